@@ -1,0 +1,33 @@
+# Every Go module in the repository: the product, its generators and its examples.
+MODULES := $(patsubst %/go.mod,%,$(shell find . -name go.mod -not -path '*/testdata/*' | sort))
+# The packages that start goroutines or are shared between them.
+CONCURRENT := ./pkg/jobs/... ./pkg/handlers/... ./pkg/server/... ./pkg/engine
+LINTER_VERSION := v2.15.0
+LINTER := $(CURDIR)/bin/golangci-lint-$(LINTER_VERSION)/golangci-lint
+
+in_every_module = set -e; for module in $(MODULES); do (cd $$module && $(1)); done
+
+.PHONY: build run test race vet lint check
+
+build:
+	CGO_ENABLED=0 go build -o bin/chainmill ./cmd/server
+
+run:
+	go run ./cmd/server
+
+test:
+	$(call in_every_module,go test ./...)
+
+race:
+	go test -race -short $(CONCURRENT)
+
+vet:
+	$(call in_every_module,go vet ./...)
+
+lint: $(LINTER)
+	$(call in_every_module,$(LINTER) run --config $(CURDIR)/.golangci.yml ./...)
+
+check: test race vet lint
+
+$(LINTER):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
