@@ -1,0 +1,59 @@
+// Package engine turns a request into draws, a summary and warnings. It knows nothing of HTTP
+// or jobs.
+//
+// [Run] does everything in one call. A job manager takes two steps: [Prepare] validates and
+// compiles, and [Plan.Run] samples, both under the manager's [Scheduler].
+package engine
+
+import (
+	"encoding/json"
+)
+
+// Request says what to sample and how. Only Model is required; zero values mean defaults.
+type Request struct {
+	Model json.RawMessage `json:"model"`
+	// Data maps names to numbers and nested arrays, as in Stan's JSON data format.
+	Data json.RawMessage `json:"data,omitempty"`
+	// Sampler is {"name": ..., settings}.
+	Sampler json.RawMessage `json:"sampler,omitempty"`
+	// Chains is the number of independent runs.
+	Chains int `json:"chains,omitempty"`
+	// Warmup is the number of transitions discarded from each chain.
+	Warmup *int `json:"warmup,omitempty"`
+	// Draws is the number of draws kept from each chain.
+	Draws int `json:"draws,omitempty"`
+	// Thin is the number of transitions per kept draw.
+	Thin int     `json:"thin,omitempty"`
+	Seed *uint64 `json:"seed,omitempty"`
+	// Start is an object of parameter values, or a list of such objects, one per chain.
+	Start json.RawMessage `json:"start,omitempty"`
+	Keep  Keep            `json:"keep,omitzero"`
+	// Derived maps names to expressions that are computed for each draw and summarised.
+	Derived map[string]string `json:"derived,omitempty"`
+	Until   *Until            `json:"until,omitempty"`
+}
+
+// Keep chooses what a run records.
+type Keep struct {
+	// Variables are the names to keep, whole ("theta") or by element ("theta[2]"); all if empty.
+	Variables []string `json:"variables,omitempty"`
+	// Start makes the start the first draw. There is then no warm-up.
+	Start bool `json:"start,omitempty"`
+	// Warmup records [KindWarmup].
+	Warmup bool `json:"warmup,omitempty"`
+	// Proposals records [KindProposals].
+	Proposals bool `json:"proposals,omitempty"`
+	// Momenta records [KindMomenta].
+	Momenta bool `json:"momenta,omitempty"`
+	// HotChains records [KindHotChains].
+	HotChains bool `json:"hot_chains,omitempty"`
+	// Swaps records [KindSwaps].
+	Swaps bool `json:"swaps,omitempty"`
+}
+
+// Until doubles a run until every variable reaches ESS and RHat, or each chain has MaxDraws.
+type Until struct {
+	ESS      float64 `json:"ess,omitempty"`
+	RHat     float64 `json:"rhat,omitempty"`
+	MaxDraws int     `json:"max_draws,omitempty"`
+}
