@@ -1,0 +1,171 @@
+// Package data reads Stan's JSON data format, as R, Python and JavaScript write it. The declaration
+// decides the shape, so a value stays text until its declaration is known, and is then read straight
+// into its variable.
+package data
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+)
+
+// Error is a fault in the data.
+type Error struct {
+	Pointer string // JSON pointer from the data's object, such as /y/3
+	Message string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Pointer returns the JSON pointer of a member of an object.
+func Pointer(name string) string {
+	return "/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(name)
+}
+
+// Set is an object of names to values. It is never changed, so it may be shared.
+type Set struct {
+	names  []string
+	values map[string][]byte
+}
+
+// Parse finds the members of a JSON object, which it goes on referring to. No text, or null, is an
+// empty set.
+func Parse(text []byte) (*Set, error) {
+	set := &Set{values: map[string][]byte{}}
+	s := scanner{text: text}
+	s.skipSpace()
+	if s.atEnd() || strings.TrimSpace(string(text[s.at:min(len(text), s.at+64)])) == "null" {
+		return set, nil
+	}
+	if !s.take('{') {
+		return nil, &Error{Message: "this must be a JSON object of names to values"}
+	}
+	for !s.take('}') {
+		if len(set.names) > 0 && !s.take(',') {
+			return nil, s.malformed()
+		}
+		name, ok := s.key()
+		if !ok {
+			return nil, s.malformed()
+		}
+		if set.Has(name) {
+			return nil, &Error{Pointer: Pointer(name), Message: fmt.Sprintf("%q is given twice", name)}
+		}
+		if set.values[name], ok = s.skipValue(); !ok {
+			return nil, s.malformed()
+		}
+		set.names = append(set.names, name)
+	}
+	if s.skipSpace(); !s.atEnd() {
+		return nil, s.malformed()
+	}
+	return set, nil
+}
+
+// Names lists the members in the order written. The caller must not change the slice.
+func (s *Set) Names() []string { return s.names }
+
+// Has reports whether there is a member of this name.
+func (s *Set) Has(name string) bool {
+	_, ok := s.values[name]
+	return ok
+}
+
+// scanner walks JSON text without recursion.
+type scanner struct {
+	text []byte
+	at   int
+}
+
+func (s *scanner) atEnd() bool { return s.at == len(s.text) }
+
+func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\n' || c == '\t' || c == '\r') }
+
+func (s *scanner) skipSpace() {
+	for s.at < len(s.text) && isSpace(s.text[s.at]) {
+		s.at++
+	}
+}
+
+// peek returns the next byte that is not a space, or 0 at the end.
+func (s *scanner) peek() byte {
+	if s.skipSpace(); s.atEnd() {
+		return 0
+	}
+	return s.text[s.at]
+}
+
+func (s *scanner) take(c byte) bool {
+	if s.peek() != c {
+		return false
+	}
+	s.at++
+	return true
+}
+
+func (s *scanner) malformed() *Error {
+	return &Error{Message: fmt.Sprintf("this is not valid JSON, at byte %d", s.at+1)}
+}
+
+// key reads a member's name and the colon after it.
+func (s *scanner) key() (name string, ok bool) {
+	text, ok := s.skipValue()
+	return name, ok && text[0] == '"' && json.Unmarshal(text, &name) == nil && s.take(':')
+}
+
+// structural marks the bytes that skipValue must look at inside an array or object.
+var structural = [256]bool{'[': true, ']': true, '{': true, '}': true, '"': true}
+
+// skipValue passes over one value and returns its text. It checks only that brackets and quotes close.
+func (s *scanner) skipValue() (text []byte, ok bool) {
+	first := s.peek()
+	start := s.at
+	if first != '[' && first != '{' && first != '"' {
+		s.skipWord()
+		return s.text[start:s.at], s.at > start
+	}
+	for depth := 0; !s.atEnd(); {
+		switch s.text[s.at] {
+		case '"':
+			if !s.skipString() {
+				return nil, false
+			}
+		case '[', '{':
+			depth++
+		default:
+			depth--
+		}
+		if s.at++; depth == 0 {
+			return s.text[start:s.at], true
+		}
+		at, text := s.at, s.text
+		for at < len(text) && !structural[text[at]] {
+			at++
+		}
+		s.at = at
+	}
+	return nil, false
+}
+
+// skipString moves from an opening quote to the closing one.
+func (s *scanner) skipString() bool {
+	for at := s.at + 1; at < len(s.text); at++ {
+		switch s.text[at] {
+		case '\\':
+			at++
+		case '"':
+			s.at = at
+			return true
+		}
+	}
+	return false
+}
+
+func endsWord(c byte) bool { return c == ',' || structural[c] || c == ':' || isSpace(c) }
+
+// skipWord passes over a number, true, false or null.
+func (s *scanner) skipWord() {
+	for !s.atEnd() && !endsWord(s.text[s.at]) {
+		s.at++
+	}
+}
