@@ -1,0 +1,87 @@
+package linalg
+
+import (
+	"math"
+	"slices"
+
+	"github.com/chainmill/chainmill/pkg/engine/vec"
+)
+
+// LU is a factorisation PA = LU with partial pivoting (Golub and Van Loan,
+// Matrix Computations, section 3.4). The zero value is ready for Factor.
+type LU struct {
+	n       int
+	factors []float64 // U, and L below the diagonal
+	swaps   []int     // the row exchanged with each row in turn
+}
+
+// Factor factorises the n × n matrix a, reusing the receiver's storage. Solving
+// with a singular matrix gives infinities or NaN.
+func (f *LU) Factor(a []float64, n int) {
+	f.n = n
+	f.factors = append(f.factors[:0], a[:n*n]...)
+	f.swaps = slices.Grow(f.swaps[:0], n)[:n]
+	a = f.factors
+	for k := range n {
+		best := k
+		for i := k + 1; i < n; i++ {
+			if math.Abs(a[i*n+k]) > math.Abs(a[best*n+k]) {
+				best = i
+			}
+		}
+		f.swaps[k] = best
+		swapRows(a, n, k, best)
+		pivot := a[k*n+k]
+		if pivot == 0 {
+			continue
+		}
+		for i := k + 1; i < n; i++ {
+			row := a[i*n+k : (i+1)*n]
+			row[0] /= pivot
+			vec.AddScaled(row[1:], row[1:], -row[0], a[k*n+k+1:])
+		}
+	}
+}
+
+// Solve replaces b, of n rows and the given columns, with A⁻¹b.
+func (f *LU) Solve(b []float64, cols int) {
+	for k, other := range f.swaps {
+		swapRows(b, cols, k, other)
+	}
+	factors, x := vec.RowMajor(f.factors, f.n, f.n), vec.RowMajor(b, f.n, cols)
+	solveLower(factors, x, unitDiagonal)
+	solveUpper(factors, x, storedDiagonal)
+}
+
+// SolveTransposed replaces b, of n rows and the given columns, with A⁻ᵀb.
+func (f *LU) SolveTransposed(b []float64, cols int) {
+	factors, x := vec.RowMajor(f.factors, f.n, f.n).T(), vec.RowMajor(b, f.n, cols)
+	solveLower(factors, x, storedDiagonal)
+	solveUpper(factors, x, unitDiagonal)
+	for k, other := range slices.Backward(f.swaps) {
+		swapRows(b, cols, k, other)
+	}
+}
+
+// LogDeterminant returns log |det A| and the sign of det A.
+func (f *LU) LogDeterminant() (logAbs, sign float64) {
+	sign = 1
+	for k, other := range f.swaps {
+		pivot := f.factors[k*f.n+k]
+		logAbs += math.Log(math.Abs(pivot))
+		if (pivot < 0) != (other != k) {
+			sign = -sign
+		}
+	}
+	return logAbs, sign
+}
+
+func swapRows(a []float64, cols, i, j int) {
+	if i == j {
+		return
+	}
+	x, y := a[i*cols:][:cols], a[j*cols:][:cols]
+	for k := range x {
+		x[k], y[k] = y[k], x[k]
+	}
+}

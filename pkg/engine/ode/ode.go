@@ -1,0 +1,250 @@
+// Package ode solves initial value problems y' = f(t, y, θ), stiff or not, with
+// forward sensitivities.
+package ode
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/chainmill/chainmill/pkg/engine/vec"
+)
+
+// System is a right-hand side f with its parameters θ bound. An error from any
+// method ends the solve, which returns it unchanged.
+type System interface {
+	// Derivative sets dy = f(t, y).
+	Derivative(t float64, y, dy []float64) error
+	// Linearize sets dy = f(t, y) and all of jacobian, which has a row for each
+	// of dy: its derivatives by y, then by the Problem.Parameters parameters.
+	// It is called only for sensitivities or by the stiff method.
+	Linearize(t float64, y, dy, jacobian []float64) error
+	// Poll is called every few steps, so that a solve can be cancelled.
+	Poll() error
+}
+
+// Method is a way of taking steps.
+type Method uint8
+
+const (
+	// NonStiff is the Dormand-Prince 5(4) pair.
+	NonStiff Method = iota
+	// Stiff is the backward differentiation family, of orders 1 to 5.
+	Stiff
+)
+
+// Problem says what to solve, and which sensitivities are wanted.
+type Problem struct {
+	Method Method
+	T0     float64
+	Y0     []float64
+	Times  []float64 // sorted, and after T0
+
+	// The columns of the sensitivities, in order. Those by an output time need
+	// no solver: they are f at that time.
+	Parameters     int
+	VaryY0, VaryT0 bool
+
+	// The tolerances bound each step's error, in states and sensitivities alike.
+	RelTol, AbsTol float64
+	MaxSteps       int // between one output time and the next
+}
+
+// Width is the number of sensitivities of each state.
+func (p *Problem) Width() int {
+	width := p.Parameters
+	if p.VaryY0 {
+		width += len(p.Y0)
+	}
+	if p.VaryT0 {
+		width++
+	}
+	return width
+}
+
+// Error says why a problem is invalid or could not be solved. It depends on the
+// problem's values, so a sampler takes it as a rejection.
+type Error struct{ Reason string }
+
+func (e *Error) Error() string { return e.Reason }
+
+func failure(format string, args ...any) error { return &Error{fmt.Sprintf(format, args...)} }
+
+func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+
+func (p *Problem) validate() error {
+	switch {
+	case len(p.Y0) == 0:
+		return failure("the initial state is empty")
+	case len(p.Times) == 0:
+		return failure("there are no output times")
+	case !finite(p.T0):
+		return failure("the initial time is %v, but must be finite", p.T0)
+	case p.Times[0] <= p.T0:
+		return failure("the first output time is %v, but must be after the initial time, %v", p.Times[0], p.T0)
+	case !finite(p.RelTol) || p.RelTol <= 0:
+		return failure("the relative tolerance is %v, but must be positive and finite", p.RelTol)
+	case !finite(p.AbsTol) || p.AbsTol <= 0:
+		return failure("the absolute tolerance is %v, but must be positive and finite", p.AbsTol)
+	case p.MaxSteps <= 0:
+		return failure("the maximum number of steps is %d, but must be positive", p.MaxSteps)
+	}
+	for i, y := range p.Y0 {
+		if !finite(y) {
+			return failure("element %d of the initial state is %v, but must be finite", i+1, y)
+		}
+	}
+	for i, t := range p.Times {
+		if !finite(t) {
+			return failure("output time %d is %v, but must be finite", i+1, t)
+		}
+		if i > 0 && t < p.Times[i-1] {
+			return failure("output time %d is %v, but must not be before the previous one, %v", i+1, t, p.Times[i-1])
+		}
+	}
+	return nil
+}
+
+// Solver holds working memory, so that it allocates only for a problem larger
+// than any before. The zero value is ready. It serves one solve at a time.
+type Solver struct {
+	coupled  coupled
+	nonStiff dormandPrince
+	stiff    bdf
+	z, dz    []float64
+}
+
+// stepper advances the coupled system.
+type stepper interface {
+	// start begins at the initial time, from z and its derivative.
+	start(c *coupled, z, dz []float64)
+	// step takes one accepted step, not beyond end, and returns the time reached.
+	step(end float64) (float64, error)
+	// interpolate sets z to the solution at a time within the last step.
+	interpolate(t float64, z []float64)
+}
+
+// Solve sets states to a row of len(p.Y0) for each output time, and
+// sensitivities to a row of p.Width() for each element of states. The adjoint
+// of a solve is therefore vec.MatTVecAdd(inputAdjoints, sensitivities, stateAdjoints).
+func (s *Solver) Solve(system System, p *Problem, states, sensitivities []float64) error {
+	if err := p.validate(); err != nil {
+		return err
+	}
+	c := &s.coupled
+	c.reset(system, p)
+	s.z, s.dz = resize(s.z, c.size), resize(s.dz, c.size)
+	if err := c.initial(s.z, s.dz); err != nil {
+		return err
+	}
+	var method stepper = &s.nonStiff
+	if p.Method == Stiff {
+		method = &s.stiff
+	}
+	method.start(c, s.z, s.dz)
+
+	reached, end := p.T0, p.Times[len(p.Times)-1]
+	for i, t := range p.Times {
+		for steps := 0; reached < t; steps++ {
+			if steps == p.MaxSteps {
+				return failure("the solver took the maximum of %d steps without reaching time %v", steps, t)
+			}
+			var err error
+			if reached, err = method.step(end); err != nil {
+				return err
+			}
+		}
+		method.interpolate(t, s.z)
+		copy(states[i*c.n:][:c.n], s.z)
+		copy(sensitivities[i*c.n*c.width:][:c.n*c.width], s.z[c.n:])
+	}
+	return nil
+}
+
+// coupled is the system for z: the n states, then their sensitivities S as n
+// rows of width, which follow S' = (∂f/∂y) S + [∂f/∂θ 0].
+type coupled struct {
+	Problem
+	system         System
+	n, width, size int
+	jacobian       []float64 // from the latest linearisation
+	attempts       int
+}
+
+// finestTolerance is the least relative error that rounding lets a step attain.
+const finestTolerance = 1e-14
+
+func (c *coupled) reset(system System, p *Problem) {
+	n, width := len(p.Y0), p.Width()
+	*c = coupled{Problem: *p, system: system, n: n, width: width, size: n * (1 + width), jacobian: c.jacobian}
+	c.RelTol = max(c.RelTol, finestTolerance)
+	if width > 0 || p.Method == Stiff {
+		c.jacobian = resize(c.jacobian, n*(n+p.Parameters))
+	}
+}
+
+func (c *coupled) initial(z, dz []float64) error {
+	copy(z, c.Y0)
+	if c.VaryT0 {
+		if err := c.system.Derivative(c.T0, c.Y0, dz[:c.n]); err != nil {
+			return err
+		}
+	}
+	for i := range c.n {
+		row := z[c.n+i*c.width:][:c.width]
+		if c.VaryY0 {
+			row[c.Parameters+i] = 1
+		}
+		if c.VaryT0 {
+			row[c.width-1] = -dz[i]
+		}
+	}
+	if err := c.derivative(c.T0, z, dz); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(dz, func(x float64) bool { return !finite(x) }) {
+		return failure("the system or its gradient is not finite at the initial state")
+	}
+	return nil
+}
+
+func (c *coupled) derivative(t float64, z, dz []float64) error {
+	n := c.n
+	if c.width == 0 {
+		return c.system.Derivative(t, z, dz)
+	}
+	if err := c.system.Linearize(t, z[:n], dz[:n], c.jacobian); err != nil {
+		return err
+	}
+	c.sensitivityRates(z[n:], dz[n:])
+	return nil
+}
+
+// sensitivityRates sets ds to S' at the latest linearisation.
+func (c *coupled) sensitivityRates(s, ds []float64) {
+	n, stride := c.n, c.n+c.Parameters
+	for i := range n {
+		row, partials := ds[i*c.width:][:c.width], c.jacobian[i*stride:][:stride]
+		clear(row[copy(row, partials[n:]):])
+		vec.MatTVecAdd(row, s, partials[:n])
+	}
+}
+
+// attempt is called before each try at a step of size h from t.
+func (c *coupled) attempt(t, h float64) error {
+	if !(t+h > t) {
+		return failure("the step size vanished at time %v: the solution is not finite there, or the tolerances are too fine", t)
+	}
+	const pollEvery = 8
+	if c.attempts++; c.attempts%pollEvery == 0 {
+		return c.system.Poll()
+	}
+	return nil
+}
+
+// resize returns n zeros, in buffer if it is large enough.
+func resize(buffer []float64, n int) []float64 {
+	buffer = slices.Grow(buffer[:0], n)[:n]
+	clear(buffer)
+	return buffer
+}
