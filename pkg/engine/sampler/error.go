@@ -1,0 +1,42 @@
+package sampler
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/chainmill/chainmill/pkg/engine/model"
+)
+
+// Errorf refuses the setting at a JSON pointer within the sampler's object, such as "/alpha". The
+// empty pointer is the sampler itself. The error is a *model.Error.
+func Errorf(pointer, format string, args ...any) error {
+	return &model.Error{Pointer: pointer, Message: fmt.Sprintf(format, args...)}
+}
+
+// Within moves a refusal below pointer. Any other error is returned as it is.
+func Within(pointer string, err error) error {
+	var refusal *model.Error
+	if !errors.As(err, &refusal) || inRequest(refusal.Pointer) {
+		return err
+	}
+	moved := *refusal
+	moved.Pointer = pointer + moved.Pointer
+	return &moved
+}
+
+// inRequest reports whether a pointer is to the model or its data, and so not to a setting.
+func inRequest(pointer string) bool {
+	return strings.HasPrefix(pointer+"/", "/model/") || strings.HasPrefix(pointer+"/", "/data/")
+}
+
+// RequireReal refuses a target with an integer coordinate, on behalf of a gradient sampler.
+func RequireReal(target model.Target) error {
+	for _, c := range target.Coordinates() {
+		if c.Integer {
+			return Errorf("/name", "this sampler follows gradients, and %s is an integer, which has none; "+
+				"use blocks, which walks the integers beside it, or mh, componentwise or slice", c.Name)
+		}
+	}
+	return nil
+}
