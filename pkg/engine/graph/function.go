@@ -1,0 +1,100 @@
+package graph
+
+import (
+	"github.com/chainmill/chainmill/pkg/engine/random"
+)
+
+// Env is what one evaluator lends to draws and Operations.
+type Env struct {
+	// Rand is the source of random draws. It may be replaced between runs.
+	Rand *random.Rand
+	// Host is for the code that owns the evaluator to reach its own state
+	// (cancellation, printed output) from inside its Operations.
+	Host any
+}
+
+// Function is a scalar function computed in Go. Declare each once: a trace
+// groups calls by the pointer.
+//
+// A compiled program may call it with arguments that a check is about to
+// reject, so it returns (NaN will do) on any arguments. It may be called from
+// several goroutines.
+type Function struct {
+	Name string
+	// Eval returns the value at args. Unless partials is nil, it also sets the
+	// derivative with respect to each argument there.
+	Eval func(args, partials []float64) float64
+	// Draw, set in place of Eval, makes the function a random draw, which has
+	// no derivative and is never merged with another.
+	Draw func(rng *random.Rand, args []float64) float64
+}
+
+// Call returns f(args).
+func (b *Builder) Call(f *Function, args ...Real) Real {
+	constant := allKnown(args)
+	if b.trace != nil && (f.Draw != nil || !constant) {
+		return b.trace.call(f, args)
+	}
+	b.floats = b.values(b.floats[:0], args)
+	switch {
+	case f.Draw != nil:
+		return Const(f.Draw(b.Env.Rand, b.floats))
+	case constant:
+		return Const(f.Eval(b.floats, nil))
+	}
+	return b.tape.call(f, args, b.floats)
+}
+
+func (b *Builder) values(dst []float64, xs []Real) []float64 {
+	for _, x := range xs {
+		v, _ := b.Value(x)
+		dst = append(dst, v)
+	}
+	return dst
+}
+
+// Operation is a function of whole vectors, with a written adjoint. It is
+// immutable: whatever changes belongs to an Instance.
+type Operation interface {
+	// Instance returns the state for one use of the operation by one evaluator.
+	Instance(env *Env) Instance
+}
+
+// Instance computes an Operation, again and again. It must not write to in, and
+// like a Function it returns on any input.
+type Instance interface {
+	// Forward sets all of out. An error gives the point zero density.
+	Forward(out, in []float64) error
+	// Backward sets inAdjoint, which arrives as zeros, to the gradient of
+	// outAdjoint·out. It follows a Forward that succeeded on the same in and
+	// out, at most once, and must not write to outAdjoint.
+	Backward(inAdjoint, outAdjoint, out, in []float64)
+}
+
+// Apply sets out to the result of op on the concatenation of in. If op runs at
+// once and fails, Apply panics with a *DomainError. With all inputs known it
+// runs at once even on a trace.
+func (b *Builder) Apply(op Operation, out []Real, in ...[]Real) {
+	constant := true
+	for _, part := range in {
+		constant = constant && allKnown(part)
+	}
+	if b.trace != nil && !constant {
+		b.trace.Defer(op, out, in...)
+		return
+	}
+	a := application{instance: op.Instance(b.Env), out: make([]float64, len(out))}
+	for _, part := range in {
+		a.in = b.values(a.in, part)
+	}
+	if err := a.instance.Forward(a.out, a.in); err != nil {
+		panic(&DomainError{err.Error()})
+	}
+	if !constant {
+		b.tape.apply(a, out, in)
+		return
+	}
+	for i, v := range a.out {
+		out[i] = Const(v)
+	}
+}

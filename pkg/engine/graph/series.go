@@ -1,0 +1,111 @@
+package graph
+
+// series is a sequence of Reals. While it is an arithmetic progression of their
+// bits, as are consecutive rows of one class or one value repeated, it takes no
+// memory.
+type series struct {
+	n           int
+	first, step uint64
+	listed      []Real // nil for a progression
+}
+
+func single(x Real) series { return series{n: 1, first: x.bits} }
+
+// rowsOf returns the first n rows of a class.
+func rowsOf(class, n int) series { return series{n: n, first: reference(class, 0).bits, step: 1} }
+
+func seriesOf(xs []Real) series {
+	var s series
+	for _, x := range xs {
+		s.append(x)
+	}
+	return s
+}
+
+func (s *series) at(i int) Real {
+	if s.listed != nil {
+		return s.listed[i]
+	}
+	return Real{s.first + uint64(i)*s.step}
+}
+
+func (s *series) append(x Real) {
+	if s.listed == nil && x.bits == s.first+uint64(s.n)*s.step {
+		s.n++
+		return
+	}
+	s.appendIrregular(x)
+}
+
+func (s *series) appendIrregular(x Real) {
+	switch {
+	case s.listed != nil:
+	case s.n == 0:
+		s.first, s.n = x.bits, 1
+		return
+	case s.n == 1:
+		s.step, s.n = x.bits-s.first, 2
+		return
+	}
+	if s.n >= cap(s.listed) { // doubling, where append would copy a long list many times
+		grown := make([]Real, s.n, 2*s.n+2)
+		if copy(grown, s.listed) == 0 {
+			for i := range grown {
+				grown[i] = s.at(i)
+			}
+		}
+		s.listed = grown
+	}
+	s.listed = append(s.listed, x)
+	s.n++
+}
+
+// truncate keeps the first n elements.
+func (s *series) truncate(n int) {
+	s.n = n
+	if s.listed != nil {
+		s.listed = s.listed[:n]
+	}
+}
+
+// uniform reports whether all elements are one value.
+func (s *series) uniform() bool {
+	if s.listed == nil {
+		return s.n <= 1 || s.step == 0
+	}
+	for _, x := range s.listed {
+		if x != s.listed[0] {
+			return false
+		}
+	}
+	return true
+}
+
+// run reports whether s is a progression of references to one class.
+func (s *series) run() bool {
+	if s.listed != nil || s.n == 0 {
+		return false
+	}
+	first, last := s.at(0), s.at(s.n-1)
+	stride := int64(s.step)
+	return !first.known() && !last.known() && first.class() == last.class() &&
+		(s.n == 1 || -1<<rowBits < stride && stride < 1<<rowBits)
+}
+
+// pick returns the elements of s at the rows that refs refer to.
+func (s *series) pick(refs *series) series {
+	if refs.run() {
+		start := refs.at(0).row()
+		if s.listed == nil {
+			return series{n: refs.n, first: s.at(start).bits, step: s.step * refs.step}
+		}
+		if refs.step == 1 && refs.n == s.n {
+			return *s
+		}
+	}
+	var picked series
+	for i := range refs.n {
+		picked.append(s.at(refs.at(i).row()))
+	}
+	return picked
+}

@@ -1,0 +1,158 @@
+package graph
+
+import (
+	"slices"
+
+	"github.com/chainmill/chainmill/pkg/engine/vec"
+)
+
+// Tape computes values at once and records how, so that Gradient can sweep back
+// over them. It keeps its memory across Reset.
+type Tape struct {
+	Builder
+
+	values       []float64
+	adjoints     []float64
+	edges        []edge
+	applications []application
+	partials     []float64 // scratch
+}
+
+// edge is the derivative of one recorded value with respect to an earlier one.
+type edge struct {
+	from, to int32
+	partial  float64
+}
+
+// application is one use of an Operation.
+type application struct {
+	instance Instance
+	in, out  []float64
+	operands []Real
+	first    int // the position of out[0]
+	edges    int // how many were recorded before it
+}
+
+// NewTape returns an empty tape.
+func NewTape() *Tape {
+	t := &Tape{}
+	t.tape = t
+	return t
+}
+
+// Reset forgets all that was recorded; its Reals become invalid.
+func (t *Tape) Reset() {
+	clear(t.applications)
+	t.values, t.edges, t.applications = t.values[:0], t.edges[:0], t.applications[:0]
+}
+
+// Bytes is the memory that the record takes.
+func (t *Tape) Bytes() int { return 16 * (len(t.values) + len(t.edges)) }
+
+// Input returns a new independent variable of value x.
+func (t *Tape) Input(x float64) Real {
+	t.values = append(t.values, x)
+	return Real{referenceTag + uint64(len(t.values)-1)}
+}
+
+// Gradient sets dst to the derivatives of Σ weights[i]·outputs[i] with respect
+// to inputs. It may be called again, with other weights, unless the tape holds
+// an Operation.
+func (t *Tape) Gradient(dst []float64, inputs, outputs []Real, weights []float64) {
+	t.adjoints = slices.Grow(t.adjoints[:0], len(t.values))[:len(t.values)]
+	clear(t.adjoints)
+	t.seed(outputs, weights)
+	end := len(t.edges)
+	for _, a := range slices.Backward(t.applications) {
+		t.sweep(t.edges[a.edges:end])
+		end = a.edges
+		if outAdjoint := t.adjoints[a.first : a.first+len(a.out)]; anyNonzero(outAdjoint) {
+			inAdjoint := make([]float64, len(a.in))
+			a.instance.Backward(inAdjoint, outAdjoint, a.out, a.in)
+			t.seed(a.operands, inAdjoint)
+		}
+	}
+	t.sweep(t.edges[:end])
+	for i, x := range inputs {
+		dst[i] = 0
+		if !x.known() {
+			dst[i] = t.adjoints[x.position()]
+		}
+	}
+}
+
+func anyNonzero(xs []float64) bool {
+	return slices.ContainsFunc(xs, func(x float64) bool { return x != 0 })
+}
+
+func (t *Tape) seed(xs []Real, weights []float64) {
+	for i, x := range xs {
+		if !x.known() {
+			t.adjoints[x.position()] += weights[i]
+		}
+	}
+}
+
+func (t *Tape) sweep(edges []edge) {
+	adjoints := t.adjoints
+	for i := len(edges) - 1; i >= 0; i-- {
+		if e := &edges[i]; adjoints[e.to] != 0 {
+			adjoints[e.from] += adjoints[e.to] * e.partial
+		}
+	}
+}
+
+// link records the derivative of the next value with respect to x.
+func (t *Tape) link(x Real, partial float64) {
+	if !x.known() {
+		t.edges = append(t.edges, edge{int32(x.position()), int32(len(t.values)), partial})
+	}
+}
+
+func (t *Tape) record(op vec.Op, x, y, _ Real) Real {
+	a, _ := t.Value(x)
+	b, _ := t.Value(y)
+	switch op { // the commonest, without the cost of the general rule
+	case vec.Add:
+		t.link(x, 1)
+		t.link(y, 1)
+		return t.Input(a + b)
+	case vec.Sub:
+		t.link(x, 1)
+		t.link(y, -1)
+		return t.Input(a - b)
+	case vec.Mul:
+		t.link(x, b)
+		t.link(y, a)
+		return t.Input(a * b)
+	}
+	out := vec.Eval(op, a, b, 0)
+	if !flows(op, 0) {
+		return Const(out)
+	}
+	if !x.known() {
+		t.link(x, partial(numbers{}, op, 0, a, b, out))
+	}
+	if !y.known() {
+		t.link(y, partial(numbers{}, op, 1, a, b, out))
+	}
+	return t.Input(out)
+}
+
+func (t *Tape) call(f *Function, args []Real, values []float64) Real {
+	t.partials = slices.Grow(t.partials[:0], len(args))[:len(args)]
+	clear(t.partials)
+	out := f.Eval(values, t.partials)
+	for i, x := range args {
+		t.link(x, t.partials[i])
+	}
+	return t.Input(out)
+}
+
+func (t *Tape) apply(a application, out []Real, in [][]Real) {
+	a.operands, a.first, a.edges = slices.Concat(in...), len(t.values), len(t.edges)
+	t.applications = append(t.applications, a)
+	for i, v := range a.out {
+		out[i] = t.Input(v)
+	}
+}

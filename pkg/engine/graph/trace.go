@@ -1,0 +1,254 @@
+package graph
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/chainmill/chainmill/pkg/engine/vec"
+)
+
+// ErrTooLarge is what a Trace panics with when it outgrows its limit.
+var ErrTooLarge = errors.New("the model is too large to compile")
+
+// Trace records operations on symbolic inputs, for Compile.
+//
+// It files each operation as a row of a class: those of one site and kind whose
+// operands came from the same sites. The iterations of a loop and the elements
+// of a vectorised statement therefore end up alike, and the number of classes
+// follows the program's text.
+type Trace struct {
+	Builder
+
+	classes   []*class // the first holds the inputs
+	byKey     map[uint64]*class
+	recent    [1024]*class // a cache before byKey
+	guard     Real
+	checks    []*check
+	checked   map[checkKey]int32 // indexes checks
+	lastCheck [256]int32         // a cache before checked
+	log       []int32            // the check that each checked value joined, for Rewind
+	applied   []*class           // Operations, which run even if nothing uses their result
+	room      int                // how many more operands may be recorded
+	row       []Real             // scratch
+}
+
+type classKind uint8
+
+const (
+	inputClass       classKind = iota
+	elementwiseClass           // op(args...)
+	sumClass                   // the sum of args
+	dotClass                   // the first half of args times the second
+	callClass                  // function(args...), with the guard as a last argument
+	longSumClass               // one row: the sum of all of args[0]
+	longDotClass               // one row: args[0] times args[1]
+	appliedClass               // the rows are the outputs of operation(args[0]); args[1] is the guard
+)
+
+// class is a set of like operations. Up to callClass, args holds for each
+// operand its value in every row.
+type class struct {
+	id, rows  int
+	kind      classKind
+	op        vec.Op
+	function  *Function
+	operation Operation
+	args      []series
+
+	key     uint64
+	site    uint32
+	depth   int // of the chain of classes within the site that ends here
+	rewound bool
+}
+
+const (
+	// maxArity is the longest sum that shares a class with others.
+	maxArity = 128
+	// maxDepth bounds the classes that a loop inside one site can make.
+	maxDepth = 256
+	// classCost is the memory of a class, counted in operands.
+	classCost = 32
+)
+
+// check holds the values of one class that must lie in one interval.
+type check struct {
+	checkKey
+	values series
+}
+
+type checkKey struct {
+	low, high float64
+	class     int
+}
+
+// NewTrace returns a trace with that many inputs. It panics with ErrTooLarge
+// rather than record more than limit operands, which cost up to 32 bytes each.
+func NewTrace(inputs, limit int) *Trace {
+	t := &Trace{byKey: map[uint64]*class{}, checked: map[checkKey]int32{}, guard: Int(1), room: min(limit, 1<<rowBits-1)}
+	t.trace = t
+	t.spend(inputs)
+	t.newClass(&class{kind: inputClass, rows: inputs, depth: maxDepth})
+	return t
+}
+
+// Input returns the symbol for input i.
+func (t *Trace) Input(i int) Real { return reference(0, i) }
+
+// Mark is a point in a trace that Rewind can return to.
+type Mark struct{ checks, applied int }
+
+// Mark returns the present point. It is cheap.
+func (t *Trace) Mark() Mark { return Mark{len(t.log), len(t.applied)} }
+
+// Rewind cancels the checks and Operations recorded since m. Reals made since
+// then must not be used again.
+func (t *Trace) Rewind(m Mark) {
+	for _, c := range t.log[m.checks:] {
+		t.checks[c].values.truncate(t.checks[c].values.n - 1)
+	}
+	for _, c := range t.applied[m.applied:] {
+		c.rewound = true
+	}
+	t.log, t.applied = t.log[:m.checks], t.applied[:m.applied]
+}
+
+// Defer is Apply for an Operation that must run each time the program does,
+// even on known inputs: one that draws or prints. Operations run in the order
+// in which they were recorded.
+func (t *Trace) Defer(op Operation, out []Real, in ...[]Real) {
+	operands := slices.Concat(in...)
+	t.spend(len(operands) + len(out))
+	c := t.newClass(&class{
+		kind: appliedClass, operation: op, rows: len(out), depth: maxDepth,
+		args: []series{seriesOf(operands), single(t.guard)},
+	})
+	t.applied = append(t.applied, c)
+	for i := range out {
+		out[i] = reference(c.id, i)
+	}
+}
+
+func (t *Trace) spend(operands int) {
+	if t.room -= operands; t.room < 0 {
+		panic(ErrTooLarge)
+	}
+}
+
+func (t *Trace) newClass(c *class) *class {
+	t.spend(classCost + len(c.args))
+	if len(t.classes) == 1<<classBits {
+		panic(ErrTooLarge)
+	}
+	c.id, c.site = len(t.classes), t.site
+	t.classes = append(t.classes, c)
+	return c
+}
+
+func mix(hash, x uint64) uint64 {
+	hash = (hash ^ x) * 0x9E3779B97F4A7C15
+	return hash ^ hash>>32
+}
+
+// origin says where x came from, and how deep in this site's own work it lies.
+// Within a site the class tells apart the steps of a formula; beyond it only
+// the site counts, so that a recurrence comes back to the same classes.
+func (t *Trace) origin(x Real) (origin uint64, depth int) {
+	if x.known() {
+		return 0, 0
+	}
+	c := t.classes[x.class()]
+	if c.site == t.site && c.depth < maxDepth {
+		return uint64(c.id)<<1 | 1, c.depth
+	}
+	return uint64(c.site)<<2 | 2, 0
+}
+
+// file adds a row to the class that it belongs in.
+func (t *Trace) file(kind classKind, op vec.Op, f *Function, args []Real) Real {
+	key, depth := mix(uint64(t.site)<<16|uint64(kind)<<8|uint64(op), 1), 0
+	for _, x := range args {
+		origin, d := t.origin(x)
+		key, depth = mix(key, origin), max(depth, d)
+	}
+	slot := &t.recent[key%uint64(len(t.recent))]
+	c := *slot
+	for c == nil || c.key != key || c.function != f || c.op != op || c.kind != kind || len(c.args) != len(args) {
+		if c != nil && c.key == key { // taken by another kind of operation
+			key++
+			slot = &t.recent[key%uint64(len(t.recent))]
+		}
+		if c = t.byKey[key]; c == nil {
+			c = t.newClass(&class{kind: kind, op: op, function: f, key: key, depth: depth + 1, args: make([]series, len(args))})
+			t.byKey[key] = c
+		}
+		*slot = c
+	}
+	if c.rows == 1 && !c.random() && c.firstRowIs(args) { // a loop invariant
+		return reference(c.id, 0)
+	}
+	t.spend(len(args))
+	for i, x := range args {
+		c.args[i].append(x)
+	}
+	c.rows++
+	return reference(c.id, c.rows-1)
+}
+
+func (c *class) random() bool { return c.function != nil && c.function.Draw != nil }
+
+func (c *class) firstRowIs(args []Real) bool {
+	for i, x := range args {
+		if c.args[i].first != x.bits {
+			return false
+		}
+	}
+	return true
+}
+
+func (t *Trace) record(op vec.Op, x, y, z Real) Real {
+	args := [...]Real{x, y, z}
+	return t.file(elementwiseClass, op, nil, args[:op.Arity()])
+}
+
+func (t *Trace) call(f *Function, args []Real) Real {
+	t.row = append(append(t.row[:0], args...), t.guard)
+	return t.file(callClass, 0, f, t.row)
+}
+
+// reduce records the sum of xs or, unless ys is nil, of xs times ys.
+func (t *Trace) reduce(xs, ys []Real) Real {
+	switch {
+	case len(xs) <= maxArity && ys == nil:
+		return t.file(sumClass, 0, nil, xs)
+	case len(xs) <= maxArity:
+		t.row = append(append(t.row[:0], xs...), ys...)
+		return t.file(dotClass, 0, nil, t.row)
+	}
+	t.spend(len(xs) + len(ys))
+	c := &class{kind: longSumClass, rows: 1, depth: maxDepth, args: []series{seriesOf(xs)}}
+	if ys != nil {
+		c.kind, c.args = longDotClass, append(c.args, seriesOf(ys))
+	}
+	return reference(t.newClass(c).id, 0)
+}
+
+// require records that x must lie in [low, high] wherever the guard holds.
+func (t *Trace) require(x Real, low, high float64) {
+	x = t.Select(t.guard, x, Const(min(max(0, low), high)))
+	key := checkKey{low, high, x.class()}
+	slot := &t.lastCheck[mix(uint64(key.class), uint64(t.site))%uint64(len(t.lastCheck))]
+	if int(*slot) >= len(t.checks) || t.checks[*slot].checkKey != key {
+		index, ok := t.checked[key]
+		if !ok {
+			index = int32(len(t.checks))
+			t.checks, t.checked[key] = append(t.checks, &check{checkKey: key}), index
+		}
+		*slot = index
+	}
+	values := &t.checks[*slot].values
+	if values.n == 0 || values.at(values.n-1) != x {
+		t.spend(1)
+		values.append(x)
+		t.log = append(t.log, *slot)
+	}
+}
