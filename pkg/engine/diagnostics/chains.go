@@ -1,0 +1,187 @@
+package diagnostics
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"gonum.org/v1/gonum/dsp/fourier"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/chainmill/chainmill/pkg/engine/vec"
+)
+
+// directLags is where computing one lag after another has cost about as much as a Fourier
+// transform of all of them. Chains that mix well need a handful.
+const directLags = 256
+
+var ones = slices.Repeat([]float64{1}, 1024)
+
+func sum(x []float64) float64 {
+	total := 0.0
+	for ; len(x) > len(ones); x = x[len(ones):] {
+		total += vec.DotProduct(ones, x)
+	}
+	return total + vec.DotProduct(x, ones)
+}
+
+func add(x []float64, constant float64) {
+	for len(x) > 0 {
+		n := min(len(x), len(ones))
+		vec.AddScaled(x[:n], x[:n], constant, ones[:n])
+		x = x[n:]
+	}
+}
+
+// splitChains holds count series of one length, end to end at the start of values.
+type splitChains struct {
+	values        []float64
+	count, length int
+	means         []float64
+	// within is the mean of the series' variances, and between the variance of their means.
+	within, between float64
+
+	// allLags is empty until a lag past directLags is needed.
+	allLags  []float64
+	fft      *fourier.FFT
+	spectrum []complex128
+	power    []complex128
+}
+
+func (s *splitChains) reshape(count, length, room int) {
+	s.count, s.length = count, length
+	s.values, s.means = resize(s.values, room), resize(s.means, count)
+}
+
+func (s *splitChains) series(i int) []float64 { return s.values[i*s.length:][:s.length] }
+
+// centre subtracts each series' mean. The other methods need that done.
+func (s *splitChains) centre() {
+	s.allLags = s.allLags[:0]
+	for i := range s.count {
+		s.means[i] = sum(s.series(i)) / float64(s.length)
+		add(s.series(i), -s.means[i])
+	}
+	all := s.values[:s.count*s.length]
+	s.within = vec.DotProduct(all, all) / float64(s.count*(s.length-1))
+	s.between = stat.Variance(s.means, nil)
+}
+
+func (s *splitChains) rhat() float64 {
+	if s.length < 2 {
+		return math.NaN()
+	}
+	n := float64(s.length)
+	return math.Sqrt(s.between/s.within + (n-1)/n)
+}
+
+// ess sums autocorrelations by Geyer's (1992) initial monotone sequence.
+func (s *splitChains) ess() float64 {
+	n := float64(s.length)
+	variance := s.within*(n-1)/n + s.between
+	if s.length < 3 || variance == 0 {
+		return math.NaN()
+	}
+	correlation := func(lag int) float64 { return 1 - (s.within-s.autocovariance(lag))/variance }
+	even, odd := 1.0, correlation(1)
+	total, smallestPair, lag := 0.0, math.Inf(1), 0
+	for lag < s.length-5 && even+odd > 0 {
+		smallestPair = min(smallestPair, even+odd)
+		total += smallestPair
+		lag += 2
+		even, odd = correlation(lag), correlation(lag+1)
+	}
+	if lag == 0 {
+		total = 1 // as R's posterior does when there is no pair to sum
+	}
+	time := 2*total - 1
+	if even > 0 || even+odd >= 0 {
+		time += even
+	}
+	size := float64(s.count) * n
+	return size / max(time, 1/math.Log10(size))
+}
+
+// autocovariance is the mean over the series of the biased estimate at one lag.
+func (s *splitChains) autocovariance(lag int) float64 {
+	total := 0.0
+	if lag > directLags {
+		if len(s.allLags) == 0 {
+			s.transform()
+		}
+		total = s.allLags[lag] / float64(len(s.allLags))
+	} else {
+		for i := range s.count {
+			x := s.series(i)
+			total += vec.DotProduct(x[lag:], x[:len(x)-lag])
+		}
+	}
+	return total / float64(s.count*s.length)
+}
+
+// transform fills allLags with the inverse transform of the series' summed power spectra.
+func (s *splitChains) transform() {
+	size := 1 << bits.Len(uint(2*s.length-1)) //nolint:gosec // a length
+	if s.fft == nil || s.fft.Len() != size {
+		s.fft = fourier.NewFFT(size)
+		s.spectrum, s.power = make([]complex128, size/2+1), make([]complex128, size/2+1)
+	}
+	padded := resize(s.allLags, size)
+	clear(padded)
+	clear(s.power)
+	for i := range s.count {
+		copy(padded, s.series(i))
+		for f, c := range s.fft.Coefficients(s.spectrum, padded) {
+			s.power[f] += complex(real(c)*real(c)+imag(c)*imag(c), 0)
+		}
+	}
+	s.allLags = s.fft.Sequence(padded, s.power)
+}
+
+// Describe returns the mean and sd of one chain, and fills correlation with its autocorrelation
+// from lag 0. It overwrites the chain.
+func Describe(chain, correlation []float64) (mean, sd float64) {
+	n := float64(len(chain))
+	largest := 0.0
+	for _, x := range chain {
+		largest = max(largest, math.Abs(x))
+	}
+	scale := scaleFor(largest)
+	for i := range chain {
+		chain[i] *= scale
+	}
+	if len(chain) > 0 {
+		// Starting from a draw keeps a constant chain exactly constant.
+		mean = chain[0]
+		add(chain, -mean)
+	}
+	rest := sum(chain) / n
+	add(chain, -rest)
+	squares := vec.DotProduct(chain, chain)
+	for lag := range correlation {
+		correlation[lag] = math.NaN()
+		if lag < len(chain) {
+			correlation[lag] = vec.DotProduct(chain[lag:], chain[:len(chain)-lag]) / squares
+		}
+	}
+	return (mean + rest) / scale, math.Sqrt(squares/(n-1)) / scale
+}
+
+// scaleFor is the power of two that brings largest near 1, where squares neither overflow nor vanish.
+func scaleFor(largest float64) float64 {
+	_, exponent := math.Frexp(largest)
+	return math.Ldexp(1, -max(exponent, -1000))
+}
+
+// EBFMI is the energy Bayesian fraction of missing information of one Hamiltonian chain
+// (Betancourt 2016, arXiv 1604.00695).
+func EBFMI(energy []float64) Stat {
+	if len(energy) < 2 {
+		return Undefined()
+	}
+	jumps := 0.0
+	for i, e := range energy[1:] {
+		jumps += (e - energy[i]) * (e - energy[i])
+	}
+	return Stat(jumps / (stat.Variance(energy, nil) * float64(len(energy)-1)))
+}
