@@ -45,6 +45,12 @@ func (p Pos) LineText() string {
 	return excerpt(p.Source.Text[p.lineStart():p.Offset], "", restOfLine(p.Source.Text[p.Offset:]))
 }
 
+// Rewrite returns a hint that shows p's line with the length bytes at p replaced.
+func (p Pos) Rewrite(length int, replacement string) string {
+	text := p.Source.Text
+	return "write: " + strings.TrimSpace(excerpt(text[p.lineStart():p.Offset], replacement, restOfLine(text[p.Offset+length:])))
+}
+
 func (p Pos) lineStart() int { return strings.LastIndexByte(p.Source.Text[:p.Offset], '\n') + 1 }
 
 func restOfLine(text string) string {
@@ -91,4 +97,16 @@ func (e *Error) Error() string {
 		text += "; " + e.Hint
 	}
 	return text
+}
+
+// Catch, when deferred, turns a panic with an *Error into *err. It lets a recursive pass stop at its
+// first fault.
+func Catch(err *error) {
+	switch r := recover().(type) {
+	case nil:
+	case *Error:
+		*err = r
+	default:
+		panic(r)
+	}
 }

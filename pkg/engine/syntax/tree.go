@@ -152,6 +152,8 @@ type (
 		Name string
 		Args []Expr
 		Bar  bool
+		// Separator is where the comma or bar after the first argument is.
+		Separator Pos
 	}
 	// Indexed is X[Indices].
 	Indexed struct {
