@@ -1,0 +1,214 @@
+// Package local is the job store of a single server: a directory with a bbolt database, which holds
+// the records and the small chunks, and a file for each large chunk.
+package local
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"syscall"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/chainmill/chainmill/pkg/jobs"
+)
+
+// formatVersion covers the directory, the buckets, the records and the kinds' chunks.
+const formatVersion = 1
+
+// The buckets. A key in several parts has a zero byte after each but the last.
+var (
+	metaBucket       = []byte("meta")       // "format": the version
+	jobsBucket       = []byte("jobs")       // job ID: the record, as JSON
+	ownersBucket     = []byte("owners")     // owner, job ID
+	unfinishedBucket = []byte("unfinished") // job ID
+	expiryBucket     = []byte("expiry")     // 8 bytes of Unix microseconds and the job ID
+	usersBucket      = []byte("users")      // chunk ID, job ID
+	chunksBucket     = []byte("chunks")     // chunk ID: a bucket with the content of a small chunk
+
+	formatKey = []byte("format")
+)
+
+func pair(first, second string) []byte { return []byte(first + "\x00" + second) }
+
+func expiryKey(expires time.Time, id string) []byte {
+	return append(binary.BigEndian.AppendUint64(nil, uint64(expires.UnixMicro())), id...)
+}
+
+// Store is a [jobs.Store] in a directory, which one process may have open at a time.
+type Store struct {
+	db       *bolt.DB
+	commits  committer
+	chunkDir string
+}
+
+// Open opens the store in dir, and makes it if there is none.
+func Open(dir string) (*Store, error) {
+	s := &Store{chunkDir: filepath.Join(dir, "chunks")}
+	if err := os.MkdirAll(s.chunkDir, 0o700); err != nil {
+		return nil, err
+	}
+	db, err := bolt.Open(filepath.Join(dir, "jobs.db"), 0o600, &bolt.Options{Timeout: time.Second, FreelistType: bolt.FreelistMapType})
+	if errors.Is(err, bolterrors.ErrTimeout) {
+		return nil, fmt.Errorf("another server is using %s; stop it, or choose another data directory", dir)
+	} else if err != nil {
+		return nil, fmt.Errorf("opening the store in %s: %w", dir, err)
+	}
+	s.db, s.commits.db = db, db
+	if err = db.Update(prepare); err == nil {
+		err = errors.Join(syncDirectory(dir), s.removeOrphans())
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("opening the store in %s: %w", dir, err), db.Close())
+	}
+	return s, nil
+}
+
+func prepare(tx *bolt.Tx) error {
+	version := strconv.Itoa(formatVersion)
+	if meta := tx.Bucket(metaBucket); meta != nil {
+		if found := string(meta.Get(formatKey)); found != version {
+			return fmt.Errorf("it has format %s, and this server reads format %s; upgrade the server", found, version)
+		}
+		return nil
+	}
+	for _, name := range [][]byte{metaBucket, jobsBucket, ownersBucket, unfinishedBucket, expiryBucket, usersBucket, chunksBucket} {
+		if _, err := tx.CreateBucket(name); err != nil {
+			return err
+		}
+	}
+	return tx.Bucket(metaBucket).Put(formatKey, []byte(version))
+}
+
+// Close closes the store, once the calls in progress have returned.
+func (s *Store) Close() error { return s.db.Close() }
+
+// Put implements [jobs.Store].
+func (s *Store) Put(_ context.Context, job jobs.Job) error {
+	record, err := json.Marshal(job)
+	if err != nil {
+		return err
+	}
+	small, err := s.stage(job.Chunks)
+	if err == nil {
+		err = s.commits.update(func(tx *bolt.Tx) error {
+			if err := useChunks(tx, job, small); err != nil {
+				return err
+			}
+			id := []byte(job.ID)
+			err := errors.Join(tx.Bucket(jobsBucket).Put(id, record), tx.Bucket(ownersBucket).Put(pair(job.Owner, job.ID), nil))
+			if expires := job.Expires(); !expires.IsZero() {
+				err = errors.Join(err, tx.Bucket(expiryBucket).Put(expiryKey(expires, job.ID), nil))
+			}
+			if job.State.Final() {
+				return errors.Join(err, tx.Bucket(unfinishedBucket).Delete(id))
+			}
+			return errors.Join(err, tx.Bucket(unfinishedBucket).Put(id, nil))
+		})
+	}
+	if err == nil {
+		return nil
+	}
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		err = errors.Join(jobs.ErrStorageFull, err)
+	}
+	return errors.Join(err, s.removeUnusedFiles(job.Chunks))
+}
+
+func readJob(tx *bolt.Tx, id []byte) (job jobs.Job, err error) {
+	record := tx.Bucket(jobsBucket).Get(id)
+	if record == nil {
+		return job, jobs.ErrNotFound
+	}
+	err = json.Unmarshal(record, &job)
+	return job, err
+}
+
+// Get implements [jobs.Store].
+func (s *Store) Get(_ context.Context, id string) (job jobs.Job, err error) {
+	err = s.db.View(func(tx *bolt.Tx) (err error) {
+		job, err = readJob(tx, []byte(id))
+		return err
+	})
+	return job, err
+}
+
+// List implements [jobs.Store].
+func (s *Store) List(_ context.Context, owner, before string, limit int) (list []jobs.Job, err error) {
+	if before == "" {
+		before = "\xff"
+	}
+	err = s.db.View(func(tx *bolt.Tx) error {
+		cursor, prefix := tx.Bucket(ownersBucket).Cursor(), pair(owner, "")
+		key, _ := cursor.Seek(pair(owner, before))
+		if key == nil {
+			key, _ = cursor.Last()
+		} else {
+			key, _ = cursor.Prev()
+		}
+		for ; len(list) < limit && bytes.HasPrefix(key, prefix); key, _ = cursor.Prev() {
+			job, err := readJob(tx, key[len(prefix):])
+			if err != nil {
+				return err
+			}
+			list = append(list, job)
+		}
+		return nil
+	})
+	return list, err
+}
+
+// Unfinished implements [jobs.Store].
+func (s *Store) Unfinished(context.Context) (list []jobs.Job, err error) {
+	err = s.db.View(func(tx *bolt.Tx) error {
+		return tx.Bucket(unfinishedBucket).ForEach(func(id, _ []byte) error {
+			job, err := readJob(tx, id)
+			list = append(list, job)
+			return err
+		})
+	})
+	return list, err
+}
+
+// Expired implements [jobs.Store].
+func (s *Store) Expired(_ context.Context, before time.Time) (ids []string, err error) {
+	err = s.db.View(func(tx *bolt.Tx) error {
+		cursor, end := tx.Bucket(expiryBucket).Cursor(), expiryKey(before, "")
+		for key, _ := cursor.First(); key != nil && bytes.Compare(key, end) < 0; key, _ = cursor.Next() {
+			ids = append(ids, string(key[len(end):]))
+		}
+		return nil
+	})
+	return ids, err
+}
+
+// Delete implements [jobs.Store].
+func (s *Store) Delete(_ context.Context, id string) error {
+	var job jobs.Job
+	err := s.commits.update(func(tx *bolt.Tx) (err error) {
+		if job, err = readJob(tx, []byte(id)); errors.Is(err, jobs.ErrNotFound) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		return errors.Join(
+			tx.Bucket(jobsBucket).Delete([]byte(id)),
+			tx.Bucket(ownersBucket).Delete(pair(job.Owner, id)),
+			tx.Bucket(unfinishedBucket).Delete([]byte(id)),
+			tx.Bucket(expiryBucket).Delete(expiryKey(job.Expires(), id)),
+			releaseChunks(tx, job),
+		)
+	})
+	if err != nil {
+		return err
+	}
+	return s.removeUnusedFiles(job.Chunks)
+}

@@ -1,0 +1,288 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+)
+
+// Limits bound a manager's work. All must be positive.
+type Limits struct {
+	// Workers is the number of permits.
+	Workers int
+	// Memory is the bytes that running jobs may reserve together.
+	Memory int64
+	// Jobs and JobsPerOwner bound the unfinished jobs.
+	Jobs, JobsPerOwner int
+	// RequestTime bounds what is computed while a caller waits: a plan, or a call of [Manager.Do].
+	RequestTime time.Duration
+}
+
+// Config is what a manager is made from.
+type Config struct {
+	Limits
+	Store Store
+	Kinds map[string]Kind
+	Log   *zap.Logger
+	// OnFinish, if set, is told of each job that ends.
+	OnFinish func(Job)
+}
+
+// The causes for which the manager stops a job.
+var (
+	errCancelled       = errors.New("cancelled")
+	errDiscarded       = errors.New("discarded")
+	errClosed    error = Faultf(Unavailable, "the server is shutting down; try again shortly")
+)
+
+const sweepInterval = time.Minute
+
+// Manager runs jobs. It is safe for concurrent use.
+type Manager struct {
+	config    Config
+	admission *admission
+	ctx       context.Context // ends at Close
+	stop      context.CancelCauseFunc
+	running   sync.WaitGroup
+
+	mu sync.Mutex
+	// live has the jobs whose end is not in the store.
+	live map[string]*run
+}
+
+// Start returns a manager, which runs the store's unfinished jobs again from their inputs.
+func Start(ctx context.Context, config Config) (*Manager, error) {
+	unfinished, err := config.Store.Unfinished(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("reading unfinished jobs: %w", err)
+	}
+	m := &Manager{config: config, admission: newAdmission(config.Limits), live: map[string]*run{}}
+	m.ctx, m.stop = context.WithCancelCause(context.WithoutCancel(ctx))
+	for _, job := range unfinished {
+		r := m.newRun(job, m.admission.enter(job.Owner))
+		close(r.accepted)
+		if err := m.launch(r, func() (Plan, error) { return m.plan(r.ctx, job.Submission, r.ticket) }); err != nil {
+			return nil, err
+		}
+	}
+	m.running.Go(m.sweep)
+	return m, nil
+}
+
+// Close stops the jobs and waits for them. They stay unfinished in the store, for the next Start.
+func (m *Manager) Close() {
+	m.mu.Lock()
+	m.stop(errClosed)
+	m.mu.Unlock()
+	m.running.Wait()
+}
+
+// Ready returns why the manager accepts no jobs, or nil if it does.
+func (m *Manager) Ready() error { return context.Cause(m.ctx) }
+
+// Load returns how busy the manager is.
+func (m *Manager) Load() Load { return m.admission.load() }
+
+// Submit plans a job and starts it. When it returns without error, the job is in the store.
+func (m *Manager) Submit(ctx context.Context, submission Submission) (Job, error) {
+	t, err := m.admission.tryEnter(submission.Owner, submission.Chunks.bytesHeld())
+	if err != nil {
+		return Job{}, err
+	}
+	var plan Plan
+	err = m.withinRequest(ctx, func(ctx context.Context) (err error) {
+		plan, err = m.plan(ctx, submission, t)
+		return err
+	})
+	if err != nil {
+		m.admission.leave(t)
+		return Job{}, err
+	}
+	job := Job{ID: newID(), Submission: submission, State: Queued, Created: time.Now().UTC(), Progress: Progress{Total: plan.Work}}
+	job.Chunks = append(job.Chunks, BytesChunk(RoleRequest, plan.Request))
+	r := m.newRun(job, t)
+	// The job runs while its record is written, so that it does not wait for the disk.
+	if err := m.launch(r, func() (Plan, error) { return plan, nil }); err != nil {
+		return Job{}, err
+	}
+	defer close(r.accepted)
+	if err := m.config.Store.Put(context.WithoutCancel(ctx), job); err != nil {
+		r.refused = true
+		r.cancel(errDiscarded)
+		return Job{}, err
+	}
+	return r.snapshot(), nil
+}
+
+func (m *Manager) plan(ctx context.Context, submission Submission, t *ticket) (Plan, error) {
+	kind, ok := m.config.Kinds[submission.Kind]
+	if !ok {
+		return Plan{}, Faultf(Invalid, "this server runs no jobs of the kind %q", submission.Kind)
+	}
+	plan, err := kind.Plan(ctx, submission.Chunks, &t.workers)
+	if err != nil {
+		return Plan{}, err
+	}
+	return plan, m.admission.fits(plan.Memory)
+}
+
+// Do runs work that belongs to a request rather than to a job, under the same queue and workers.
+// The work holds inputs bytes.
+func (m *Manager) Do(ctx context.Context, owner string, inputs int64, work func(context.Context, *Workers) error) error {
+	t, err := m.admission.tryEnter(owner, inputs)
+	if err != nil {
+		return err
+	}
+	defer m.admission.leave(t)
+	return m.withinRequest(ctx, func(ctx context.Context) error { return work(ctx, &t.workers) })
+}
+
+// withinRequest runs work until its caller leaves, its time is up or the manager closes.
+func (m *Manager) withinRequest(ctx context.Context, work func(context.Context) error) error {
+	if err := m.Ready(); err != nil {
+		return err
+	}
+	limit := m.config.RequestTime
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, Faultf(TooLarge,
+		"the request was still being worked on after %s, which is the limit; look for a loop that does not end, or raise --max-request-time", limit))
+	defer cancel()
+	defer context.AfterFunc(m.ctx, cancel)()
+	err := contain(func() error { return work(ctx) })
+	if err != nil && ctx.Err() != nil {
+		return errors.Join(m.Ready(), context.Cause(ctx))
+	}
+	return err
+}
+
+// contain turns a panic into an error, so that it fails one job and not the process.
+func contain(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return work()
+}
+
+// find returns the owner's job, and its run if it is live.
+func (m *Manager) find(ctx context.Context, owner, id string) (job Job, r *run, err error) {
+	if r = m.liveRun(id); r != nil {
+		job = r.snapshot()
+	} else if job, err = m.config.Store.Get(ctx, id); err != nil {
+		return Job{}, nil, err
+	}
+	if job.Owner != owner || job.expired() {
+		return Job{}, nil, ErrNotFound
+	}
+	return job, r, nil
+}
+
+func (m *Manager) liveRun(id string) *run {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.live[id]
+}
+
+// Get returns one of the owner's jobs, as soon as it has ended or the wait is over.
+func (m *Manager) Get(ctx context.Context, owner, id string, wait time.Duration) (Job, error) {
+	job, r, err := m.find(ctx, owner, id)
+	if r == nil || wait <= 0 {
+		return job, err
+	}
+	select {
+	case <-r.done:
+	case <-time.After(wait):
+	case <-ctx.Done():
+	}
+	return r.snapshot(), nil
+}
+
+// List returns a page of the owner's jobs, newest first. To get the next page, if next is not
+// empty, pass it as the cursor.
+func (m *Manager) List(ctx context.Context, owner, cursor string, limit int) (page []Job, next string, err error) {
+	stored, err := m.config.Store.List(ctx, owner, cursor, limit+1)
+	if err != nil {
+		return nil, "", err
+	}
+	if len(stored) > limit {
+		stored, next = stored[:limit], stored[limit-1].ID
+	}
+	for _, job := range stored {
+		if !job.State.Final() {
+			if job, _, err = m.find(ctx, owner, job.ID); errors.Is(err, ErrNotFound) {
+				continue
+			} else if err != nil {
+				return nil, "", err
+			}
+		}
+		if !job.expired() {
+			page = append(page, job)
+		}
+	}
+	return page, next, nil
+}
+
+// Cancel stops a job, which keeps what it has computed, and returns it once it has ended.
+func (m *Manager) Cancel(ctx context.Context, owner, id string) (Job, error) {
+	job, r, err := m.find(ctx, owner, id)
+	switch {
+	case err != nil || job.State == Cancelled:
+		return job, err
+	case r == nil || job.State.Final():
+		return Job{}, Faultf(WrongState, "the job has already %s, so there is nothing to cancel", job.State)
+	}
+	r.cancel(errCancelled)
+	<-r.done
+	if job = r.snapshot(); !job.State.Final() {
+		return Job{}, errClosed
+	}
+	return job, nil
+}
+
+// Delete stops a job and removes it.
+func (m *Manager) Delete(ctx context.Context, owner, id string) error {
+	_, r, err := m.find(ctx, owner, id)
+	if err != nil {
+		return err
+	}
+	if r != nil {
+		r.cancel(errDiscarded)
+		<-r.done
+	}
+	if err := m.config.Store.Delete(context.WithoutCancel(ctx), id); err != nil {
+		return err
+	}
+	m.forget(id)
+	return nil
+}
+
+func (m *Manager) forget(id string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.live, id)
+}
+
+// sweep frees the storage of expired jobs. They are hidden from the moment that they expire.
+func (m *Manager) sweep() {
+	for {
+		expired, err := m.config.Store.Expired(m.ctx, time.Now())
+		for _, id := range expired {
+			if m.ctx.Err() == nil {
+				err = errors.Join(err, m.config.Store.Delete(m.ctx, id))
+			}
+		}
+		if err != nil {
+			m.config.Log.Error("removing expired jobs", zap.Error(err))
+		}
+		select {
+		case <-m.ctx.Done():
+			return
+		case <-time.After(sweepInterval):
+		}
+	}
+}

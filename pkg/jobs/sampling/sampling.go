@@ -1,0 +1,237 @@
+// Package sampling is the kind of job that runs the engine. It turns a request into a submission,
+// and the chunks of a finished job back into draws.
+package sampling
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/jobs"
+)
+
+// Name is the name of the kind.
+const Name = "sampling"
+
+// The roles of a job's chunks.
+const (
+	roleInput        = "input"        // the Request, with its seed and without its data
+	roleData         = "data"         // as it was sent
+	roleContinuation = "continuation" // of a job that continues another
+	roleEarlierState = "earlier_state"
+	roleState        = "state"
+	roleDraws        = "draws/" // and the kind of draws; one chunk for each run
+)
+
+// Request is a request to the engine, with the settings of its job.
+type Request struct {
+	engine.Request
+	// Timeout and TTL are durations, such as "90s".
+	Timeout string `json:"timeout,omitempty"`
+	TTL     string `json:"ttl,omitempty"`
+	Label   string `json:"label,omitempty"`
+}
+
+// Submission returns the job that runs a request.
+func Submission(owner string, request Request) (jobs.Submission, error) {
+	timeout, err := duration("/timeout", request.Timeout)
+	if err != nil {
+		return jobs.Submission{}, err
+	}
+	ttl, err := duration("/ttl", request.TTL)
+	if err != nil {
+		return jobs.Submission{}, err
+	}
+	// The seed is fixed before the request is stored, so that a restart repeats the run.
+	if request.Seed == nil {
+		request.Seed = new(rand.Uint64N(1 << 31))
+	}
+	var chunks jobs.Chunks
+	if len(request.Data) > 0 {
+		chunks, request.Data = jobs.Chunks{jobs.BytesChunk(roleData, request.Data)}, nil
+	}
+	input, err := json.Marshal(request)
+	chunks = append(chunks, jobs.BytesChunk(roleInput, input))
+	return jobs.Submission{Owner: owner, Kind: Name, Label: request.Label, Timeout: timeout, TTL: ttl, Chunks: chunks}, err
+}
+
+func duration(pointer, text string) (time.Duration, error) {
+	if text == "" {
+		return 0, nil
+	}
+	d, err := time.ParseDuration(text)
+	if err != nil || d <= 0 {
+		return 0, jobs.Faultf(jobs.Invalid, `%q is not a positive duration; write one such as "500ms", "90s", "10m" or "48h"`, text).At(pointer)
+	}
+	return d, nil
+}
+
+type continuation struct {
+	Job   string `json:"job"`
+	Draws int    `json:"draws"`
+}
+
+// Continuation returns the job that holds an earlier one's draws and some more in each chain. It
+// shares the earlier one's chunks, and has its label, timeout and ttl.
+func Continuation(earlier jobs.Job, draws int) (jobs.Submission, error) {
+	if !earlier.State.Final() {
+		return jobs.Submission{}, jobs.Faultf(jobs.WrongState, "the job is still %s; continue it once it has succeeded", earlier.State)
+	}
+	if len(earlier.Chunks.WithRole(roleState)) == 0 {
+		return jobs.Submission{}, jobs.Faultf(jobs.WrongState,
+			"the job has %s and left no state to continue from, as only a completed run of a Markov sampler does; submit it again with more draws", earlier.State)
+	}
+	more, err := json.Marshal(continuation{Job: earlier.ID, Draws: draws})
+	submission := earlier.Submission
+	submission.Chunks = jobs.Chunks{jobs.BytesChunk(roleContinuation, more)}
+	for _, chunk := range earlier.Chunks {
+		switch chunk.Role {
+		case jobs.RoleRequest, jobs.RoleResult, roleContinuation, roleEarlierState:
+			continue
+		case roleState:
+			chunk.Role = roleEarlierState
+		}
+		submission.Chunks = append(submission.Chunks, chunk)
+	}
+	return submission, err
+}
+
+// Kind is the [jobs.Kind].
+type Kind struct{ Store jobs.Store }
+
+// Plan implements [jobs.Kind].
+func (k Kind) Plan(ctx context.Context, inputs jobs.Chunks, workers *jobs.Workers) (jobs.Plan, error) {
+	var shown struct {
+		Request
+		Continues string `json:"continues,omitempty"`
+	}
+	var more continuation
+	err := errors.Join(k.decode(ctx, inputs, roleInput, &shown.Request), k.decode(ctx, inputs, roleContinuation, &more))
+	if err != nil {
+		return jobs.Plan{}, err
+	}
+	request := shown.Request.Request
+	if request.Data, err = inputs.Read(ctx, k.Store, roleData); err != nil {
+		return jobs.Plan{}, err
+	}
+	base, err := engine.Prepare(ctx, request, Scheduler(workers))
+	if err != nil {
+		return jobs.Plan{}, AsFault(err)
+	}
+	// withPlan keeps the earlier draws open only while they are needed, not while the job is queued.
+	withPlan := func(ctx context.Context, use func(*engine.Plan) error) error {
+		if more.Draws == 0 {
+			return AsFault(use(base))
+		}
+		state, err := inputs.Read(ctx, k.Store, roleEarlierState)
+		if err != nil {
+			return err
+		}
+		earlier, err := OpenTables(ctx, k.Store, inputs)
+		if err != nil {
+			return err
+		}
+		defer earlier.Close()
+		continued, err := base.Continue(state, earlier.Draws, more.Draws)
+		if err != nil {
+			return AsFault(err)
+		}
+		return AsFault(use(continued))
+	}
+
+	plan := jobs.Plan{Run: func(ctx context.Context, workers *jobs.Workers) (outcome jobs.Outcome, err error) {
+		err = withPlan(ctx, func(p *engine.Plan) (err error) {
+			outcome, err = run(ctx, p, workers)
+			return err
+		})
+		return outcome, err
+	}}
+	err = withPlan(ctx, func(p *engine.Plan) (err error) {
+		shown.Request.Request, shown.Continues = p.Request(), more.Job
+		plan.Memory, plan.Work = p.Memory(), p.Transitions()
+		plan.Request, err = json.Marshal(shown)
+		return err
+	})
+	return plan, err
+}
+
+// decode reads the JSON of the chunk that has the role, if there is one.
+func (k Kind) decode(ctx context.Context, chunks jobs.Chunks, role string, into any) error {
+	content, err := chunks.Read(ctx, k.Store, role)
+	if err != nil || content == nil {
+		return err
+	}
+	return json.Unmarshal(content, into)
+}
+
+func run(ctx context.Context, plan *engine.Plan, workers *jobs.Workers) (jobs.Outcome, error) {
+	output, stopped := plan.Run(ctx, Scheduler(workers))
+	if output == nil {
+		return jobs.Outcome{}, stopped
+	}
+	result, err := json.Marshal(output.Result)
+	if err != nil {
+		return jobs.Outcome{}, err
+	}
+	outcome := jobs.Outcome{Result: result}
+	for _, warning := range output.Warnings {
+		outcome.Warnings = append(outcome.Warnings, jobs.Warning(warning))
+	}
+	for _, kind := range slices.Sorted(maps.Keys(output.Added)) {
+		chunk, err := tableChunk(roleDraws+string(kind), output.Added[kind])
+		if err != nil {
+			return jobs.Outcome{}, err
+		}
+		outcome.Chunks = append(outcome.Chunks, chunk)
+	}
+	if output.State != nil {
+		outcome.Chunks = append(outcome.Chunks, jobs.BytesChunk(roleState, output.State))
+	}
+	return outcome, stopped
+}
+
+// Diagnose computes the details of a job that has a result.
+func (k Kind) Diagnose(ctx context.Context, job jobs.Job, workers *jobs.Workers) (*engine.Details, error) {
+	var result engine.Result
+	if err := k.decode(ctx, job.Chunks, jobs.RoleResult, &result); err != nil {
+		return nil, err
+	}
+	tables, err := OpenTables(ctx, k.Store, job.Chunks)
+	if err != nil {
+		return nil, err
+	}
+	defer tables.Close()
+	return engine.Diagnose(ctx, &result, tables.Draws, Scheduler(workers))
+}
+
+// AsFault turns the engine's refusals into faults, and returns any other error as it is.
+func AsFault(err error) error {
+	refusal, ok := errors.AsType[*engine.Error](err)
+	if !ok {
+		return err
+	}
+	return &jobs.Fault{Code: jobs.Invalid, Message: refusal.Message, Location: jobs.Location{
+		Pointer: refusal.Pointer, Line: refusal.Line, Column: refusal.Column, Source: refusal.Source,
+	}}
+}
+
+// Scheduler runs the engine on a job's workers.
+func Scheduler(workers *jobs.Workers) engine.Scheduler { return scheduler{workers} }
+
+type scheduler struct{ workers *jobs.Workers }
+
+func (s scheduler) Workers() int               { return s.workers.Count() }
+func (s scheduler) Progress(done, total int64) { s.workers.Report(done, total) }
+
+func (s scheduler) Acquire(ctx context.Context) (engine.Permit, error) {
+	permit, err := s.workers.Acquire(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return permit, nil
+}
