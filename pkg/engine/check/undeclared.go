@@ -1,0 +1,118 @@
+package check
+
+import (
+	"github.com/chainmill/chainmill/pkg/engine/library"
+	"github.com/chainmill/chainmill/pkg/engine/syntax"
+	"github.com/chainmill/chainmill/pkg/engine/value"
+)
+
+// Datum is a value without a declaration. JSON does not say whether [1, 2] is a vector or an array
+// of ints, so each use takes the first of Types that suits it.
+type Datum struct {
+	Dims  []int
+	Types []value.Type // each has len(Dims) dimensions
+}
+
+// readings holds a Datum's variables, one for each type, which are declared when first needed.
+type readings struct {
+	*Datum
+	variables []*Variable
+}
+
+func (c *checker) undeclaredData(name *syntax.Name) Expr {
+	if c.options.Undeclared == nil || c.function != nil {
+		return nil
+	}
+	if c.undeclared[name.Name] == nil {
+		datum, err := c.options.Undeclared(name.Name)
+		if err != nil {
+			panic(name.Errorf("%v", err))
+		}
+		if datum == nil {
+			return nil
+		}
+		c.undeclared[name.Name] = &readings{datum, make([]*Variable, len(datum.Types))}
+	}
+	return c.reading(name.Pos, name.Name, 0)
+}
+
+func (c *checker) reading(pos syntax.Pos, name string, i int) Expr {
+	r := c.undeclared[name]
+	t := r.Types[i]
+	if r.variables[i] == nil {
+		r.variables[i] = &Variable{Pos: pos, Name: name, Type: t, Slot: c.program.Slots, Block: syntax.Data, Global: true}
+		c.program.Slots++
+		sized := &SizedType{Type: t}
+		for _, d := range r.Dims {
+			sized.Dims = append(sized.Dims, &Literal{c.typed(pos, intType), float64(d)})
+		}
+		c.inferred = append(c.inferred, &Declare{Node: c.node(pos), Variable: r.variables[i], Type: sized})
+	}
+	return &Ref{c.typed(pos, t), r.variables[i]}
+}
+
+// otherReadings lists what else e may mean where its own type does not suit: undeclared data as
+// another type, and informal arithmetic on whole numbers as arithmetic on ints.
+func (c *checker) otherReadings(e Expr) []Expr {
+	pos := e.Where().Pos
+	if !c.informal(pos) {
+		return nil
+	}
+	var others []Expr
+	switch e := e.(type) {
+	case *Ref:
+		if r := c.undeclared[e.Variable.Name]; r != nil && r.variables[0] == e.Variable {
+			for i := 1; i < len(r.Types); i++ {
+				others = append(others, c.reading(pos, e.Variable.Name, i))
+			}
+		}
+	case *Indexed:
+		for _, x := range c.otherReadings(e.X) {
+			others = append(others, c.withIndices(x, e.Indices))
+		}
+	case *Promote:
+		others = []Expr{e.X}
+	case *Builtin:
+		args := make([]Expr, len(e.Args))
+		for i, arg := range e.Args {
+			args[i] = c.preferInts(arg)
+		}
+		if o, err := library.Resolve(e.Name, typesOf(args)); err == nil && o.Result.Kind == value.Int && e.T.Kind != value.Int {
+			others = []Expr{&Builtin{c.typed(pos, o.Result), e.Name, o, args}}
+		}
+	}
+	return others
+}
+
+// preferInts returns e's reading as ints if it has one, and else e.
+func (c *checker) preferInts(e Expr) Expr {
+	if e.Type().Kind != value.Int {
+		for _, other := range c.otherReadings(e) {
+			if other.Type().Kind == value.Int {
+				return other
+			}
+		}
+	}
+	return e
+}
+
+// reread tries other readings of args, a bounded number of them, until accept takes one.
+func (c *checker) reread(args []Expr, accept func([]Expr) bool) bool {
+	const maxTries = 1024
+	choices := make([][]Expr, len(args))
+	tries := 1
+	for i, arg := range args {
+		choices[i] = append([]Expr{arg}, c.otherReadings(arg)...)
+		tries = min(tries*len(choices[i]), maxTries)
+	}
+	for try := 1; try < tries; try++ {
+		chosen, rest := make([]Expr, len(args)), try
+		for i, choice := range choices {
+			chosen[i], rest = choice[rest%len(choice)], rest/len(choice)
+		}
+		if accept(chosen) {
+			return true
+		}
+	}
+	return false
+}
