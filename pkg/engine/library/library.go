@@ -20,6 +20,8 @@ type Env struct {
 	Arena *value.Arena
 	// AddJacobian receives the log Jacobian of the functions whose names end in _jacobian.
 	AddJacobian func(graph.Real)
+
+	function string // the one being called, for messages
 }
 
 // Overload is a function or operator resolved for one list of argument types. It is immutable.
@@ -31,7 +33,7 @@ type Overload struct {
 	Promotions int
 
 	// Scalar is set when the result and every argument are scalars. It does what Call does, without
-	// allocating, and neither keeps nor changes x.
+	// allocating, and neither keeps nor changes x. It fails only through the Builder's checks.
 	Scalar func(b *graph.Builder, x []graph.Real) graph.Real
 	// Unary or Binary is set besides, for most such functions of one or two arguments, and is cheaper.
 	Unary  func(b *graph.Builder, x graph.Real) graph.Real
@@ -57,6 +59,7 @@ func (o *Overload) Call(env *Env, args []value.Value) (result value.Value, err e
 			panic(r)
 		}
 	}()
+	env.function = o.Name
 	result = o.body(env, args)
 	result.Kind = o.Result.Kind
 	return result, nil

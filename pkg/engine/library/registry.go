@@ -1,7 +1,6 @@
 package library
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -57,7 +56,7 @@ func (g group) def(names, signatures string, f body) {
 	g.add(names, ruleOf(signatures, Overload{body: f}))
 }
 
-// scalar registers a function that takes and gives scalars only.
+// scalar registers a function of scalars, applied to each element of any containers among them.
 func (g group) scalar(names, signatures string, f scalarBody) {
 	g.add(names, ruleOf(signatures, Overload{Scalar: f, body: broadcast(f)}))
 }
@@ -86,57 +85,3 @@ func (o Overload) resolved(args []value.Type, result value.Type, promotions int)
 }
 
 func isContainer(t value.Type) bool { return !t.IsScalar() }
-
-// failure is what a body panics with to end its call with an error.
-type failure struct{ error }
-
-func fail(format string, args ...any) { panic(failure{fmt.Errorf(format, args...)}) }
-
-// broadcast applies f to each element of the containers among the arguments, which must have one
-// shape, repeating the scalars.
-func broadcast(f scalarBody) body {
-	return func(e *Env, a []value.Value) value.Value {
-		shape := value.Value{Kind: value.Real}
-		for _, v := range a {
-			switch {
-			case v.IsScalar():
-			case shape.IsScalar():
-				shape = v
-			default:
-				sameShape(shape, v)
-				if len(v.Dims) > len(shape.Dims) {
-					shape = v
-				}
-			}
-		}
-		shape.Data = e.Arena.Reals(value.Count(shape.Dims))
-		e.mapElements(shape.Data, f, a)
-		return shape
-	}
-}
-
-// mapElements sets out[i] to f of element i of each container and of each scalar.
-func (e *Env) mapElements(out []graph.Real, f scalarBody, a []value.Value) {
-	x := e.Arena.Reals(len(a))
-	for i := range out {
-		for j := range a {
-			if v := &a[j]; len(v.Dims) == 0 {
-				x[j] = v.Data[0]
-			} else {
-				x[j] = v.Data[i]
-			}
-		}
-		out[i] = f(e.Builder, x)
-	}
-}
-
-func sameShape(x, y value.Value) {
-	if !slices.Equal(x.Dims, y.Dims) {
-		fail("the sizes %s and %s must match", shapeOf(x), shapeOf(y))
-	}
-}
-
-// shapeOf spells a value's dimensions, such as "2 x 3".
-func shapeOf(v value.Value) string {
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint(v.Dims), "[]"), " ", " x ")
-}

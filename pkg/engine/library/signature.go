@@ -77,13 +77,14 @@ func (b *bindings) match(pattern string, arg value.Type) (promotions int, ok boo
 
 // bind fixes, or for T widens, the variables that pattern mentions, so that arg may fit.
 func (b *bindings) bind(pattern string, arg value.Type) {
+	spare := max(0, arg.Depth-(&bindings{}).parse(pattern).Depth)
 	if strings.HasPrefix(pattern, "array[...]") && b.depth < 0 {
-		b.depth = arg.Depth
+		b.depth = spare
 	}
 	if !strings.HasSuffix(pattern, "T") {
 		return
 	}
-	element := arg.Array(-min(arg.Depth, (&bindings{}).parse(pattern).Depth))
+	element := arg.Array(spare - arg.Depth)
 	if _, widens := b.t.Promotions(element); widens || b.t.Kind == value.Void {
 		b.t = element
 	}
