@@ -1,0 +1,155 @@
+package dist
+
+import (
+	"math"
+
+	"github.com/chainmill/chainmill/pkg/engine/graph"
+	"github.com/chainmill/chainmill/pkg/engine/special"
+)
+
+// The positions of the Wiener diffusion model's parameters.
+const (
+	separation = iota
+	nonDecision
+	bias
+	drift
+	driftSD
+	biasRange
+	nonDecisionRange
+)
+
+// The density of first passage through the upper boundary, in each of Stan's five spellings. The
+// precision that two of them take is checked, and has no use: the accuracy here is fixed.
+var (
+	wienerParams = []Param{
+		positive("alpha"), nonNegative("tau"), {Name: "beta", Domain: insideUnit}, finite("delta"),
+		nonNegative("var_delta"), probability("var_beta"), nonNegative("var_tau"), positive("precision"),
+	}
+	wiener4        = defineWiener(wienerParams[:4], false)
+	wiener5        = defineWiener(wienerParams[:5], false)
+	wiener5Precise = defineWiener(append(wienerParams[:5:5], positive("precision")), false)
+	wiener7        = defineWiener(wienerParams[:7], true)
+	wiener7Precise = defineWiener(wienerParams, true)
+)
+
+func defineWiener(params []Param, ranges bool) *Family {
+	f := Family{
+		Name: "wiener", Params: params, support: positives, variate: graph.PositiveFinite,
+		bounds: func(_ *graph.Builder, p Args) (low, high graph.Real) { return p[nonDecision], infinity },
+		density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
+			if len(params) <= driftSD {
+				p[driftSD] = zero
+			}
+			if ranges && (p[biasRange] != zero || p[nonDecisionRange] != zero) {
+				return b.Call(rangedPassage, p[0], p[1], p[2], p[3], p[4], p[5], p[6], y)
+			}
+			return logPassage(b, b.Sub(y, p[nonDecision]), p[bias], &p)
+		},
+	}
+	if ranges {
+		f.relate = func(b *graph.Builder, p Args, function string) {
+			if room := b.Scale(2, b.Min(p[bias], b.Sub(one, p[bias]))); !b.Holds(b.Less(p[biasRange], room)) {
+				graph.Failf("%s: var_beta is %v, but must be below %v for the start to lie between the boundaries",
+					function, valueOf(b, p[biasRange]), valueOf(b, room))
+			}
+		}
+	}
+	return define(f)
+}
+
+// logPassage is the log density of reaching the upper boundary at time t from the relative start
+// (Navarro and Fuss 2009; with a normally distributed drift, Blurton et al. 2017).
+func logPassage(b *graph.Builder, t, start graph.Real, p *Args) graph.Real {
+	a, v, w := p[separation], p[drift], b.Sub(one, start)
+	driftless := b.Sub(logUnitPassage(b, b.Div(t, b.Square(a)), w), b.Scale(2, b.Log(a)))
+	distance := b.Mul(a, w)
+	tilt := b.Mul(v, b.Sub(distance, b.Mul(b.Scale(0.5, v), t)))
+	if p[driftSD] == zero {
+		return b.Add(driftless, tilt)
+	}
+	variance := b.Square(p[driftSD])
+	spread := b.MulAdd(variance, t, one)
+	tilt = b.Div(b.MulAdd(b.Scale(0.5, variance), b.Square(distance), tilt), spread)
+	return b.Add(driftless, b.Sub(tilt, b.Scale(0.5, b.Log(spread))))
+}
+
+// logUnitPassage is the log density, at time u, of a driftless walk's leaving the unit interval by
+// the end at distance w. Six terms of the small-time series up to u = 1/2, and three of the
+// large-time series beyond, are good to 1e-14. All terms are powers of two exponentials.
+func logUnitPassage(b *graph.Builder, u, w graph.Real) graph.Real {
+	early, rate := b.Less(u, half), b.Div(graph.Const(-2), u)
+	decay := b.Scale(-math.Pi*math.Pi/2, u)
+	x := b.Exp(b.Select(early, b.Mul(rate, b.Sub(one, w)), decay))
+	x2 := b.Square(x)
+	x3 := b.Mul(x2, x)
+	sum := special.Choose(b, early, func() graph.Real {
+		y := b.Exp(b.Mul(rate, b.Shift(w, 1)))
+		y3 := b.Mul(b.Square(y), y)
+		withY := b.MulAdd(b.Shift(w, -4), x3, b.Shift(w, 2))
+		withY3 := b.MulAdd(b.Shift(w, -6), b.Square(x3), b.Mul(b.Shift(w, 4), x))
+		return b.Div(b.MulAdd(y3, withY3, b.MulAdd(y, withY, b.MulAdd(b.Shift(w, -2), x, w))), b.Mul(u, b.Sqrt(u)))
+	}, func() graph.Real {
+		angle := b.Scale(math.Pi, w)
+		cos := special.Cos(b, angle)
+		later := b.MulAdd(b.Shift(b.Scale(12, b.Square(cos)), -3), b.Mul(x3, x2), b.Scale(4, cos))
+		return b.Mul(b.Scale(math.Pi*math.Sqrt(2*math.Pi), special.Sin(b, angle)), b.MulAdd(later, x3, one))
+	})
+	exponent := b.Select(early, b.Mul(rate, b.Scale(0.25, b.Square(w))), decay)
+	return b.Shift(b.Add(b.Log(sum), exponent), -special.HalfLog2Pi)
+}
+
+var startRule, delayRule = special.GaussLegendre(12), special.GaussLegendre(24)
+
+// logMean returns the log of the mean of exp(f) from 0 to 1.
+func logMean(b *graph.Builder, rule special.Rule, f func(node float64) graph.Real) graph.Real {
+	total := logOfZero
+	for i, node := range rule.Nodes {
+		total = b.LogAddExp(total, b.Shift(f(node), math.Log(rule.Weights[i])))
+	}
+	return total
+}
+
+// logSpreadPassage is logPassage averaged over the range of starts.
+func logSpreadPassage(b *graph.Builder, t graph.Real, p *Args) graph.Real {
+	width := p[biasRange]
+	if valueOf(b, width) == 0 {
+		return logPassage(b, t, p[bias], p)
+	}
+	// At short times only the starts nearest the boundary count.
+	top := b.MulAdd(half, width, p[bias])
+	a, nearest, time := valueOf(b, p[separation]), 1-valueOf(b, top), valueOf(b, t)
+	gap := max(0, max(0, valueOf(b, p[drift]))*time/a-nearest) + nearest
+	sd := valueOf(b, p[driftSD])
+	reach := math.Sqrt(gap*gap+50*time*(1+sd*sd*time)/(a*a)) - nearest
+	covered := b.Min(width, graph.Const(reach))
+	mean := logMean(b, startRule, func(node float64) graph.Real { return logPassage(b, t, b.Sub(top, b.Scale(node, covered)), p) })
+	return b.Add(mean, logRatio(b, covered, width))
+}
+
+// rangedPassage takes the seven parameters and then y. It averages over the range of non-decision
+// times too, in log time, where the density's steep rise is smooth.
+var rangedPassage = special.Adaptive("wiener_full", func(b *graph.Builder, args []graph.Real) graph.Real {
+	p := Args(args)
+	latest, width := b.Sub(args[7], p[nonDecision]), p[nonDecisionRange]
+	if valueOf(b, width) <= 1e-9*valueOf(b, latest) {
+		return logSpreadPassage(b, b.Sub(latest, b.Scale(0.5, width)), &p)
+	}
+	earliest := b.Max(b.Sub(latest, width), graph.Const(onset(b, valueOf(b, latest), &p)))
+	span := b.Log(b.Div(latest, earliest))
+	// Panels of at most a factor of 50 in time keep the rule exact when a start is near the boundary.
+	panels, total := min(math.Ceil(valueOf(b, span)/4), 20), logOfZero
+	for panel := 0.0; panel < panels; panel++ {
+		total = b.LogAddExp(total, logMean(b, delayRule, func(node float64) graph.Real {
+			logT := b.Add(b.Log(earliest), b.Scale((panel+node)/panels, span))
+			return b.Add(logSpreadPassage(b, b.Exp(logT), &p), logT)
+		}))
+	}
+	return b.Add(total, logRatio(b, span, b.Scale(panels, width)))
+})
+
+// onset returns a time before which passages are negligible beside those up to latest.
+func onset(b *graph.Builder, latest float64, p *Args) float64 {
+	distance := valueOf(b, p[separation]) * (1 - valueOf(b, p[bias]) - valueOf(b, p[biasRange])/2)
+	pull := (math.Abs(valueOf(b, p[drift])) + 7*valueOf(b, p[driftSD])) * distance
+	return 1 / (1/latest + 2*(25+pull)/(distance*distance))
+}
