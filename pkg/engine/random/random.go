@@ -28,7 +28,7 @@ type Rand struct {
 // New returns the stream for one purpose of one chain. Different arguments give different streams.
 func New(seed uint64, chain int, purpose Purpose) *Rand {
 	r := new(Rand)
-	r.reset(seed, uint64(chain), uint64(purpose)) //nolint:gosec // only the bits matter
+	r.reset(seed, uint64(chain), uint64(purpose))
 	return r
 }
 
@@ -69,15 +69,13 @@ func (r *Rand) Uint64() uint64 {
 
 // Float64 returns a uniform draw from the open interval (0, 1), so its logarithm is finite.
 func (r *Rand) Float64() float64 {
-	return float64(int64(r.Uint64()>>11|1)) * 0x1p-53 //nolint:gosec // 53 bits fit
+	return float64(int64(r.Uint64()>>11|1)) * 0x1p-53
 }
 
 // Bool returns the toss of a fair coin.
 func (r *Rand) Bool() bool { return r.Uint64()>>63 != 0 }
 
 // IntN returns a uniform draw from 0 to n-1, for positive n (Lemire 2019).
-//
-//nolint:gosec // n is positive and the result is below it
 func (r *Rand) IntN(n int) int {
 	size := uint64(n)
 	for {

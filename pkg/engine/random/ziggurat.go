@@ -44,7 +44,7 @@ func (z *ziggurat) under(r *Rand, layer int, density float64) bool {
 // normalPoint turns random bits into a layer and a signed position within it.
 func normalPoint(u uint64) (layer int, x float64) {
 	layer = int(u & 255)
-	return layer, float64(int64(u)>>10|1) * 0x1p-53 * normalLayers.edge[layer] //nolint:gosec // the top bit is the sign
+	return layer, float64(int64(u)>>10|1) * 0x1p-53 * normalLayers.edge[layer]
 }
 
 // Normal returns a standard normal draw.
@@ -85,7 +85,7 @@ func (r *Rand) normalOverhang(layer int, x float64) float64 {
 func (r *Rand) Exponential() float64 {
 	u := r.Uint64()
 	layer := int(u & 255)
-	x := float64(int64(u>>11|1)) * 0x1p-53 * exponentialLayers.edge[layer] //nolint:gosec // 53 bits fit
+	x := float64(int64(u>>11|1)) * 0x1p-53 * exponentialLayers.edge[layer]
 	if x < exponentialLayers.edge[layer+1] {
 		return x
 	}

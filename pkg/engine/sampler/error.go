@@ -3,6 +3,7 @@ package sampler
 import (
 	"errors"
 	"fmt"
+	"path"
 	"strings"
 
 	"github.com/chainmill/chainmill/pkg/engine/model"
@@ -36,6 +37,16 @@ func RequireReal(target model.Target) error {
 		if c.Integer {
 			return Errorf("/name", "this sampler follows gradients, and %s is an integer, which has none; "+
 				"use blocks, which walks the integers beside it, or mh, componentwise or slice", c.Name)
+		}
+	}
+	return nil
+}
+
+// RequirePositive refuses a setting unless its values are positive and finite.
+func RequirePositive(pointer string, values ...float64) error {
+	for _, v := range values {
+		if v <= 0 || !finite(v) {
+			return Errorf(pointer, "%s must be positive and finite, not %v", path.Base(pointer), v)
 		}
 	}
 	return nil

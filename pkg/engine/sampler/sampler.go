@@ -22,6 +22,9 @@ type Traits struct {
 	// Natural is set if the settings speak of the parameters as declared, as a fixed step or a
 	// proposal does. The sampler then moves on the natural scale by default.
 	Natural bool
+	// Companions is set if the kernel keeps points of its own, such as hot chains. They would go
+	// stale when the density changed, so the sampler cannot be used within blocks or tempering.
+	Companions bool
 }
 
 // Markov is the settings of a sampler that advances a chain one transition at a time. The engine
@@ -162,6 +165,7 @@ type Report struct {
 	SwapAttempts int          `json:"swap_attempts,omitempty"`
 	SwapRate     *float64     `json:"swap_rate,omitempty"`
 	RoundTrips   *int         `json:"round_trips,omitempty"`
+	Blocks       []Report     `json:"blocks,omitempty"`
 }
 
 // RungReport is how one rung of a ladder did.

@@ -162,3 +162,15 @@ func (s Spec) Init(poll model.Poll, target model.Target) (*Sampler, Spec, error)
 	s.Settings = sampler.Resolved
 	return sampler, s, nil
 }
+
+// InitNested is Init for a sampler within another, which has chosen the scale.
+func (s Spec) InitNested(poll model.Poll, target model.Target) (*Sampler, Spec, error) {
+	if s.Scale != nil {
+		return nil, s, Errorf("/scale", "a sampler within another moves on the same scale; set scale on the outermost one")
+	}
+	if s.Settings.Traits().Companions {
+		return nil, s, Errorf("/name", "%s keeps chains of its own, which are valid only for the whole, unchanging density; "+
+			"it cannot be used within another sampler. To temper blocks, wrap them in tempering", s.Name)
+	}
+	return s.Init(poll, target)
+}

@@ -43,7 +43,7 @@ func (s *State) Floats(slices ...[]float64) {
 // Int lists integers.
 func (s *State) Int(values ...*int) {
 	for _, v := range values {
-		*v = int(s.word(uint64(*v))) //nolint:gosec // the bits go there and back
+		*v = int(s.word(uint64(*v)))
 	}
 }
 

@@ -95,6 +95,9 @@ func (w *Worker) Start(rng *random.Rand, x []float64) (*Chain, error) {
 	if p.Gradient != nil && (!finite(p.LogDensity) || slices.ContainsFunc(p.Gradient, func(g float64) bool { return !finite(g) })) {
 		return nil, ErrStart
 	}
+	if !finite(p.LogDensity) {
+		p.LogDensity = math.Inf(-1) // no move is ever accepted from a pole, so leave it as one leaves zero density
+	}
 	c := w.newChain(rng, p, w.plan.Warmup)
 	c.Totals.Gradients = w.gradients - before
 	return c, nil

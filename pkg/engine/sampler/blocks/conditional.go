@@ -1,0 +1,110 @@
+package blocks
+
+import (
+	"slices"
+
+	"github.com/chainmill/chainmill/pkg/engine/model"
+	"github.com/chainmill/chainmill/pkg/engine/random"
+	"github.com/chainmill/chainmill/pkg/engine/sampler"
+)
+
+// restricted is a target as a block's sampler checks its settings against it. Its density depends
+// on the rest of a chain, so a kernel has that only from its setup.
+type restricted struct {
+	model.Target
+	coordinates []model.Coordinate
+	members     []int
+}
+
+func restrict(target model.Target, members []int) model.Target {
+	r := restricted{Target: target, members: members}
+	for _, i := range members {
+		r.coordinates = append(r.coordinates, target.Coordinates()[i])
+	}
+	if compiler, ok := target.(model.ProposalCompiler); ok {
+		return restrictedCompiler{r, compiler}
+	}
+	return r
+}
+
+func (r restricted) Coordinates() []model.Coordinate { return r.coordinates }
+
+type restrictedCompiler struct {
+	restricted
+	whole model.ProposalCompiler
+}
+
+func (r restrictedCompiler) CompileProposal(poll model.Poll, distributions map[string]string, pointer string) (model.Proposal, error) {
+	whole, err := r.whole.CompileProposal(poll, distributions, pointer)
+	if err != nil {
+		return nil, err
+	}
+	proposal := &restrictedProposal{Proposal: whole}
+	for _, moved := range whole.Moves() {
+		i, member := slices.BinarySearch(r.members, moved)
+		if !member {
+			return nil, sampler.Errorf(pointer, "the proposal moves %s, which is not in its block", r.Target.Coordinates()[moved].Variable)
+		}
+		proposal.moves = append(proposal.moves, i)
+	}
+	return proposal, nil
+}
+
+type restrictedProposal struct {
+	model.Proposal
+	moves []int
+}
+
+func (p *restrictedProposal) Moves() []int { return p.moves }
+
+// conditional is the density of one block, given where the others are.
+type conditional struct {
+	model.Evaluator
+	members     []int
+	x, gradient []float64 // whole, and shared by all blocks
+}
+
+func (c *conditional) LogDensity(x []float64) float64 {
+	scatter(c.x, x, c.members)
+	return c.Evaluator.LogDensity(c.x)
+}
+
+func (c *conditional) Gradient(x, gradient []float64) float64 {
+	scatter(c.x, x, c.members)
+	logDensity := c.Evaluator.Gradient(c.x, c.gradient)
+	gather(gradient, c.gradient, c.members)
+	return logDensity
+}
+
+// conditionalProposer proposes for one block. Its distribution may depend on the others.
+type conditionalProposer struct {
+	model.Proposer
+	members  []int
+	from, to []float64 // whole; from is the conditional's x
+}
+
+func (c *conditionalProposer) Draw(rng *random.Rand, from, to []float64) bool {
+	scatter(c.from, from, c.members)
+	ok := c.Proposer.Draw(rng, c.from, c.to)
+	gather(to, c.to, c.members)
+	return ok
+}
+
+func (c *conditionalProposer) LogDensity(to, from []float64) float64 {
+	scatter(c.from, from, c.members)
+	copy(c.to, c.from)
+	scatter(c.to, to, c.members)
+	return c.Proposer.LogDensity(c.to, c.from)
+}
+
+func scatter(whole, part []float64, members []int) {
+	for i, at := range members {
+		whole[at] = part[i]
+	}
+}
+
+func gather(part, whole []float64, members []int) {
+	for i, at := range members {
+		part[i] = whole[at]
+	}
+}

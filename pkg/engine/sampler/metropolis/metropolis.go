@@ -1,0 +1,91 @@
+// Package metropolis is the family of eight samplers of Castillo, Li and Sanborn (2025), and general
+// Metropolis-Hastings. Three independent parts make them: one chain or a tempered ladder; a proposal
+// that walks, follows gradients or is any distribution; and momentum that is fresh or recycled.
+package metropolis
+
+import (
+	"math"
+
+	"github.com/chainmill/chainmill/pkg/engine/sampler"
+	"github.com/chainmill/chainmill/pkg/engine/sampler/internal/ladder"
+)
+
+const (
+	alphaSchema = `{"alpha": {"type": "number", "format": "double",
+		"description": "The share of the momentum that is recycled from step to step, strictly between -1 and 1."}}`
+	walkSchema = `{
+		"proposal_variance": {"description": "The proposal's variance: a number, one for each element, or a covariance matrix. Tuned if left out.",
+			"oneOf": [{"type": "number", "format": "double"}, {"type": "array", "items": {"oneOf": [
+				{"type": "number", "format": "double"}, {"type": "array", "items": {"type": "number", "format": "double"}}]}}]},
+		"bounds": {"type": "string", "enum": ["reject", "reflect"], "description": "What becomes of a proposal beyond a bound; reject by default."},
+		"proposal": {"type": "object", "additionalProperties": {"type": "string"},
+			"description": "A distribution for each parameter, in place of the random walk, such as {\"x\": \"lognormal(log(x), 0.5)\"}."}}`
+	hamiltonianSchema = `{
+		"step_size": {"type": "number", "format": "double", "minimum": 0, "exclusiveMinimum": true,
+			"description": "The size of a leapfrog step. Tuned and jittered if left out."},
+		"steps": {"type": "integer", "minimum": 1, "maximum": 100000, "description": "Leapfrog steps in a proposal; 10 by default."}}`
+	ladderSchema = `{
+		"temperatures": {"type": "integer", "minimum": 2, "maximum": 256, "description": "The number of rungs; 6 by default."},
+		"delta_t": {"type": "number", "format": "double", "minimum": 0, "exclusiveMinimum": true,
+			"description": "Rung i, from 0, has temperature 1 + delta_t * i; 4 by default."},
+		"swap_all": {"type": "boolean", "description": "Whether each sweep tries every pair of a random pairing (the default), or one."}}`
+)
+
+func init() {
+	register := func(name, description string, defaults func() sampler.Settings, schemas ...string) {
+		sampler.Register(sampler.Definition{Name: name, Description: description, Properties: sampler.Properties(schemas...), New: defaults})
+	}
+	sd := sampler.WidthsSchema("proposal_sd", "The proposal's standard deviation, in place of proposal_variance: a number, or one for each element.")
+	const steps, alpha = 10, 0.1
+	register("mh", "Metropolis-Hastings: a random walk, or any proposal.",
+		func() sampler.Settings { return &Walk{} }, walkSchema, sd, alphaSchema)
+	register("mc3", "Metropolis-coupled chains: mh on a ladder of temperatures.",
+		func() sampler.Settings { return &Walk{Ladder: defaultLadder()} }, walkSchema, sd, alphaSchema, ladderSchema)
+	register("hmc", "Hamiltonian Monte Carlo with a fixed number of steps.",
+		func() sampler.Settings { return &Hamiltonian{Steps: steps} }, hamiltonianSchema)
+	register("rec", "hmc with recycled momentum.",
+		func() sampler.Settings { return &Hamiltonian{Steps: steps, Alpha: new(alpha)} }, hamiltonianSchema, alphaSchema)
+	register("mchmc", "hmc on a ladder of temperatures.",
+		func() sampler.Settings { return &Hamiltonian{Steps: steps, Ladder: defaultLadder()} }, hamiltonianSchema, ladderSchema)
+	register("mcrec", "rec on a ladder of temperatures.",
+		func() sampler.Settings { return &Hamiltonian{Steps: steps, Alpha: new(alpha), Ladder: defaultLadder()} },
+		hamiltonianSchema, alphaSchema, ladderSchema)
+}
+
+// Ladder is the settings of tempering. A nil Ladder is one chain.
+type Ladder struct {
+	Temperatures int     `json:"temperatures"`
+	DeltaT       float64 `json:"delta_t"`
+	SwapAll      bool    `json:"swap_all"`
+}
+
+func defaultLadder() *Ladder { return &Ladder{Temperatures: 6, DeltaT: 4, SwapAll: true} }
+
+const defaultWarmup = 1000
+
+// design is the parts that every member of the family has, checked.
+type design struct {
+	temperatures []float64
+	swapAll      bool
+	alpha        float64
+}
+
+func newDesign(l *Ladder, alpha *float64) (design, error) {
+	d := design{temperatures: []float64{1}}
+	if alpha != nil {
+		if d.alpha = *alpha; !(math.Abs(d.alpha) < 1) {
+			return d, sampler.Errorf("/alpha", "alpha must lie strictly between -1 and 1, or the momentum is never refreshed; it is %v", d.alpha)
+		}
+	}
+	if l == nil {
+		return d, nil
+	}
+	if err := ladder.Check(l.Temperatures); err != nil {
+		return d, err
+	}
+	d.swapAll = l.SwapAll
+	for i := 1; i < l.Temperatures; i++ {
+		d.temperatures = append(d.temperatures, 1+l.DeltaT*float64(i))
+	}
+	return d, sampler.RequirePositive("/delta_t", l.DeltaT, d.temperatures[l.Temperatures-1])
+}

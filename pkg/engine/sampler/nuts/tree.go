@@ -1,0 +1,199 @@
+package nuts
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/chainmill/chainmill/pkg/engine/model"
+	"github.com/chainmill/chainmill/pkg/engine/random"
+	"github.com/chainmill/chainmill/pkg/engine/sampler"
+	"github.com/chainmill/chainmill/pkg/engine/vec"
+)
+
+// divergence is the rise in energy at which a trajectory is abandoned.
+const divergence = 1000
+
+// kernel builds trajectories. Momenta are whitened by the metric, so that they are standard normal
+// and are their own velocities; positions stay as the model has them.
+type kernel struct {
+	evaluator model.Evaluator
+	rng       *random.Rand
+	metric    metric
+	stepSize  float64
+	maxDepth  int
+
+	ends     [2]end
+	sum      []float64 // of the trajectory's momenta
+	gradient []float64 // at the newest state
+	scratch  []float64
+	levels   []level
+
+	// The state that is drawn so far from the subtree being built.
+	candidate       *sampler.Point
+	candidateEnergy float64
+
+	// Of the transition in hand.
+	startEnergy float64
+	steps       int
+	acceptance  float64 // summed over the steps
+	worstError  float64 // the largest rise in energy
+}
+
+// end is an end of the trajectory, from which it can grow.
+type end struct {
+	x, momentum []float64
+	force       []float64 // the whitened gradient
+}
+
+// span is what the U-turn criterion needs of a run of states: its outer momenta and the sum of all.
+type span struct {
+	first, last, sum []float64
+}
+
+// level holds a finished subtree that awaits its sibling, and storage that saves copying momenta.
+type level struct {
+	pending span
+	storage span
+}
+
+func newKernel(setup sampler.Setup, maxDepth int, stepSize float64) *kernel {
+	dim := len(setup.Start.X)
+	memory := make([]float64, (9+3*maxDepth)*dim)
+	next := func() (v []float64) {
+		v, memory = memory[:dim:dim], memory[dim:]
+		return v
+	}
+	k := &kernel{
+		evaluator: setup.Evaluator, rng: setup.Rand, metric: newMetric(dim), stepSize: stepSize, maxDepth: maxDepth,
+		ends: [2]end{{next(), next(), next()}, {next(), next(), next()}},
+		sum:  next(), gradient: next(), scratch: next(),
+		levels: make([]level, maxDepth), candidate: sampler.NewPoint(dim, true),
+	}
+	for i := range k.levels {
+		k.levels[i].storage = span{next(), next(), next()}
+	}
+	return k
+}
+
+func (k *kernel) Step(p *sampler.Point, t *sampler.Transition) {
+	k.begin(p)
+	t.Energy, t.Truncated = k.startEnergy, true
+	total := 1.0 // the weight of the trajectory so far
+	for depth := range k.maxDepth {
+		side := k.rng.Uint64() >> 63
+		near, far := &k.ends[side], &k.ends[1-side]
+		weight, ok := k.grow(near, depth, (2*float64(side)-1)*k.stepSize)
+		if !ok {
+			t.Truncated = false
+			break
+		}
+		// Favouring the new half carries the draw away from the start.
+		if k.rng.Float64()*total < weight {
+			p.Set(k.candidate)
+			t.Energy = k.candidateEnergy
+		}
+		total += weight
+		grown := &k.levels[depth].pending
+		if k.turns(&span{far.momentum, near.momentum, k.sum}, grown, k.sum, depth) {
+			t.Truncated = false
+			break
+		}
+		copy(near.momentum, grown.last)
+	}
+	t.Acceptance = k.acceptance / float64(k.steps)
+	t.Divergent = k.worstError > divergence
+}
+
+// begin draws a momentum and makes p the whole trajectory.
+func (k *kernel) begin(p *sampler.Point) {
+	left, right := &k.ends[0], &k.ends[1]
+	k.rng.Normals(k.sum)
+	k.metric.whiten(left.force, p.Gradient)
+	copy(right.force, left.force)
+	copy(left.x, p.X)
+	copy(right.x, p.X)
+	copy(left.momentum, k.sum)
+	copy(right.momentum, k.sum)
+	k.startEnergy = vec.DotProduct(k.sum, k.sum)/2 - p.LogDensity
+	k.steps, k.acceptance, k.worstError = 0, 0, 0
+}
+
+// grow builds a subtree of 2^depth states beyond an end, leaving its span pending at that level and
+// its draw in the candidate. It returns the subtree's weight, or false if it diverged or turned.
+//
+// State i completes one subtree for each trailing 1 in i, so no recursion is needed (Phan, Pradhan
+// and Jankowiak 2019). Each momentum is written where it will outlive the subtrees that it bounds.
+func (k *kernel) grow(e *end, depth int, step float64) (total float64, ok bool) {
+	previous := e.momentum
+	for i := range uint(1) << depth {
+		completes := bits.TrailingZeros(^i)
+		home := &k.levels[completes]
+		momentum := home.storage.last
+		if completes == 0 {
+			momentum = k.levels[bits.OnesCount(i)].storage.first
+		}
+
+		vec.AddScaled(momentum, previous, step/2, e.force)
+		k.metric.drift(e.x, step, momentum)
+		logDensity := k.evaluator.Gradient(e.x, k.gradient)
+		k.metric.whiten(e.force, k.gradient)
+		vec.AddScaled(momentum, momentum, step/2, e.force)
+		previous = momentum
+
+		k.steps++
+		energy := vec.DotProduct(momentum, momentum)/2 - logDensity
+		rise := energy - k.startEnergy
+		if !(rise <= divergence && rise > math.Inf(-1)) {
+			k.worstError = math.Inf(1)
+			return 0, false
+		}
+		if rise > k.worstError {
+			k.worstError = rise
+		}
+		// The cap keeps sums finite. A chain in equilibrium has a chance of e^-600 of meeting it.
+		weight := math.Exp(min(-rise, 600))
+		k.acceptance += min(weight, 1)
+		total += weight
+		if k.rng.Float64()*total < weight {
+			copy(k.candidate.X, e.x)
+			k.candidate.Gradient, k.gradient = k.gradient, k.candidate.Gradient
+			k.candidate.LogDensity, k.candidateEnergy = logDensity, energy
+		}
+
+		run := &home.pending
+		run.first, run.last, run.sum = momentum, momentum, momentum
+		for l := range completes {
+			earlier := &k.levels[l].pending
+			if k.turns(earlier, run, home.storage.sum, l) {
+				return 0, false
+			}
+			run.first, run.sum = earlier.first, home.storage.sum
+		}
+	}
+	return total, true
+}
+
+// turns joins two adjacent runs of 2^depth states, writing the sum of their momenta, which may
+// replace either's. It reports a U-turn over the whole, or over either run and the nearest state of
+// the other, which catches the turns that fall between them.
+func (k *kernel) turns(a, b *span, sum []float64, depth int) bool {
+	if depth > 0 && (turned(k.scratch, a.sum, b.first, a.first, b.first) || turned(k.scratch, b.sum, a.last, a.last, b.last)) {
+		return true
+	}
+	return turned(sum, a.sum, b.sum, a.first, b.last)
+}
+
+// turned sets sum = u + v, and reports whether the momentum at either end opposes it.
+func turned(sum, u, v, first, last []float64) bool {
+	vec.AddScaled(sum, u, 1, v)
+	return vec.DotProduct(sum, first) <= 0 || vec.DotProduct(sum, last) <= 0
+}
+
+func (k *kernel) State(s *sampler.State) {
+	s.Float(&k.stepSize)
+	k.metric.state(s)
+}
+
+func (k *kernel) Report(r *sampler.Report) {
+	r.StepSize, r.Metric = k.stepSize, k.metric.form()
+}
