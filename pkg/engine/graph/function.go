@@ -73,14 +73,14 @@ type Instance interface {
 
 // Apply sets out to the result of op on the concatenation of in. If op runs at
 // once and fails, Apply panics with a *DomainError. With all inputs known it
-// runs at once even on a trace.
+// runs at once even on a trace, and equal operations on equal inputs run once.
 func (b *Builder) Apply(op Operation, out []Real, in ...[]Real) {
 	constant := true
 	for _, part := range in {
 		constant = constant && allKnown(part)
 	}
 	if b.trace != nil && !constant {
-		b.trace.Defer(op, out, in...)
+		b.trace.apply(op, out, in, true)
 		return
 	}
 	a := application{instance: op.Instance(b.Env), out: make([]float64, len(out))}

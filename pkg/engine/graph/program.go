@@ -1,46 +1,83 @@
 package graph
 
-// Options says what Compile makes of a trace.
-type Options struct {
-	// Outputs are the values that the program computes.
-	Outputs []Real
-	// Gradient asks also for the derivative of the sum of the outputs with
-	// respect to each input.
-	Gradient bool
-	// Disable names passes to leave out; see Passes.
-	Disable []string
-	// Portable runs the program on the pure-Go kernels.
-	Portable bool
-	// Poll, if set, is called now and then. It may block, or panic to stop.
-	Poll func()
-}
-
-// Passes lists the optimisations that Options.Disable can name. "merge" and
-// "collapse" are the two that collapse data.
-func Passes() []string { return nil }
-
-// Compile turns the trace into a program. The trace cannot be used afterwards.
-func (t *Trace) Compile(o Options) *Program { panic("graph: Compile is on its way") }
+import (
+	"github.com/chainmill/chainmill/pkg/engine/vec"
+)
 
 // Program is a compiled trace. It is immutable, and shared by its Workspaces.
-type Program struct{}
+type Program struct {
+	stages            []stage
+	constants         []constant
+	operations        []Operation
+	cells             int
+	in, out, gradient span
+	cost              float64
+}
+
+// stage is a stretch of machine code, and the call into Go, if any, that ends it.
+type stage struct {
+	code *vec.Program
+	host host
+}
+
+type constant struct {
+	address uint32
+	values  series
+}
+
+// span is a range of cells.
+type span struct{ start, n int }
+
+func (s span) of(memory []float64) []float64 { return memory[s.start : s.start+s.n : s.start+s.n] }
 
 // Cost estimates the time of one run, in nanoseconds of a nominal machine.
-func (p *Program) Cost() float64 { return 0 }
+func (p *Program) Cost() float64 { return p.cost }
 
 // WorkspaceBytes is the memory that each Workspace takes.
-func (p *Program) WorkspaceBytes() int { return 0 }
+func (p *Program) WorkspaceBytes() int { return 8 * p.cells }
 
 // Workspace runs a Program on one goroutine, without allocating.
 type Workspace struct {
 	// In is where the caller puts the inputs. Run does not change it.
 	In []float64
-	// Out and Gradient hold the results after a Run that reported true.
+	// Out and Gradient hold the results after a Run that reported true. The
+	// caller must not write to them.
 	Out, Gradient []float64
+
+	stages    []stage
+	memory    []float64
+	env       *Env
+	instances []Instance
+	scratch   []float64
 }
 
 // NewWorkspace returns the memory for running p.
-func (p *Program) NewWorkspace(env *Env) *Workspace { return nil }
+func (p *Program) NewWorkspace(env *Env) *Workspace {
+	// Whole cache lines, so that columns are aligned and chains share none.
+	memory := make([]float64, roundUp(p.cells))
+	for _, c := range p.constants {
+		for i := range c.values.n {
+			memory[int(c.address)+i] = c.values.at(i).float()
+		}
+	}
+	w := &Workspace{
+		In: p.in.of(memory), Out: p.out.of(memory), Gradient: p.gradient.of(memory),
+		stages: p.stages, memory: memory, env: env,
+	}
+	for _, op := range p.operations {
+		w.instances = append(w.instances, op.Instance(env))
+	}
+	return w
+}
 
 // Run computes the outputs, and reports whether all checks and Operations passed.
-func (w *Workspace) Run() bool { return false }
+func (w *Workspace) Run() bool {
+	w.memory[failedCell] = 0
+	for _, s := range w.stages {
+		s.code.Run(w.memory)
+		if w.memory[failedCell] != 0 || s.host != nil && !s.host.run(w) {
+			return false
+		}
+	}
+	return true
+}

@@ -109,3 +109,65 @@ func (s *series) pick(refs *series) series {
 	}
 	return picked
 }
+
+// constant reports whether all elements are known numbers.
+func (s *series) constant() bool {
+	return !s.run() && s.every(Real.known)
+}
+
+func (s *series) every(holds func(Real) bool) bool {
+	n := s.n
+	if s.listed == nil && s.step == 0 {
+		n = min(n, 1)
+	}
+	for i := range n {
+		if !holds(s.at(i)) {
+			return false
+		}
+	}
+	return true
+}
+
+// eachClass calls visit for the classes that s refers to, some more than once.
+func (s *series) eachClass(visit func(class int)) {
+	if s.run() {
+		visit(s.at(0).class())
+		return
+	}
+	last := -1
+	s.every(func(x Real) bool {
+		if !x.known() && x.class() != last {
+			last = x.class()
+			visit(last)
+		}
+		return true
+	})
+}
+
+func (s *series) equal(other *series) bool {
+	if s.n != other.n {
+		return false
+	}
+	n := s.n
+	if s.listed == nil && other.listed == nil {
+		n = min(n, 2)
+	}
+	for i := range n {
+		if s.at(i) != other.at(i) {
+			return false
+		}
+	}
+	return true
+}
+
+// hash samples s, so equal hashes need confirming.
+func (s *series) hash() uint64 {
+	hash := uint64(s.n)
+	for i := 0; i < s.n; i += 1 + s.n/64 {
+		hash = mix(hash, s.at(i).bits)
+	}
+	return hash
+}
+
+// repeated returns x, n times.
+func repeated(x Real, n int) series { return series{n: n, first: x.bits} }

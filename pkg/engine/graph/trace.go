@@ -2,6 +2,7 @@ package graph
 
 import (
 	"errors"
+	"reflect"
 	"slices"
 
 	"github.com/chainmill/chainmill/pkg/engine/vec"
@@ -28,6 +29,8 @@ type Trace struct {
 	lastCheck [256]int32         // a cache before checked
 	log       []int32            // the check that each checked value joined, for Rewind
 	applied   []*class           // Operations, which run even if nothing uses their result
+	diverted  []Real             // the failures of checks since Divert, or nil
+	wholes    map[uint64]*class  // long sums and Operations, by their operands
 	room      int                // how many more operands may be recorded
 	row       []Real             // scratch
 }
@@ -59,6 +62,8 @@ type class struct {
 	site    uint32
 	depth   int // of the chain of classes within the site that ends here
 	rewound bool
+
+	analysis
 }
 
 const (
@@ -70,21 +75,10 @@ const (
 	classCost = 32
 )
 
-// check holds the values of one class that must lie in one interval.
-type check struct {
-	checkKey
-	values series
-}
-
-type checkKey struct {
-	low, high float64
-	class     int
-}
-
 // NewTrace returns a trace with that many inputs. It panics with ErrTooLarge
 // rather than record more than limit operands, which cost up to 32 bytes each.
 func NewTrace(inputs, limit int) *Trace {
-	t := &Trace{byKey: map[uint64]*class{}, checked: map[checkKey]int32{}, guard: Int(1), room: min(limit, 1<<rowBits-1)}
+	t := &Trace{byKey: map[uint64]*class{}, wholes: map[uint64]*class{}, checked: map[checkKey]int32{}, guard: Int(1), room: min(limit, 1<<rowBits-1)}
 	t.trace = t
 	t.spend(inputs)
 	t.newClass(&class{kind: inputClass, rows: inputs, depth: maxDepth})
@@ -113,19 +107,39 @@ func (t *Trace) Rewind(m Mark) {
 }
 
 // Defer is Apply for an Operation that must run each time the program does,
-// even on known inputs: one that draws or prints. Operations run in the order
-// in which they were recorded.
-func (t *Trace) Defer(op Operation, out []Real, in ...[]Real) {
-	operands := slices.Concat(in...)
-	t.spend(len(operands) + len(out))
-	c := t.newClass(&class{
-		kind: appliedClass, operation: op, rows: len(out), depth: maxDepth,
-		args: []series{seriesOf(operands), single(t.guard)},
-	})
-	t.applied = append(t.applied, c)
-	for i := range out {
-		out[i] = reference(c.id, i)
+// even on known inputs: one that draws or prints. Outside recurrences,
+// Operations run in the order in which they were recorded.
+func (t *Trace) Defer(op Operation, out []Real, in ...[]Real) { t.apply(op, out, in, false) }
+
+func (t *Trace) apply(op Operation, out []Real, in [][]Real, reusable bool) {
+	c := &class{
+		kind: appliedClass, operation: op, rows: len(out),
+		args: []series{seriesOf(slices.Concat(in...)), single(t.guard)},
 	}
+	filed := t.fileWhole(c, reusable && reflect.ValueOf(op).Comparable())
+	if filed == c {
+		t.applied = append(t.applied, c)
+	}
+	for i := range out {
+		out[i] = reference(filed.id, i)
+	}
+}
+
+// fileWhole adds a class that holds one operation, unless an equal one can serve.
+func (t *Trace) fileWhole(c *class, reusable bool) *class {
+	key := uint64(c.kind)
+	for i := range c.args {
+		key = mix(key, c.args[i].hash())
+	}
+	if old := t.wholes[key]; reusable && old != nil && !old.rewound && old.kind == c.kind && old.rows == c.rows &&
+		old.operation == c.operation && slices.EqualFunc(old.args, c.args, func(a, b series) bool { return a.equal(&b) }) {
+		return old
+	}
+	t.spend(len(c.args)*c.args[0].n + c.rows)
+	if c.depth = maxDepth; reusable {
+		t.wholes[key] = c
+	}
+	return t.newClass(c)
 }
 
 func (t *Trace) spend(operands int) {
@@ -224,31 +238,9 @@ func (t *Trace) reduce(xs, ys []Real) Real {
 		t.row = append(append(t.row[:0], xs...), ys...)
 		return t.file(dotClass, 0, nil, t.row)
 	}
-	t.spend(len(xs) + len(ys))
-	c := &class{kind: longSumClass, rows: 1, depth: maxDepth, args: []series{seriesOf(xs)}}
+	c := &class{kind: longSumClass, rows: 1, args: []series{seriesOf(xs)}}
 	if ys != nil {
 		c.kind, c.args = longDotClass, append(c.args, seriesOf(ys))
 	}
-	return reference(t.newClass(c).id, 0)
-}
-
-// require records that x must lie in [low, high] wherever the guard holds.
-func (t *Trace) require(x Real, low, high float64) {
-	x = t.Select(t.guard, x, Const(min(max(0, low), high)))
-	key := checkKey{low, high, x.class()}
-	slot := &t.lastCheck[mix(uint64(key.class), uint64(t.site))%uint64(len(t.lastCheck))]
-	if int(*slot) >= len(t.checks) || t.checks[*slot].checkKey != key {
-		index, ok := t.checked[key]
-		if !ok {
-			index = int32(len(t.checks))
-			t.checks, t.checked[key] = append(t.checks, &check{checkKey: key}), index
-		}
-		*slot = index
-	}
-	values := &t.checks[*slot].values
-	if values.n == 0 || values.at(values.n-1) != x {
-		t.spend(1)
-		values.append(x)
-		t.log = append(t.log, *slot)
-	}
+	return reference(t.fileWhole(c, true).id, 0)
 }

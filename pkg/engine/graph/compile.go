@@ -1,0 +1,244 @@
+package graph
+
+import (
+	"slices"
+
+	"github.com/chainmill/chainmill/pkg/engine/vec"
+)
+
+// Options says what Compile makes of a trace.
+type Options struct {
+	// Outputs are the values that the program computes.
+	Outputs []Real
+	// Gradient asks also for the derivative of the sum of the outputs with
+	// respect to each input.
+	Gradient bool
+	// Disable names passes to leave out; see Passes.
+	Disable []string
+	// Portable runs the program on the pure-Go kernels.
+	Portable bool
+	// Poll, if set, is called now and then. It may block, or panic to stop.
+	Poll func()
+}
+
+// passes are the stages of compilation, in order. Those with a name only
+// optimise, and can be turned off.
+var passes = []struct {
+	name string
+	run  func(*compiler)
+}{
+	{"", (*compiler).analyse},
+	{"merge", (*compiler).merge},
+	{"", (*compiler).collect},
+	{"spread", (*compiler).spread},
+	{"collapse", (*compiler).collapse},
+	{"simplify", (*compiler).allowSimplifying},
+	{"", (*compiler).layOut},
+	{"", (*compiler).differentiate},
+	{"fuse", func(k *compiler) { k.fuse(k.sorted(k.roots())) }},
+}
+
+// Passes lists the optimisations that Options.Disable can name. "merge" and
+// "collapse" are the two that collapse data.
+func Passes() []string {
+	var names []string
+	for _, pass := range passes {
+		if pass.name != "" {
+			names = append(names, pass.name)
+		}
+	}
+	return names
+}
+
+// compiler carries a trace through the passes.
+type compiler struct {
+	*Trace
+	columns
+	options Options
+	poll    func()
+
+	components   []*component
+	objective    *combination // the output, if there is just one
+	requirements []*requirement
+
+	input, output, derivative *node
+	checkNodes                []*node
+	lastApplied               *node
+}
+
+// requirement is the rows that must lie in one interval.
+type requirement struct {
+	low, high float64
+	rows      combination
+}
+
+// Compile turns the trace into a program. The trace cannot be used afterwards.
+// Like the trace, it may panic with ErrTooLarge.
+func (t *Trace) Compile(o Options) *Program {
+	k := &compiler{Trace: t, columns: columns{nodesByKey: map[nodeKey][]*node{}}, options: o, poll: o.Poll}
+	if k.poll == nil {
+		k.poll = func() {}
+	}
+	for _, pass := range passes {
+		if pass.name == "" || !slices.Contains(o.Disable, pass.name) {
+			pass.run(k)
+		}
+	}
+	return k.emit()
+}
+
+func (k *compiler) analyse() {
+	roots := []series{seriesOf(k.options.Outputs)}
+	for _, check := range k.checks {
+		roots = append(roots, check.values)
+	}
+	for _, c := range k.applied {
+		roots = append(roots, single(reference(c.id, 0)))
+	}
+	k.components = k.findComponents(roots, k.poll)
+	k.estimateCosts()
+}
+
+// collect states the output and the checks as combinations of rows.
+func (k *compiler) collect() {
+	if len(k.options.Outputs) == 1 {
+		k.objective = &combination{trace: k.Trace}
+		k.objective.add(k.options.Outputs[0], 1)
+	}
+	byInterval := map[[2]float64]*requirement{}
+	for _, check := range k.checks {
+		r := byInterval[[2]float64{check.low, check.high}]
+		if r == nil {
+			r = &requirement{check.low, check.high, combination{trace: k.Trace}}
+			byInterval[[2]float64{check.low, check.high}], k.requirements = r, append(k.requirements, r)
+		}
+		for i := range check.values.n {
+			if x := check.values.at(i); x.known() {
+				k.require(k.constant(single(x)), r)
+			} else {
+				r.rows.add(x, 1)
+			}
+		}
+	}
+}
+
+func (k *compiler) require(x *node, r *requirement) {
+	if !x.always(Domain{Low: r.low, High: r.high}.Contains) {
+		k.checkNodes = append(k.checkNodes, k.shared(node{kind: checkNode, op: vec.Within, args: []*node{x, k.number(r.low), k.number(r.high)}}))
+	}
+}
+
+// allowSimplifying turns on algebraic rewriting of columns, except that a
+// quotient which is compared or rounded must not become a product.
+func (k *compiler) allowSimplifying() {
+	k.simplify = true
+	var mark func(c *class)
+	mark = func(c *class) {
+		for _, source := range c.sources {
+			if !source.exact {
+				source.exact = true
+				mark(source)
+			}
+		}
+	}
+	for _, c := range k.classes {
+		if c.kind == elementwiseClass && c.op != detach && !flows(c.op, 1) {
+			mark(c)
+		}
+	}
+}
+
+func (k *compiler) layOut() {
+	inputs := k.classes[0]
+	all := rowsOf(0, inputs.rows)
+	k.input = k.add(node{kind: inputNode, n: inputs.rows, active: true})
+	inputs.settle(&all, k.input, 0)
+
+	for _, c := range k.applied {
+		k.place(c, nil)
+	}
+	switch n := len(k.options.Outputs); n {
+	case 0:
+		k.output = k.number(0)
+	case 1:
+		k.output = k.layOutObjective()
+	default:
+		k.output = k.widen(k.column(seriesOf(k.options.Outputs)), n)
+	}
+	for _, r := range k.requirements {
+		if r.rows.extreme != 0 { // it was spread
+			k.require(k.number(r.rows.extreme), r)
+		}
+		for _, class := range r.rows.classes {
+			for _, piece := range k.pieces(&r.rows, class) {
+				k.require(piece.x, r)
+			}
+		}
+	}
+}
+
+// layOutObjective adds up the terms, those with equal weights first.
+func (k *compiler) layOutObjective() *node {
+	var weights []*node
+	sums := map[*node]*node{}
+	// Later classes tend to use earlier ones, and should choose their layout.
+	for _, class := range slices.Backward(slices.Sorted(slices.Values(k.objective.classes))) {
+		for _, piece := range k.pieces(k.objective, class) {
+			weight, factor := piece.weights, k.number(1)
+			if weight.n > 1 {
+				weight, factor = factor, weight
+			}
+			sum := k.dot(factor, piece.x, piece.n)
+			if earlier := sums[weight]; earlier != nil {
+				sum = k.binary(vec.Add, earlier, sum)
+			} else {
+				weights = append(weights, weight)
+			}
+			sums[weight] = sum
+		}
+	}
+	total := k.number(k.objective.constant)
+	for _, weight := range weights {
+		total = k.binary(vec.Add, total, k.binary(vec.Mul, weight, sums[weight]))
+	}
+	return total
+}
+
+func (k *compiler) differentiate() {
+	if k.options.Gradient && k.input.n > 0 {
+		order := k.sorted([]*node{k.output})
+		k.derivative = k.widen(k.gradient(order, k.output, k.output.n, k.input), k.input.n)
+	}
+}
+
+// roots lists what the program must compute. Checks come first, so that a point
+// which fails them is spared any calls into Go.
+func (k *compiler) roots() []*node {
+	roots := slices.Concat(k.checkNodes, []*node{k.output, k.lastApplied, k.derivative})
+	return slices.DeleteFunc(roots, func(x *node) bool { return x == nil })
+}
+
+func (k *compiler) emit() *Program {
+	p := &Program{cells: firstFreeCell}
+	e := emitter{program: p, nodes: k.nodes, numbers: map[Real]uint32{{}: zeroCell}}
+	p.in = e.span(k.input)
+	roots := k.roots()
+	for _, run := range schedule(k.sorted(roots), roots) {
+		k.poll()
+		e.run(run)
+	}
+	p.out = span{int(e.home(k.output)), len(k.options.Outputs)}
+	if k.derivative != nil {
+		p.gradient = e.span(k.derivative)
+	}
+	e.callHost(nil)
+	p.cells += vec.Pad
+	compile := vec.Compile
+	if k.options.Portable {
+		compile = vec.CompilePortable
+	}
+	for _, s := range e.stages {
+		p.stages = append(p.stages, stage{compile(s.code, s.index, p.cells), s.host})
+	}
+	return p
+}

@@ -1,0 +1,370 @@
+package graph
+
+import (
+	"math"
+	"slices"
+
+	"github.com/chainmill/chainmill/pkg/engine/vec"
+)
+
+// tile is how many rows a loop takes at a time.
+const tile = 256
+
+// The first cells of every workspace.
+const (
+	zeroCell = iota
+	failedCell
+	firstFreeCell
+)
+
+// emitter writes scheduled nodes as code for the vector machine.
+type emitter struct {
+	program *Program
+	nodes   []*node
+	code    []vec.Instr
+	index   []uint32
+	stages  []pendingStage
+	numbers map[Real]uint32
+	spare   []uint32 // tiles that are free
+	cells   []uint32 // scratch
+}
+
+type pendingStage struct {
+	code  []vec.Instr
+	index []uint32
+	host  host
+}
+
+// allocate reserves n cells, and the lanes that the machine may write after them.
+func (e *emitter) allocate(n int) uint32 {
+	address := e.program.cells
+	if n > 1 {
+		address, n = roundUp(address), roundUp(n)
+	}
+	if e.program.cells = address + n; e.program.cells > math.MaxInt32 {
+		panic(ErrTooLarge)
+	}
+	return uint32(address)
+}
+
+func roundUp(n int) int { return (n + vec.Pad - 1) / vec.Pad * vec.Pad }
+
+func (e *emitter) constant(values series) uint32 {
+	address := e.allocate(values.n)
+	e.program.constants = append(e.program.constants, constant{address, values})
+	return address
+}
+
+func (e *emitter) number(x Real) uint32 {
+	address, ok := e.numbers[x]
+	if !ok {
+		address = e.constant(single(x))
+		e.numbers[x] = address
+	}
+	return address
+}
+
+// home returns where the whole of x lies.
+func (e *emitter) home(x *node) uint32 {
+	if x.placed {
+		return x.address
+	}
+	x.placed = true
+	switch x.kind {
+	case constantNode:
+		x.address = e.constant(x.values)
+	case sliceNode:
+		x.address = e.home(x.args[0]) + uint32(x.offset)
+	default:
+		x.address = e.allocate(max(x.n, x.span))
+	}
+	if x.kind == scatterNode {
+		e.copy(x.address, zeroCell, x.n, true)
+	}
+	return x.address
+}
+
+// temporary reports whether x exists only a tile at a time.
+func (x *node) temporary() bool { return x.loop() > 0 && x.n > 1 && !x.escapes }
+
+// at returns where the tile of x that begins at row lies.
+func (e *emitter) at(x *node, row int) uint32 {
+	switch {
+	case x.temporary():
+		return x.address
+	case x.n == 1:
+		return e.home(x)
+	}
+	return e.home(x) + uint32(row)
+}
+
+func (e *emitter) add(instr vec.Instr) {
+	const dispatchCost = 1.5
+	e.program.cost += dispatchCost + laneCost(instr.Op)*float64(max(instr.N, 4))
+	e.code = append(e.code, instr)
+}
+
+func (e *emitter) copy(to, from uint32, n int, broadcast bool) {
+	for done := 0; done < n; done += vec.MaxLanes {
+		instr := vec.Instr{Op: vec.Copy, N: uint16(min(n-done, vec.MaxLanes)), Dst: to + uint32(done), A: from + uint32(done)}
+		if broadcast {
+			instr.A, instr.Broadcast = from, 1
+		}
+		e.add(instr)
+	}
+}
+
+// run emits the nodes of one loop, or nodes of none.
+func (e *emitter) run(nodes []*node) {
+	for _, x := range nodes {
+		if x.kind == depositNode {
+			e.home(x.into)
+		}
+	}
+	n := nodes[0].loop()
+	if n == 0 {
+		for _, x := range nodes {
+			e.whole(x)
+		}
+		return
+	}
+	e.assignTiles(nodes)
+	tiles := (n + tile - 1) / tile
+	length := roundUp((n + tiles - 1) / tiles)
+	for row := 0; row < n; row += length {
+		for _, x := range nodes {
+			e.rows(x, row, min(length, n-row))
+		}
+	}
+}
+
+// assignTiles gives each temporary of a loop a tile that is free while it lives.
+func (e *emitter) assignTiles(nodes []*node) {
+	for _, x := range nodes {
+		x.lastUse = x
+		for _, arg := range x.args {
+			if x.kind != extraNode {
+				arg.lastUse = x
+			}
+		}
+	}
+	var released []uint32
+	release := func(x, user *node) {
+		if x.temporary() && x.lastUse == user {
+			x.lastUse, released = nil, append(released, x.address)
+		}
+	}
+	for _, x := range nodes {
+		if x.kind == extraNode {
+			continue
+		}
+		outputs := append([]*node{x}, x.extras...)
+		for _, out := range outputs {
+			if !out.temporary() {
+				continue
+			}
+			if len(e.spare) == 0 {
+				e.spare = append(e.spare, e.allocate(tile))
+			}
+			out.address, e.spare = e.spare[len(e.spare)-1], e.spare[:len(e.spare)-1]
+		}
+		for _, arg := range x.args {
+			release(arg, x)
+		}
+		for _, out := range outputs {
+			release(out, out)
+		}
+		e.spare, released = append(e.spare, released...), released[:0]
+	}
+}
+
+func (e *emitter) whole(x *node) {
+	switch x.kind {
+	case elementwiseNode, gatherNode:
+		e.rows(x, 0, x.n)
+	case reduceNode, depositNode, checkNode:
+		e.rows(x, 0, x.args[0].n)
+	case stepsNode:
+		e.steps(x)
+	case stepsAdjointNode:
+		e.stepsAdjoint(x)
+	case callNode:
+		e.callHost(e.caller(x))
+	case applyNode:
+		x.offset = len(e.program.operations)
+		e.program.operations = append(e.program.operations, x.operation)
+		e.callHost(forward{x.offset, e.span(x.args[0]), e.span(x), e.home(x.args[1])})
+	case applyAdjointNode:
+		applied := x.args[0]
+		e.callHost(backward{forward{applied.offset, e.span(x.args[2]), e.span(applied), e.home(x.args[3])}, e.span(x), e.span(x.args[1])})
+	}
+}
+
+func (e *emitter) span(x *node) span { return span{int(e.home(x)), x.n} }
+
+func (e *emitter) caller(x *node) caller {
+	c := caller{function: x.function, out: e.span(x), partials: x.span > x.n}
+	for _, arg := range x.args {
+		c.args = append(c.args, e.span(arg))
+	}
+	e.program.cost += callCost * float64(x.n)
+	return c
+}
+
+// callHost ends the present stretch of code with a call into Go.
+func (e *emitter) callHost(h host) {
+	e.stages = append(e.stages, pendingStage{e.code, e.index, h})
+	e.code, e.index = nil, nil
+}
+
+// rows emits n rows of x, from row on.
+func (e *emitter) rows(x *node, row, n int) {
+	switch x.kind {
+	case extraNode:
+		return
+	case gatherNode:
+		e.gather(x, row, n)
+		return
+	case depositNode:
+		e.deposit(x, row, n)
+		return
+	}
+	instr := vec.Instr{Op: x.op, N: uint16(n)}
+	operands := []*uint32{&instr.A, &instr.B, &instr.C}
+	for i, arg := range slices.Concat(x.args, x.extras) {
+		*operands[i] = e.at(arg, row)
+		if arg.n == 1 && n > 1 && x.kind == elementwiseNode {
+			instr.Broadcast |= 1 << i
+		}
+	}
+	if x.kind == checkNode {
+		instr.Dst = failedCell
+	} else {
+		instr.Dst = e.at(x, row)
+	}
+	if x.kind == reduceNode && row > 0 {
+		instr.C = instr.Dst
+	}
+	e.add(instr)
+}
+
+// stretches splits cells into long runs that step by 0 or 1, and what lies
+// between them, for which step is -1.
+func stretches(cells []uint32, visit func(start, end, step int)) {
+	const minRun = 16
+	mixed := 0
+	for start := 0; start < len(cells); {
+		end, step := start+1, 0
+		if end < len(cells) && cells[end] == cells[start]+1 {
+			step = 1
+		}
+		for end < len(cells) && cells[end] == cells[end-1]+uint32(step) {
+			end++
+		}
+		if end-start >= min(minRun, len(cells)) {
+			if mixed < start {
+				visit(mixed, start, -1)
+			}
+			visit(start, end, step)
+			mixed = end
+		}
+		start = end
+	}
+	if mixed < len(cells) {
+		visit(mixed, len(cells), -1)
+	}
+}
+
+func (e *emitter) indexed(op vec.Op, dst, a uint32, cells []uint32) {
+	e.add(vec.Instr{Op: op, N: uint16(len(cells)), Dst: dst, A: a, B: uint32(len(e.index))})
+	e.index = append(e.index, cells...)
+}
+
+func (e *emitter) gather(x *node, row, n int) {
+	e.cells = e.cells[:0]
+	for i := range n {
+		if cell := x.values.at(row + i); cell.known() {
+			e.cells = append(e.cells, e.number(cell))
+		} else {
+			e.cells = append(e.cells, e.home(e.nodes[cell.class()])+uint32(cell.row()))
+		}
+	}
+	dst := e.at(x, row)
+	stretches(e.cells, func(start, end, step int) {
+		if step < 0 {
+			e.indexed(vec.Gather, dst+uint32(start), 0, e.cells[start:end])
+		} else {
+			e.copy(dst+uint32(start), e.cells[start], end-start, step == 0)
+		}
+	})
+}
+
+func (e *emitter) deposit(x *node, row, n int) {
+	e.cells = e.cells[:0]
+	for i := range n {
+		e.cells = append(e.cells, e.home(x.into)+uint32(x.values.at(row+i).row()))
+	}
+	source := e.at(x.args[0], row)
+	stretches(e.cells, func(start, end, step int) {
+		to, from, n := e.cells[start], source+uint32(start), end-start
+		switch {
+		case n == 1:
+			e.add(vec.Instr{Op: vec.Add, N: 1, Dst: to, A: from, B: to})
+			return
+		case step == 0:
+			e.add(vec.Instr{Op: vec.Sum, N: uint16(n), Dst: to, A: from, C: to})
+			return
+		case step == 1 && n >= vec.Pad:
+			// Add writes whole groups of lanes, so the rest go one by one.
+			n -= n % vec.Pad
+			e.add(vec.Instr{Op: vec.Add, N: uint16(n), Dst: to, A: from, B: to})
+			start += n
+		}
+		if start < end {
+			e.indexed(vec.ScatterAdd, 0, source+uint32(start), e.cells[start:end])
+		}
+	})
+}
+
+func (e *emitter) steps(x *node) {
+	base := e.home(x)
+	e.code = slices.Grow(e.code, len(x.steps.order))
+	for _, step := range x.steps.order {
+		s, row := x.steps.strands[step.strand], int(step.row)
+		var operands [3]uint32
+		for i := range s.operands {
+			if position, ok := s.operands[i].fromInside(row); ok {
+				operands[i] = base + uint32(position)
+			} else {
+				operands[i] = e.at(s.operands[i].outer, row)
+			}
+		}
+		e.add(vec.Instr{Op: s.op, N: 1, Dst: base + uint32(s.offset+row), A: operands[0], B: operands[1], C: operands[2]})
+	}
+}
+
+func (e *emitter) stepsAdjoint(x *node) {
+	base := e.home(x)
+	e.copy(base, e.home(x.args[0]), x.n, false)
+	e.code = slices.Grow(e.code, len(x.steps.order))
+	for _, step := range slices.Backward(x.steps.order) {
+		s, row := x.steps.strands[step.strand], int(step.row)
+		own := base + uint32(s.offset+row)
+		for i := range s.operands {
+			o := &s.operands[i]
+			position, ok := o.fromInside(row)
+			if !ok || o.partial == nil {
+				continue
+			}
+			to := base + uint32(position)
+			switch {
+			case o.partial.is(1):
+				e.add(vec.Instr{Op: vec.Add, N: 1, Dst: to, A: own, B: to})
+			case o.partial.is(-1):
+				e.add(vec.Instr{Op: vec.Sub, N: 1, Dst: to, A: to, B: own})
+			default:
+				e.add(vec.Instr{Op: vec.MulZeroAdd, N: 1, Dst: to, A: own, B: e.at(o.partial, row), C: to})
+			}
+		}
+	}
+}

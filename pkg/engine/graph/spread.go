@@ -1,0 +1,187 @@
+package graph
+
+import (
+	"math"
+	"slices"
+
+	"github.com/chainmill/chainmill/pkg/engine/vec"
+)
+
+// combination is a linear combination of rows of a trace.
+type combination struct {
+	trace    *Trace
+	constant float64
+	extreme  float64 // the largest magnitude among the known terms, or NaN
+	byClass  []*weights
+	classes  []int // those with weights
+}
+
+// weights holds the coefficients of one class's rows. A row that is present may
+// have weight zero, and then still passes on its NaN.
+type weights struct {
+	of      []float64
+	present []bool
+}
+
+func (s *combination) add(x Real, weight float64) {
+	if x.known() {
+		s.constant += weight * x.float()
+		s.extreme = max(s.extreme, math.Abs(x.float()))
+		return
+	}
+	x = s.trace.canonical(x)
+	w := s.weights(x.class())
+	if w == nil {
+		rows := s.trace.classes[x.class()].rows
+		w = &weights{make([]float64, rows), make([]bool, rows)}
+		s.byClass = append(s.byClass, make([]*weights, len(s.trace.classes)-len(s.byClass))...)
+		s.byClass[x.class()], s.classes = w, append(s.classes, x.class())
+	}
+	w.of[x.row()] += weight
+	w.present[x.row()] = true
+}
+
+func (s *combination) weights(class int) *weights {
+	if class < len(s.byClass) {
+		return s.byClass[class]
+	}
+	return nil
+}
+
+// rows returns the present rows of a class, and their weights.
+func (s *combination) rows(class int) (rows, coefficients series) {
+	if w := s.weights(class); w != nil {
+		for row, present := range w.present {
+			if present {
+				rows.append(reference(class, row))
+				coefficients.append(Const(w.of[row]))
+			}
+		}
+	}
+	return rows, coefficients
+}
+
+// term is a multiple of a Real.
+type term struct {
+	x           Real
+	coefficient float64
+}
+
+// mayBeLinear reports whether any row of c can be linear in its operands.
+func (c *class) mayBeLinear() bool {
+	switch c.kind {
+	case sumClass, dotClass, longSumClass, longDotClass:
+		return true
+	case elementwiseClass:
+		return slices.Contains([]vec.Op{vec.Add, vec.Sub, vec.Neg, vec.Mul, vec.MulZero, vec.Div}, c.op)
+	}
+	return false
+}
+
+// linear appends to dst the terms that a row is the sum of, if it is one.
+func (c *class) linear(dst []term, row int) (terms []term, ok bool) {
+	at := func(i int) Real { return c.args[i].at(row) }
+	ok = true
+	switch c.kind {
+	case sumClass:
+		for i := range c.args {
+			dst = append(dst, term{at(i), 1})
+		}
+	case dotClass:
+		for i, half := 0, len(c.args)/2; i < half && ok; i++ {
+			dst, ok = appendProduct(dst, at(i), at(half+i))
+		}
+	case longSumClass:
+		for i := range c.args[0].n {
+			dst = append(dst, term{c.args[0].at(i), 1})
+		}
+	case longDotClass:
+		for i := 0; i < c.args[0].n && ok; i++ {
+			dst, ok = appendProduct(dst, c.args[0].at(i), c.args[1].at(i))
+		}
+	case elementwiseClass:
+		switch c.op {
+		case vec.Add:
+			return append(dst, term{at(0), 1}, term{at(1), 1}), true
+		case vec.Sub:
+			return append(dst, term{at(0), 1}, term{at(1), -1}), true
+		case vec.Neg:
+			return append(dst, term{at(0), -1}), true
+		case vec.Mul:
+			return appendProduct(dst, at(0), at(1))
+		case vec.MulZero:
+			if at(0).known() && at(0).float() == 0 {
+				return dst, true
+			}
+			return appendProduct(dst, at(0), at(1))
+		case vec.Div:
+			if at(1).known() {
+				return appendProduct(dst, Const(1/at(1).float()), at(0))
+			}
+		}
+		return dst, false
+	default:
+		return dst, false
+	}
+	return dst, ok
+}
+
+func appendProduct(dst []term, x, y Real) ([]term, bool) {
+	switch {
+	case x.known() && finite(x.float()):
+		return append(dst, term{y, x.float()}), true
+	case y.known() && finite(y.float()):
+		return append(dst, term{x, y.float()}), true
+	}
+	return dst, false
+}
+
+func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+
+// spread rewrites the objective as a combination of nonlinear rows alone. Sums
+// in loops vanish, constants fold, and what is linear in the data becomes its
+// sufficient statistics.
+//
+// A check that a sum is finite, or a number, moves to its terms in the same way;
+// that differs only where finite terms overflow or infinite ones cancel.
+func (k *compiler) spread() {
+	if k.objective != nil {
+		k.objective.spread(k.components, k.poll)
+	}
+	for _, r := range k.requirements {
+		if r.low == -r.high && r.high >= math.MaxFloat64 {
+			r.rows.spread(k.components, k.poll)
+		}
+	}
+}
+
+func (s *combination) spread(components []*component, poll func()) {
+	var terms []term
+	expand := func(c *class, w *weights, row int) {
+		if w == nil || !w.present[row] {
+			return
+		}
+		var ok bool
+		if terms, ok = c.linear(terms[:0], row); ok {
+			w.present[row] = false
+			for _, t := range terms {
+				s.add(t.x, w.of[row]*t.coefficient)
+			}
+		}
+	}
+	for _, component := range slices.Backward(components) {
+		poll()
+		for _, x := range slices.Backward(component.order) {
+			expand(s.trace.classes[x.class()], s.weights(x.class()), x.row())
+		}
+		c := component.classes[0]
+		if w := s.weights(c.id); w != nil && !component.cyclic && c.mayBeLinear() {
+			for row := range c.rows {
+				expand(c, w, row)
+			}
+			if !slices.Contains(w.present, true) {
+				*w = weights{}
+			}
+		}
+	}
+}
