@@ -24,12 +24,6 @@ type differentiator struct {
 	routes [][]route  // by node id
 }
 
-// route adds the cells in from to the rows of a column that to refers to.
-type route struct {
-	from, to series
-	masked   bool
-}
-
 // gradient returns the derivative of the sum of the n rows of output with
 // respect to input. order lists the nodes of output, each after its arguments.
 func (g *columns) gradient(order []*node, output *node, n int, input *node) *node {
@@ -228,103 +222,4 @@ func (d *differentiator) reducePartial(x *node, i int) *node {
 		return d.binary(vec.Div, d.number(1), x.args[0])
 	}
 	return d.number(1)
-}
-
-// route sends each cell of from to the adjoint of the cell that to lists.
-func (d *differentiator) route(from, to series, masked bool) {
-	send := func(r route) {
-		if x := d.nodes[r.to.at(0).class()]; x.active {
-			d.routes[x.id] = append(d.routes[x.id], r)
-		}
-	}
-	groups := groupByClass(&to)
-	if len(groups) == 1 && groups[0].n == to.n {
-		send(route{from, to, masked})
-		return
-	}
-	sources := map[int]*series{}
-	for _, group := range groups {
-		sources[group.at(0).class()] = &series{}
-	}
-	for i := range to.n {
-		if cell := to.at(i); !cell.known() {
-			sources[cell.class()].append(from.at(i))
-		}
-	}
-	for _, group := range groups {
-		send(route{*sources[group.at(0).class()], group, masked})
-	}
-}
-
-// scatter returns the column of n rows that routes add up to, and whether they
-// reach every row. If none is reached twice, it is a gather.
-func (d *differentiator) scatter(routes []route, n int) (sum *node, complete bool) {
-	cells, reached, count, overlap := make([]Real, n), make([]bool, n), 0, false
-	for _, r := range routes {
-		for i := range r.to.n {
-			row := r.to.at(i).row()
-			if reached[row] {
-				overlap = true
-				continue
-			}
-			cells[row], reached[row] = r.from.at(i), true
-			count++
-		}
-	}
-	if !overlap {
-		return d.gather(seriesOf(cells)), count == n
-	}
-	deposits := make([]*node, len(routes))
-	for i, r := range routes {
-		deposits[i] = d.add(node{kind: depositNode, values: r.to, args: []*node{d.gatherAll(r.from)}})
-	}
-	sum = d.add(node{kind: scatterNode, n: n, args: deposits})
-	for _, deposit := range deposits {
-		deposit.into = sum
-	}
-	return sum, count == n
-}
-
-// pullSteps runs a recurrence backwards. With the partials at hand as columns,
-// that is a sparse triangular solve: one multiply-add for each inner operand.
-func (d *differentiator) pullSteps(x *node, a adjoint) {
-	args := []*node{d.widen(d.value(a), x.n)}
-	for _, s := range x.steps.strands {
-		first, second := d.operandColumn(x, s, 0), d.operandColumn(x, s, min(1, len(s.operands)-1))
-		for i := range s.operands {
-			if o := &s.operands[i]; flows(s.op, i) {
-				o.partial = partial(d.columns, s.op, i, first, second, d.slice(x, s.offset, s.n))
-				if o.inner != nil {
-					args = append(args, o.partial)
-				}
-			}
-		}
-	}
-	back := d.add(node{kind: stepsAdjointNode, n: x.n, steps: x.steps, args: args})
-	for _, s := range x.steps.strands {
-		own := d.times(adjoint{factor: 1, masked: true}, d.slice(back, s.offset, s.n))
-		for _, o := range s.operands {
-			if o.outer != nil && o.partial != nil {
-				// Its rows that come from inside are constants, and take nothing.
-				d.chain(o.outer, own, o.partial, s.n)
-			}
-		}
-	}
-}
-
-// operandColumn returns operand i of all the rows of a strand of x.
-func (d *differentiator) operandColumn(x *node, s *strand, i int) *node {
-	o := &s.operands[i]
-	if o.inner == nil {
-		return o.outer
-	}
-	var cells series
-	for row := range s.n {
-		if position, ok := o.fromInside(row); ok {
-			cells.append(x.cell(position))
-		} else {
-			cells.append(o.outer.cell(row))
-		}
-	}
-	return d.gather(cells)
 }

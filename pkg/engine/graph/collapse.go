@@ -31,8 +31,12 @@ func (k *compiler) collapse() {
 	}
 }
 
-// maxUnknowns bounds the terms of a residual, since factoring costs their square.
-const maxUnknowns = 256
+const (
+	// maxUnknowns bounds the terms of a residual, since factoring costs their square.
+	maxUnknowns = 256
+	// maxCoefficient keeps sums of squares from overflowing.
+	maxCoefficient = 1e140
+)
 
 // squares is one class's sum of squares, on its way to being collapsed.
 type squares struct {
@@ -78,10 +82,13 @@ func (s *squares) group(w *weights) bool {
 		constant, budget := 0.0, 4*maxUnknowns
 		s.expand(&row, residual, math.Sqrt(math.Abs(w.of[i])), &constant, &budget)
 		row.rows = append(row.rows, constant)
-		if budget < 0 || len(row.unknowns) > maxUnknowns || slices.ContainsFunc(row.rows, func(x float64) bool { return !(math.Abs(x) < 1e140) }) {
+		if budget < 0 || len(row.unknowns) > maxUnknowns || slices.ContainsFunc(row.rows, func(x float64) bool { return !(math.Abs(x) < maxCoefficient) }) {
 			return false
 		}
 		b := s.blockFor(&row)
+		if len(b.rows)+len(row.rows) > cap(b.rows) {
+			b.rows = slices.Grow(b.rows, len(b.rows))
+		}
 		b.rows = append(b.rows, row.rows...)
 		before += b.width()
 		if len(b.rows) <= b.width()*len(b.unknowns) {
@@ -210,7 +217,10 @@ func (b *block) triangulate(order []int, poll func()) {
 				continue
 			}
 			upper, lower := triangle[i*n+i:(i+1)*n], row[i:]
-			length := math.Hypot(upper[0], lower[0])
+			length := math.Sqrt(upper[0]*upper[0] + lower[0]*lower[0])
+			if length < 1/maxCoefficient {
+				length = math.Hypot(upper[0], lower[0])
+			}
 			cos, sin := upper[0]/length, lower[0]/length
 			for j, u := range upper {
 				upper[j], lower[j] = cos*u+sin*lower[j], cos*lower[j]-sin*u

@@ -1,0 +1,242 @@
+package graph
+
+import (
+	"slices"
+
+	"github.com/chainmill/chainmill/pkg/engine/vec"
+)
+
+// steps is a recurrence that runs one row at a time. Its node holds the rows of
+// each strand in turn.
+type steps struct {
+	strands []*strand
+	order   []step
+}
+
+type step struct{ strand, row int32 }
+
+// strand is one elementwise operation of a recurrence, over all its rows.
+type strand struct {
+	op        vec.Op
+	offset, n int
+	operands  []stepOperand
+}
+
+// stepOperand comes, row by row, from the recurrence itself or from outside.
+type stepOperand struct {
+	inner   []int32 // a row of the recurrence's node, or -1; nil if all are outside
+	outer   *node   // nil if all are inside
+	partial *node   // the strand's derivative with respect to it
+}
+
+// fromInside returns the operand's place in the recurrence's node, if it has one.
+func (o *stepOperand) fromInside(row int) (int, bool) {
+	if o.inner == nil || o.inner[row] < 0 {
+		return 0, false
+	}
+	return int(o.inner[row]), true
+}
+
+// stepClass is how a class runs in a recurrence: a sum takes several strands, of
+// which the last holds its value.
+type stepClass struct {
+	rows        series
+	index       []int32 // of each row among rows
+	first, last int     // strands
+}
+
+func (k *compiler) buildSteps(component *component, rows []Real) {
+	classes := map[int]*stepClass{}
+	for _, c := range component.classes {
+		classes[c.id] = &stepClass{index: make([]int32, c.rows)}
+	}
+	for _, x := range rows {
+		sc := classes[x.class()]
+		sc.index[x.row()] = int32(sc.rows.n)
+		sc.rows.append(x)
+	}
+	s, size := &steps{}, 0
+	for _, c := range component.classes {
+		sc := classes[c.id]
+		sc.first = len(s.strands)
+		for _, op := range strandOps(c) {
+			s.strands = append(s.strands, &strand{op: op, offset: size, n: sc.rows.n})
+			size += sc.rows.n
+		}
+		sc.last = len(s.strands) - 1
+	}
+	position := func(x Real) int32 {
+		sc := classes[x.class()]
+		return int32(s.strands[sc.last].offset) + sc.index[x.row()]
+	}
+	var outers []*node
+	for _, c := range component.classes {
+		sc := classes[c.id]
+		operands := make([]stepOperand, len(c.args))
+		for i := range operands {
+			operands[i] = k.stepOperand(component, c.args[i].pick(&sc.rows), position)
+			if operands[i].outer != nil {
+				outers = append(outers, operands[i].outer)
+			}
+		}
+		wire(c.kind, s.strands[sc.first:sc.last+1], operands)
+	}
+	for _, x := range rows {
+		sc := classes[x.class()]
+		for i := sc.first; i <= sc.last; i++ {
+			s.order = append(s.order, step{int32(i), sc.index[x.row()]})
+		}
+	}
+	x := k.add(node{kind: stepsNode, n: size, steps: s, args: outers})
+	for _, c := range component.classes {
+		sc := classes[c.id]
+		c.settle(&sc.rows, x, s.strands[sc.last].offset)
+	}
+}
+
+// strandOps lists the operations that a row of c takes: products first, then sums.
+func strandOps(c *class) []vec.Op {
+	switch terms := len(c.args); c.kind {
+	case sumClass:
+		return slices.Repeat([]vec.Op{vec.Add}, terms-1)
+	case dotClass:
+		return append(slices.Repeat([]vec.Op{vec.Mul}, terms/2), slices.Repeat([]vec.Op{vec.Add}, terms/2-1)...)
+	}
+	return []vec.Op{c.op}
+}
+
+// wire connects the strands of one class to its operands and to each other.
+func wire(kind classKind, strands []*strand, operands []stepOperand) {
+	if kind == elementwiseClass {
+		strands[0].operands = operands
+		return
+	}
+	if kind == dotClass {
+		half := len(operands) / 2
+		for i, product := range strands[:half] {
+			product.operands = []stepOperand{operands[i], operands[half+i]}
+			operands[i] = product.result()
+		}
+		strands = strands[half:]
+	}
+	total := operands[0]
+	for i, sum := range strands {
+		sum.operands = []stepOperand{total, operands[i+1]}
+		total = sum.result()
+	}
+}
+
+func (s *strand) result() stepOperand {
+	inner := make([]int32, s.n)
+	for row := range inner {
+		inner[row] = int32(s.offset + row)
+	}
+	return stepOperand{inner: inner}
+}
+
+func (k *compiler) stepOperand(component *component, refs series, position func(Real) int32) stepOperand {
+	inner, inside := make([]int32, refs.n), 0
+	var outer series
+	for row := range inner {
+		x := refs.at(row)
+		if inner[row] = -1; k.within(component, x) {
+			inner[row], x = position(k.canonical(x)), Real{}
+			inside++
+		}
+		outer.append(x)
+	}
+	switch inside {
+	case 0:
+		return stepOperand{outer: k.column(outer)}
+	case refs.n:
+		return stepOperand{inner: inner}
+	}
+	return stepOperand{inner: inner, outer: k.column(outer)}
+}
+
+// pullSteps runs a recurrence backwards. With the partials at hand as columns,
+// that is a sparse triangular solve: one multiply-add for each inner operand.
+func (d *differentiator) pullSteps(x *node, a adjoint) {
+	args := []*node{d.widen(d.value(a), x.n)}
+	for _, s := range x.steps.strands {
+		first, second := d.operandColumn(x, s, 0), d.operandColumn(x, s, min(1, len(s.operands)-1))
+		for i := range s.operands {
+			if o := &s.operands[i]; flows(s.op, i) {
+				o.partial = partial(d.columns, s.op, i, first, second, d.slice(x, s.offset, s.n))
+				if o.inner != nil {
+					args = append(args, o.partial)
+				}
+			}
+		}
+	}
+	back := d.add(node{kind: stepsAdjointNode, n: x.n, steps: x.steps, args: args})
+	for _, s := range x.steps.strands {
+		own := d.times(adjoint{factor: 1, masked: true}, d.slice(back, s.offset, s.n))
+		for _, o := range s.operands {
+			if o.outer != nil && o.partial != nil {
+				// Its rows that come from inside are constants, and take nothing.
+				d.chain(o.outer, own, o.partial, s.n)
+			}
+		}
+	}
+}
+
+// operandColumn returns operand i of all the rows of a strand of x.
+func (d *differentiator) operandColumn(x *node, s *strand, i int) *node {
+	o := &s.operands[i]
+	if o.inner == nil {
+		return o.outer
+	}
+	var cells series
+	for row := range s.n {
+		if position, ok := o.fromInside(row); ok {
+			cells.append(x.cell(position))
+		} else {
+			cells.append(o.outer.cell(row))
+		}
+	}
+	return d.gather(cells)
+}
+
+func (e *emitter) steps(x *node) {
+	base := e.home(x)
+	e.code = slices.Grow(e.code, len(x.steps.order))
+	for _, step := range x.steps.order {
+		s, row := x.steps.strands[step.strand], int(step.row)
+		var operands [3]uint32
+		for i := range s.operands {
+			if position, ok := s.operands[i].fromInside(row); ok {
+				operands[i] = base + uint32(position)
+			} else {
+				operands[i] = e.at(s.operands[i].outer, row)
+			}
+		}
+		e.add(vec.Instr{Op: s.op, N: 1, Dst: base + uint32(s.offset+row), A: operands[0], B: operands[1], C: operands[2]})
+	}
+}
+
+func (e *emitter) stepsAdjoint(x *node) {
+	base := e.home(x)
+	e.copy(base, e.home(x.args[0]), x.n, false)
+	e.code = slices.Grow(e.code, len(x.steps.order))
+	for _, step := range slices.Backward(x.steps.order) {
+		s, row := x.steps.strands[step.strand], int(step.row)
+		own := base + uint32(s.offset+row)
+		for i := range s.operands {
+			o := &s.operands[i]
+			position, ok := o.fromInside(row)
+			if !ok || o.partial == nil {
+				continue
+			}
+			to := base + uint32(position)
+			switch {
+			case o.partial.is(1):
+				e.add(vec.Instr{Op: vec.Add, N: 1, Dst: to, A: own, B: to})
+			case o.partial.is(-1):
+				e.add(vec.Instr{Op: vec.Sub, N: 1, Dst: to, A: to, B: own})
+			default:
+				e.add(vec.Instr{Op: vec.MulZeroAdd, N: 1, Dst: to, A: own, B: e.at(o.partial, row), C: to})
+			}
+		}
+	}
+}
