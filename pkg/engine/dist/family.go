@@ -2,7 +2,7 @@
 // the named distributions of a request onto those definitions.
 //
 // Methods that take a graph.Builder check their arguments, and so may panic with a
-// *graph.DomainError. None allocates.
+// *graph.DomainError. A Family's do not allocate.
 package dist
 
 import (

@@ -67,14 +67,14 @@ func (f *Family) LogMass(b *graph.Builder, low, high graph.Real, p Args) graph.R
 }
 
 // SampleBetween returns a draw from the family truncated to the values from low to high, or NaN if
-// the parameters are not valid or those values have no mass. b need only work on known numbers.
-func (f *Family) SampleBetween(b *graph.Builder, r *random.Rand, low, high float64, p Values) float64 {
+// the parameters are not valid or those values have no mass.
+func (f *Family) SampleBetween(r *random.Rand, low, high float64, p Values) float64 {
 	for range 32 { // far cheaper than inversion, wherever it succeeds
 		if y := f.Sample(r, p); math.IsNaN(y) || low <= y && y <= high {
 			return y
 		}
 	}
-	return f.invertBetween(b, r.Float64(), low, high, p.args())
+	return f.invertBetween(new(graph.Builder), r.Float64(), low, high, p.args())
 }
 
 // invertBetween returns the quantile u of the truncated family, by bisection in its smaller tail.

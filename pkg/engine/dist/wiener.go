@@ -118,7 +118,7 @@ func logSpreadPassage(b *graph.Builder, t graph.Real, p *Args) graph.Real {
 	// At short times only the starts nearest the boundary count.
 	top := b.MulAdd(half, width, p[bias])
 	a, nearest, time := valueOf(b, p[separation]), 1-valueOf(b, top), valueOf(b, t)
-	gap := max(0, max(0, valueOf(b, p[drift]))*time/a-nearest) + nearest
+	gap := max(nearest, valueOf(b, p[drift])*time/a)
 	sd := valueOf(b, p[driftSD])
 	reach := math.Sqrt(gap*gap+50*time*(1+sd*sd*time)/(a*a)) - nearest
 	covered := b.Min(width, graph.Const(reach))
@@ -153,3 +153,46 @@ func onset(b *graph.Builder, latest float64, p *Args) float64 {
 	pull := (math.Abs(valueOf(b, p[drift])) + 7*valueOf(b, p[driftSD])) * distance
 	return 1 / (1/latest + 2*(25+pull)/(distance*distance))
 }
+
+// WienerLogTail is Stan's wiener_lcdf_unnorm, or if upper wiener_lccdf_unnorm: the log probability
+// of reaching the upper boundary by y, or after it. The parameters are the first 4 or 7 of p.
+func WienerLogTail(b *graph.Builder, y graph.Real, p Args, params int, upper bool) graph.Real {
+	function := "wiener_lcdf_unnorm"
+	if upper {
+		function = "wiener_lccdf_unnorm"
+	}
+	if params < 7 {
+		clear(p[driftSD:])
+	}
+	b.Require(y, graph.PositiveFinite, function, variable)
+	wiener7.check(b, p, function)
+	wiener7.requireInside(b, y, p, function)
+	return b.Call(passageTail, p[0], p[1], p[2], p[3], p[4], p[5], p[6], y, graph.Bool(upper))
+}
+
+// passageTail takes the seven parameters, y and whether the tail is the upper. It integrates the
+// density of decision times. Those between earliest and latest fall in both tails, in shares that
+// the range of non-decision times sets.
+var passageTail = special.Adaptive("wiener_tail", func(b *graph.Builder, args []graph.Real) graph.Real {
+	p, upper := Args(args), valueOf(b, args[8]) != 0
+	latest, width := b.Sub(args[7], p[nonDecision]), p[nonDecisionRange]
+	earliest := b.Max(zero, b.Sub(latest, width))
+	integrate := func(from, to graph.Real, logShare func(left graph.Real) graph.Real) graph.Real {
+		length := b.Sub(to, from)
+		if !(valueOf(b, length) > 0) {
+			return logOfZero
+		}
+		return special.LogIntegral(b, 0, func(u graph.Real) graph.Real {
+			gone, left := b.Mul(length, b.InvLogit(u)), b.Mul(length, b.InvLogit(b.Neg(u)))
+			jacobian := b.Add(b.Log(length), logisticDensity(b, u))
+			return b.Add(logSpreadPassage(b, b.Add(from, gone), &p), b.Add(jacobian, logShare(left)))
+		})
+	}
+	if !upper {
+		return b.LogAddExp(integrate(zero, earliest, func(graph.Real) graph.Real { return zero }),
+			integrate(earliest, latest, func(left graph.Real) graph.Real { return logRatio(b, left, width) }))
+	}
+	return b.LogAddExp(
+		special.LogIntegral(b, 0, func(u graph.Real) graph.Real { return b.Add(logSpreadPassage(b, b.Add(latest, b.Exp(u)), &p), u) }),
+		integrate(earliest, latest, func(left graph.Real) graph.Real { return special.Log1m(b, b.Div(left, width)) }))
+})
