@@ -2,9 +2,11 @@ package sampler
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -72,6 +74,8 @@ func (s *Spec) UnmarshalJSON(object []byte) error {
 		case d.Properties[key] == nil:
 			known := append(slices.Sorted(maps.Keys(d.Properties)), "scale")
 			err = Errorf("/"+pointerEscaper.Replace(key), "%s has no setting %q; %s", name, key, suggest(key, "settings", known))
+		case string(fields[key]) == "null":
+			err = Errorf("/"+key, "%s is null; give it a value, or leave it out", key)
 		default:
 			err = decodeSetting(spec.Settings, key, fields[key])
 		}
@@ -134,9 +138,14 @@ func decodeSetting(settings Settings, key string, value json.RawMessage) error {
 	case err == nil || errors.As(err, &refusal):
 		return Within("/"+key, err)
 	case errors.As(err, &mismatch):
-		return Errorf("/"+key, "%s cannot take this %s; it needs a value of type %s", key, mismatch.Value, mismatch.Type.Kind())
+		return Errorf("/"+key, "%s needs %s, not this %s", key, cmp.Or(kindNames[mismatch.Type.Kind()], "another kind of value"), mismatch.Value)
 	}
 	return Errorf("/"+key, "%s: %s", key, strings.TrimPrefix(err.Error(), "json: "))
+}
+
+var kindNames = map[reflect.Kind]string{
+	reflect.Int: "a whole number", reflect.Float64: "a number", reflect.Bool: "true or false", reflect.String: "a string",
+	reflect.Slice: "a list", reflect.Map: "an object", reflect.Struct: "an object",
 }
 
 func suggest(word, kind string, known []string) string {

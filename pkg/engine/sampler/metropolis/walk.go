@@ -58,15 +58,15 @@ func (w *walk) land(x, y, momentum []float64) {
 		y[i] += x[i]
 		if w.reflects && (y[i] < lower || y[i] > upper) {
 			var reversed bool
-			if y[i], reversed = reflect(y[i], lower, upper); reversed {
+			if y[i], reversed = fold(y[i], lower, upper); reversed {
 				momentum[i] = -momentum[i]
 			}
 		}
 	}
 }
 
-// reflect folds a y that lies beyond a bound back between them, and reports whether it bounced an odd number of times.
-func reflect(y, lower, upper float64) (folded float64, reversed bool) {
+// fold reflects a y that lies beyond a bound back between them, and reports whether it bounced an odd number of times.
+func fold(y, lower, upper float64) (folded float64, reversed bool) {
 	bound, inward := lower, 1.0
 	if y > upper {
 		bound, inward = upper, -1
