@@ -1,5 +1,7 @@
 package engine
 
+import "github.com/chainmill/chainmill/pkg/engine/diagnostics"
+
 // Kind names one table of a run's record.
 type Kind string
 
@@ -23,16 +25,7 @@ const (
 )
 
 // Draws is an immutable table of values by variable, chain and draw, safe for concurrent use.
-type Draws interface {
-	// Variables names the scalar columns, as in "m[2,1]".
-	Variables() []string
-	// Chains is the number of chains.
-	Chains() int
-	// Len is the number of draws in a chain. Chains differ in length if a run stopped early.
-	Len(chain int) int
-	// Read fills dst with consecutive draws of one variable, from the draw at index from.
-	Read(dst []float64, variable, chain, from int) error
-}
+type Draws = diagnostics.Draws
 
 // Concat returns a view in which each chain of first is followed by the same chain of second.
 func Concat(first, second Draws) Draws { return concatenation{first, second} }
@@ -66,4 +59,49 @@ func ReadVariable(draws Draws, variable int) ([][]float64, error) {
 		}
 	}
 	return chains, nil
+}
+
+// table is Draws in memory. Different goroutines may fill different chains.
+type table struct {
+	variables []string
+	chains    []chainTable
+}
+
+// chainTable holds one variable after another, each with room for capacity draws.
+type chainTable struct {
+	values           []float64
+	length, capacity int
+}
+
+func newTable(variables []string, chains int) *table {
+	return &table{variables, make([]chainTable, chains)}
+}
+
+func (t *table) Variables() []string { return t.variables }
+func (t *table) Chains() int         { return len(t.chains) }
+func (t *table) Len(chain int) int   { return t.chains[chain].length }
+
+func (t *table) Read(dst []float64, variable, chain, from int) error {
+	c := &t.chains[chain]
+	copy(dst, c.values[variable*c.capacity:][from:from+len(dst)])
+	return nil
+}
+
+// open makes room for a chain's draws.
+func (t *table) open(chain, capacity int) *chainTable {
+	t.chains[chain] = chainTable{values: make([]float64, capacity*len(t.variables)), capacity: capacity}
+	return &t.chains[chain]
+}
+
+// next is where the next n draws of a variable go. They count once length has been raised.
+func (c *chainTable) next(variable, n int) []float64 {
+	return c.values[variable*c.capacity+c.length:][:n]
+}
+
+// appendRow adds one draw of every variable.
+func (c *chainTable) appendRow(row ...float64) {
+	for variable, value := range row {
+		c.values[variable*c.capacity+c.length] = value
+	}
+	c.length++
 }

@@ -1,6 +1,11 @@
 package engine
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+
+	"github.com/chainmill/chainmill/pkg/engine/model"
+)
 
 // Error is a fault in the request, its model or its data. Any other error from this package is
 // the context's, the draws' reader's or a defect.
@@ -24,4 +29,28 @@ func (e *Error) Error() string {
 
 func refuse(pointer, format string, args ...any) error {
 	return &Error{Pointer: pointer, Message: fmt.Sprintf(format, args...)}
+}
+
+// exported turns the refusals of the packages below into an *Error.
+func exported(err error) error {
+	var fault *model.Error
+	if !errors.As(err, &fault) {
+		return err
+	}
+	message := fault.Message
+	if fault.Hint != "" {
+		message += "; " + fault.Hint
+	}
+	return &Error{Pointer: fault.Pointer, Message: message, Line: fault.Line, Column: fault.Column, Source: fault.SourceLine}
+}
+
+// withContext puts words around a model's fault, and keeps its place in the text.
+func withContext(before string, err error, after string) error {
+	var fault *Error
+	if !errors.As(exported(err), &fault) {
+		return err
+	}
+	explained := *fault
+	explained.Message = before + ": " + fault.Message + "; " + after
+	return &explained
 }

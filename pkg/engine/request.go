@@ -7,11 +7,13 @@ package engine
 
 import (
 	"encoding/json"
+
+	"github.com/chainmill/chainmill/pkg/engine/model"
 )
 
 // Request says what to sample and how. Only Model is required; zero values mean defaults.
 type Request struct {
-	Model json.RawMessage `json:"model"`
+	Model model.Spec `json:"model"`
 	// Data maps names to numbers and nested arrays, as in Stan's JSON data format.
 	Data json.RawMessage `json:"data,omitempty"`
 	// Sampler is {"name": ..., settings}.

@@ -2,6 +2,8 @@ package engine
 
 import (
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
+	"github.com/chainmill/chainmill/pkg/engine/model"
+	"github.com/chainmill/chainmill/pkg/engine/sampler"
 )
 
 // Output is all that a run produces.
@@ -37,15 +39,7 @@ type Chain struct {
 	GradientEvaluations int64            `json:"gradient_evaluations"`
 	// MaxDepthHits counts the trajectories that the depth limit cut short.
 	MaxDepthHits int64 `json:"max_depth_hits,omitempty"`
-	// StepSize is the leapfrog step after warm-up.
-	StepSize float64 `json:"step_size,omitempty"`
-	// RungAcceptance is the acceptance rate of each rung of a ladder, coldest first.
-	RungAcceptance []diagnostics.Stat `json:"rung_acceptance_rates,omitempty"`
-	// SwapRates is the share of accepted swaps for each rung of a ladder.
-	SwapRates    []diagnostics.Stat `json:"swap_rates,omitempty"`
-	Temperatures []float64          `json:"temperatures,omitempty"`
-	// RoundTrips counts the states that went from the coldest rung to the hottest and back.
-	RoundTrips *int64 `json:"round_trips,omitempty"`
+	sampler.Report
 }
 
 // Rejection reports on rejection sampling.
@@ -66,7 +60,7 @@ type Optimum struct {
 	LogDensity diagnostics.Stat `json:"log_density"`
 }
 
-// Timing says where the wall-clock time went.
+// Timing says where the wall-clock time went. Warm-up and sampling are means over the workers.
 type Timing struct {
 	CompileSeconds  float64 `json:"compile_seconds"`
 	WarmupSeconds   float64 `json:"warmup_seconds"`
@@ -75,7 +69,4 @@ type Timing struct {
 }
 
 // Warning says what happened, where, and what to try.
-type Warning struct {
-	Code    string `json:"code"`
-	Message string `json:"message"`
-}
+type Warning = model.Warning

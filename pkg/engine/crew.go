@@ -1,0 +1,180 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// PanicError is a panic in one of a job's tasks, which fails that job alone.
+type PanicError struct {
+	Value any
+	Stack []byte
+}
+
+func (e *PanicError) Error() string { return fmt.Sprintf("internal error: %v", e.Value) }
+
+// crew runs a job's tasks on the scheduler's workers. Its workers last from one round of tasks to
+// the next, so that workspaces made for them can too.
+type crew struct {
+	ctx       context.Context
+	scheduler Scheduler
+	workers   []worker
+
+	done  atomic.Int64
+	total int64
+}
+
+// worker is one goroutine's place in a crew.
+type worker struct {
+	slot   int
+	crew   *crew
+	ctx    context.Context
+	permit Permit
+
+	warmup, sampling time.Duration
+	unreported       int64
+	reported         time.Time
+}
+
+func newCrew(ctx context.Context, scheduler Scheduler) *crew {
+	c := &crew{ctx: ctx, scheduler: scheduler, workers: make([]worker, max(1, scheduler.Workers()))}
+	for slot := range c.workers {
+		c.workers[slot] = worker{slot: slot, crew: c}
+	}
+	return c
+}
+
+// each runs n tasks, each under a permit, and returns when all have ended. The first error stops the rest.
+func (c *crew) each(n int, task func(w *worker, i int) error) error {
+	ctx, stop := context.WithCancel(c.ctx)
+	defer stop()
+	// Once every task has been taken, nobody should go on waiting for a permit.
+	waiting, stopWaiting := context.WithCancel(ctx)
+	defer stopWaiting()
+	var (
+		taken    atomic.Int64
+		failOnce sync.Once
+		failure  error
+		group    sync.WaitGroup
+	)
+	fail := func(err error) { failOnce.Do(func() { failure = err; stop() }) }
+	work := func(w *worker) {
+		permit, err := c.scheduler.Acquire(waiting)
+		if err != nil {
+			if taken.Load() < int64(n) {
+				fail(err)
+			}
+			return
+		}
+		defer permit.Release()
+		defer func() {
+			if value := recover(); value != nil {
+				fail(&PanicError{value, debug.Stack()})
+			}
+		}()
+		w.ctx, w.permit = ctx, permit
+		for i := int(taken.Add(1)) - 1; i < n && err == nil; i = int(taken.Add(1)) - 1 {
+			if i == n-1 {
+				stopWaiting()
+			}
+			if err = w.poll(); err == nil {
+				err = task(w, i)
+			}
+		}
+		if err != nil {
+			fail(err)
+		}
+		w.report()
+	}
+	for slot := 1; slot < min(n, len(c.workers)); slot++ {
+		group.Go(func() { work(&c.workers[slot]) })
+	}
+	if n > 0 {
+		work(&c.workers[0])
+	}
+	group.Wait()
+	return failure
+}
+
+// one runs a single task.
+func (c *crew) one(task func(w *worker) error) error {
+	return c.each(1, func(w *worker, _ int) error { return task(w) })
+}
+
+// timing averages over the workers that sampled.
+func (c *crew) timing() (warmup, sampling float64) {
+	busy := 0.0
+	for _, w := range c.workers {
+		if w.warmup+w.sampling > 0 {
+			warmup, sampling, busy = warmup+w.warmup.Seconds(), sampling+w.sampling.Seconds(), busy+1
+		}
+	}
+	return warmup / max(busy, 1), sampling / max(busy, 1)
+}
+
+func (w *worker) poll() error { return w.permit.Yield(w.ctx) }
+
+// advance notes transitions that were done by the time now.
+func (w *worker) advance(transitions int, now time.Time) {
+	w.unreported += int64(transitions)
+	if now.Sub(w.reported) >= time.Millisecond {
+		w.reported = now
+		w.report()
+	}
+}
+
+func (w *worker) report() {
+	if w.unreported > 0 {
+		w.crew.scheduler.Progress(w.crew.done.Add(w.unreported), w.crew.total)
+		w.unreported = 0
+	}
+}
+
+// perWorker returns a function that gives each worker its own T, made when first asked for.
+func perWorker[T any](c *crew, create func(w *worker) T) func(w *worker) T {
+	values, made := make([]T, len(c.workers)), make([]bool, len(c.workers))
+	return func(w *worker) T {
+		if !made[w.slot] {
+			values[w.slot], made[w.slot] = create(w), true
+		}
+		return values[w.slot]
+	}
+}
+
+// pacer cuts a loop into blocks of about a millisecond. Between blocks it polls and reports
+// progress, so the steps inside them pay for neither. The size of a block never changes a result.
+type pacer struct {
+	worker        *worker
+	size, largest int
+}
+
+func newPacer(w *worker, largest int) *pacer { return &pacer{w, 1, largest} }
+
+// loop runs n steps, each of some transitions, and adds the time that they take to clock.
+func (p *pacer) loop(n, transitions int, clock *time.Duration, block func(steps int) error) error {
+	for began := time.Now(); n > 0; {
+		steps := min(n, p.size)
+		if err := block(steps); err != nil {
+			return err
+		}
+		now := time.Now()
+		took := now.Sub(began)
+		*clock, began, n = *clock+took, now, n-steps
+		if took > 2*time.Millisecond {
+			p.size = max(1, steps/2)
+		} else if steps == p.size && took < time.Millisecond/4 {
+			p.size = min(4*steps, p.largest)
+		}
+		p.worker.advance(steps*transitions, now)
+		if n > 0 {
+			if err := p.worker.poll(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,352 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
+	"github.com/chainmill/chainmill/pkg/engine/model"
+	"github.com/chainmill/chainmill/pkg/engine/sampler"
+	_ "github.com/chainmill/chainmill/pkg/engine/sampler/builtin" // registers the Markov samplers
+	"github.com/chainmill/chainmill/pkg/engine/sampler/exact"
+)
+
+const (
+	defaultChains = 4
+	defaultDraws  = 1000
+
+	// These keep every product of the counts within an int64.
+	maxChains      = 1 << 24
+	maxTransitions = math.MaxInt32
+
+	// The default cap of Until is the smaller of so many draws per chain and so many bytes.
+	defaultMaxDraws = 1_000_000
+	defaultMaxBytes = 256 << 20
+)
+
+// Plan is a request that has been validated and compiled. It is immutable.
+type Plan struct {
+	request  Request // resolved
+	sampler  sampler.Spec
+	model    *model.Model
+	starts   *starts
+	kept     *columns
+	method   method
+	workers  int
+	prepared time.Duration
+
+	// earlier and state belong to the run that this one continues.
+	earlier map[Kind]Draws
+	state   *savedState
+}
+
+// method is a way to fill chains with draws.
+type method interface {
+	// sample adds draws to each chain, from its start if state is nil. It returns what it has so
+	// far even when it fails.
+	sample(c *crew, state *savedState, draws int) (*segment, error)
+	// bytes estimates the memory for so many draws per chain, without the model's workspaces.
+	bytes(draws int) float64
+	// transitions counts what sample reports as progress for so many draws, without warm-up.
+	transitions(draws int) int64
+}
+
+// segment is what one call of a method produced.
+type segment struct {
+	tables map[Kind]*table
+	chains []Chain
+	state  savedState
+	final  bool // the method cannot go on from state
+	// watched names the coordinates of the chains' still lists.
+	watched   []model.Coordinate
+	warnings  []Warning
+	unsound   bool // the method's own reason to deny convergence
+	rejection *Rejection
+	optimum   *Optimum
+}
+
+func (p *Plan) newSegment() *segment {
+	chains := p.request.Chains
+	s := &segment{
+		tables: map[Kind]*table{KindDraws: newTable(p.kept.names, chains)},
+		chains: make([]Chain, chains), state: savedState{chains: make([]savedChain, chains)},
+	}
+	for i := range s.chains {
+		s.chains[i].AcceptanceRate = diagnostics.Undefined()
+	}
+	return s
+}
+
+// add starts another table.
+func (s *segment) add(kind Kind, variables ...string) {
+	s.tables[kind] = newTable(variables, len(s.chains))
+}
+
+// Prepare validates a request, compiles its model and resolves every default. It takes a permit,
+// since compiling runs the program's transformed data. A fault in the request is an [*Error].
+func Prepare(ctx context.Context, request Request, scheduler Scheduler) (*Plan, error) {
+	p := &Plan{request: request, workers: scheduler.Workers()}
+	err := newCrew(ctx, scheduler).one(func(w *worker) error {
+		began := time.Now()
+		defer func() { p.prepared = time.Since(began) }()
+		return p.prepare(w.poll)
+	})
+	if err != nil {
+		return nil, exported(err)
+	}
+	return p, nil
+}
+
+func (p *Plan) prepare(poll model.Poll) (err error) {
+	r := &p.request
+	if err := checkCounts(r); err != nil {
+		return err
+	}
+	if given(r.Sampler) {
+		if err := p.sampler.UnmarshalJSON(r.Sampler); err != nil {
+			return sampler.Within("/sampler", err)
+		}
+	}
+	if r.Seed == nil {
+		r.Seed = new(rand.Uint64N(1 << 31))
+	}
+	if p.model, err = model.Compile(poll, r.Model, r.Data, model.Options{Derived: r.Derived, Seed: *r.Seed}); err != nil {
+		return err
+	}
+	r.Data = nil
+	if p.starts, err = readStarts(p.model, r.Start, *r.Seed); err != nil {
+		return err
+	}
+	if p.method, err = p.chooseMethod(poll); err != nil {
+		return err
+	}
+	if err := p.resolveUntil(); err != nil {
+		return err
+	}
+	if err := p.checkSize("/draws", r.Draws); err != nil {
+		return err
+	}
+	r.Sampler, err = json.Marshal(p.sampler)
+	return err
+}
+
+func given(field json.RawMessage) bool { return len(field) > 0 && string(field) != "null" }
+
+func checkCounts(r *Request) error {
+	warmup := 0
+	if r.Warmup != nil {
+		warmup = *r.Warmup
+	}
+	for _, count := range []struct {
+		name        string
+		value, most int
+	}{{"chains", r.Chains, maxChains}, {"warmup", warmup, maxTransitions}, {"draws", r.Draws, math.MaxInt}, {"thin", r.Thin, maxTransitions}} {
+		if count.value < 0 {
+			return refuse("/"+count.name, "%s is %d, and cannot be negative", count.name, count.value)
+		}
+		if count.value > count.most {
+			return refuse("/"+count.name, "%s is %d, and can be at most %d", count.name, count.value, count.most)
+		}
+	}
+	if r.Keep.Start {
+		if warmup > 0 || r.Keep.Warmup {
+			return refuse("/keep/start", "keep.start makes the start the first draw, so there can be no warm-up; leave out one or the other")
+		}
+		r.Warmup = new(0)
+	}
+	return nil
+}
+
+func (p *Plan) chooseMethod(poll model.Poll) (m method, err error) {
+	target, err := p.model.Target(model.Unconstrained)
+	if err != nil {
+		return nil, err
+	}
+	coordinates := target.Coordinates()
+	if p.sampler.Settings == nil {
+		name := "nuts"
+		if p.model.Named() != nil || len(coordinates) == 0 {
+			name = exact.Name
+		} else if slices.ContainsFunc(coordinates, func(c model.Coordinate) bool { return c.Integer }) {
+			name = "blocks"
+		}
+		if p.sampler, err = sampler.Default(name); err != nil {
+			return nil, err
+		}
+	}
+	if len(coordinates) == 0 {
+		return p.planSimulation()
+	}
+	switch settings := p.sampler.Settings.(type) {
+	//METHODS
+	case sampler.Markov:
+		return p.planMarkov(poll, settings)
+	}
+	return nil, refuse("/sampler/name", "%s is registered, but its settings have no Init method", p.sampler.Name)
+}
+
+// chooseScale settles where the sampler moves, and returns the target that on gives there.
+func (p *Plan) chooseScale(on func(model.Scale) (model.Target, error)) (model.Target, error) {
+	if scale := p.sampler.Scale; scale != nil {
+		target, err := on(*scale)
+		if err != nil && *scale == model.Natural {
+			return nil, refuse("/sampler/scale", "%v; use the unconstrained scale", err)
+		}
+		return target, err
+	}
+	if traits := p.sampler.Settings.Traits(); traits.Natural || !traits.Gradient && !p.starts.interior() {
+		if target, err := on(model.Natural); err == nil {
+			p.sampler.Scale = new(model.Natural)
+			return target, nil
+		}
+	}
+	p.sampler.Scale = new(model.Unconstrained)
+	return on(model.Unconstrained)
+}
+
+// resolveChains fills in the counts and columns that every method has, once the scale is known.
+func (p *Plan) resolveChains(chains, warmup int) (err error) {
+	r := &p.request
+	if n := len(p.starts.values); p.starts.perChain {
+		if chains != 0 && chains != n {
+			return refuse("/start", "start lists %d starts, but there are %d chains; give one for each chain, or a single object for all", n, chains)
+		}
+		chains = n
+	}
+	r.Chains, r.Warmup = cmp.Or(chains, defaultChains), &warmup
+	r.Draws, r.Thin = cmp.Or(r.Draws, defaultDraws), cmp.Or(r.Thin, 1)
+	if r.Keep.Warmup && warmup == 0 {
+		return refuse("/keep/warmup", "this run has no warm-up to keep")
+	}
+	p.kept, err = keptColumns(p.model, *p.sampler.Scale, r.Keep.Variables)
+	return err
+}
+
+// refuseUnused refuses the first of the named fields that the request sets, since the sampler
+// would ignore it.
+func (p *Plan) refuseUnused(why string, pointers ...string) error {
+	r := &p.request
+	set := map[string]bool{
+		"/chains": r.Chains != 0, "/draws": r.Draws != 0, "/thin": r.Thin > 1, "/warmup": r.Warmup != nil && *r.Warmup > 0,
+		"/start": given(r.Start), "/until": r.Until != nil, "/keep/start": r.Keep.Start, "/keep/warmup": r.Keep.Warmup,
+		"/keep/proposals": r.Keep.Proposals, "/keep/momenta": r.Keep.Momenta, "/keep/hot_chains": r.Keep.HotChains, "/keep/swaps": r.Keep.Swaps,
+	}
+	for _, pointer := range pointers {
+		if set[pointer] {
+			return refuse(pointer, "%s does not apply: %s", pointer[1:], why)
+		}
+	}
+	return nil
+}
+
+func (p *Plan) resolveUntil() error {
+	r := &p.request
+	if r.Until == nil {
+		return nil
+	}
+	fits := defaultMaxBytes / (8 * r.Chains * (len(p.kept.names) + 4))
+	until := Until{
+		ESS: cmp.Or(r.Until.ESS, minESS), RHat: cmp.Or(r.Until.RHat, maxRHat),
+		MaxDraws: cmp.Or(r.Until.MaxDraws, max(r.Draws, min(defaultMaxDraws, fits))),
+	}
+	r.Until = &until
+	switch {
+	case !(until.ESS > 0):
+		return refuse("/until/ess", "ess is %v, and must be positive", until.ESS)
+	case !(until.RHat > 1):
+		return refuse("/until/rhat", "rhat is %v, and must be above 1, such as 1.01", until.RHat)
+	case until.MaxDraws < r.Draws:
+		return refuse("/until/max_draws", "max_draws is %d, but the run starts with %d draws per chain; raise it or lower draws", until.MaxDraws, r.Draws)
+	}
+	return p.checkSize("/until/max_draws", until.MaxDraws)
+}
+
+func (p *Plan) checkSize(pointer string, draws int) error {
+	if draws <= diagnostics.MaxDraws/p.request.Chains {
+		return nil
+	}
+	return refuse(pointer, "%d chains of %d draws need about %.3g GiB, and the limit is %d draws over all chains; keep fewer draws, and use thin to run as long",
+		p.request.Chains, draws, p.method.bytes(draws)/(1<<30), diagnostics.MaxDraws)
+}
+
+// Request returns the request with every default resolved, for display. It leaves out the data.
+// To repeat a run, prepare the original request with this one's Seed.
+func (p *Plan) Request() Request { return p.request }
+
+// Sampler is the name of the sampler.
+func (p *Plan) Sampler() string { return p.sampler.Name }
+
+// newDraws is how many draws per chain this plan adds, before any doubling.
+func (p *Plan) newDraws() int {
+	if p.state != nil {
+		return p.request.Draws - p.state.draws
+	}
+	return p.request.Draws
+}
+
+// Transitions is the total that [Scheduler.Progress] starts with.
+func (p *Plan) Transitions() int64 {
+	total := p.method.transitions(p.newDraws())
+	if p.state == nil {
+		total += int64(p.request.Chains) * int64(*p.request.Warmup)
+	}
+	return total
+}
+
+// keptTransitions is the transitions behind so many draws of each chain.
+func (p *Plan) keptTransitions(draws int) int64 {
+	return int64(p.request.Chains) * int64(draws) * int64(p.request.Thin)
+}
+
+// keptBytes is the size of the tables of draws, and of so many more columns beside them.
+func (p *Plan) keptBytes(draws, more int) float64 {
+	const perChain = 512 // its totals, notes and table headers
+	r := &p.request
+	values := float64(draws) * float64(len(p.kept.names)+more)
+	if r.Keep.Warmup {
+		values += float64(*r.Warmup) * float64(len(p.kept.names))
+	}
+	return float64(r.Chains) * (8*values + perChain)
+}
+
+// Memory estimates the bytes that Run needs at its peak. Nothing of that size exists before Run.
+func (p *Plan) Memory() int64 {
+	r := &p.request
+	added, all := p.newDraws(), r.Draws
+	if r.Until != nil {
+		added, all = r.Until.MaxDraws, r.Until.MaxDraws
+	}
+	summary := float64(min(p.workers, len(p.kept.names))) * diagnostics.BytesPerDraw * float64(r.Chains) * float64(all)
+	return int64(min(p.method.bytes(added)+summary, 1<<62))
+}
+
+// Continue plans more draws per chain after a run of this plan, or of a continuation of it,
+// whose State and Draws are given.
+func (p *Plan) Continue(state []byte, earlier map[Kind]Draws, draws int) (*Plan, error) {
+	if draws < 1 || draws > diagnostics.MaxDraws {
+		return nil, refuse("/draws", "draws is %d, and must be between 1 and %d", draws, diagnostics.MaxDraws)
+	}
+	if len(state) == 0 {
+		return nil, refuse("", "this run cannot be continued: it did not finish, or its sampler has no chains to extend")
+	}
+	saved, err := decodeState(state)
+	if err != nil {
+		return nil, err
+	}
+	old := earlier[KindDraws]
+	if old == nil || len(saved.chains) != p.request.Chains || old.Chains() != p.request.Chains || old.Len(0) != saved.draws {
+		return nil, errDamagedState
+	}
+	next := *p
+	next.state, next.earlier = saved, earlier
+	next.request.Draws, next.request.Until = saved.draws+draws, nil
+	if err := next.checkSize("/draws", next.request.Draws); err != nil {
+		return nil, err
+	}
+	return &next, nil
+}

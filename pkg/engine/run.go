@@ -1,0 +1,159 @@
+package engine
+
+import (
+	"context"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
+)
+
+// promptValues is the most numbers that are summarised after an interruption, which must take effect quickly.
+const promptValues = 2_000_000
+
+// Run prepares and runs a request on every CPU.
+func Run(ctx context.Context, request Request) (*Output, error) {
+	scheduler := Workers(0)
+	plan, err := Prepare(ctx, request, scheduler)
+	if err != nil {
+		return nil, err
+	}
+	return plan.Run(ctx, scheduler)
+}
+
+// Run samples. If ctx ends first, it returns both the context's error and the draws so far, with
+// their summary if that is quick to compute. A panic in a task becomes a [*PanicError].
+func (p *Plan) Run(ctx context.Context, scheduler Scheduler) (*Output, error) {
+	began := time.Now()
+	c := newCrew(ctx, scheduler)
+	c.total = p.Transitions()
+	out := &Output{Draws: map[Kind]Draws{}, Added: map[Kind]Draws{}}
+	maps.Copy(out.Draws, p.earlier)
+
+	last, err := p.extend(c, out)
+	interrupted := err != nil && ctx.Err() != nil
+	switch {
+	case interrupted:
+		err = p.salvage(ctx, scheduler, out)
+	case err == nil:
+		err = c.one(func(w *worker) error { return p.judge(w.poll, out, last) })
+		interrupted = err != nil && ctx.Err() != nil
+	}
+	if err == nil && !interrupted && !last.final {
+		out.State, err = last.state.encode()
+	}
+	if interrupted {
+		err = ctx.Err()
+		out.Warnings = append(p.remarks(last), Warning{Code: "incomplete", Message: "The run was stopped early. It holds the draws so far, " +
+			"and its chains may differ in length; they have not been checked for convergence."})
+	} else if err != nil {
+		return nil, exported(err)
+	}
+
+	r := &out.Result
+	r.Chains, r.Rejection, r.Optimum, r.Printed = last.chains, last.rejection, last.optimum, p.model.Printed()
+	for chain := range r.Chains {
+		r.Chains[chain].Draws = out.Draws[KindDraws].Len(chain)
+	}
+	r.Timing = Timing{CompileSeconds: p.model.CompileTime().Seconds(), TotalSeconds: (p.prepared + time.Since(began)).Seconds()}
+	r.Timing.WarmupSeconds, r.Timing.SamplingSeconds = c.timing()
+	return out, err
+}
+
+// extend samples and summarises, and doubles the run for as long as Until asks.
+func (p *Plan) extend(c *crew, out *Output) (*segment, error) {
+	state, draws, total := p.state, p.newDraws(), p.request.Draws
+	for {
+		s, err := p.method.sample(c, state, draws)
+		for kind, table := range s.tables {
+			out.Draws[kind], out.Added[kind] = appended(out.Draws[kind], table), appended(out.Added[kind], table)
+		}
+		if err != nil {
+			return s, err
+		}
+		if out.Result.Summary, err = p.summarize(c, out.Draws[KindDraws]); err != nil {
+			return s, err
+		}
+		s.state.draws = total
+		until := p.request.Until
+		if until == nil || total == until.MaxDraws || until.met(out.Result.Summary, s) {
+			return s, nil
+		}
+		state, draws = &s.state, min(total, until.MaxDraws-total)
+		total += draws
+		c.total += p.method.transitions(draws)
+	}
+}
+
+func appended(old Draws, more *table) Draws {
+	if old == nil {
+		return more
+	}
+	return Concat(old, more)
+}
+
+// salvage summarises the draws of an interrupted run, if they are few.
+func (p *Plan) salvage(ctx context.Context, scheduler Scheduler, out *Output) (err error) {
+	draws := out.Draws[KindDraws]
+	out.Result.Summary = []diagnostics.Summary{}
+	if n := countDraws(draws); n > 0 && n*len(draws.Variables()) <= promptValues {
+		out.Result.Summary, err = p.summarize(newCrew(context.WithoutCancel(ctx), scheduler), draws)
+	}
+	return err
+}
+
+func countDraws(draws Draws) (total int) {
+	for chain := range draws.Chains() {
+		total += draws.Len(chain)
+	}
+	return total
+}
+
+func (p *Plan) summarize(c *crew, draws Draws) ([]diagnostics.Summary, error) {
+	summary, err := summarize(c, draws)
+	if p.kept.output.Copies {
+		return summary, err
+	}
+	// What is fixed by construction, like the diagonal of a correlation matrix, still varies by rounding.
+	for i := range summary {
+		if s := &summary[i]; s.SD <= 1e-15*max(s.Mean, -s.Mean) {
+			u := diagnostics.Undefined()
+			s.MCSEMean, s.ESSBulk, s.ESSTail, s.RHat = u, u, u, u
+		}
+	}
+	return summary, err
+}
+
+// Summarize computes the summary of any draws, their variables in parallel.
+func Summarize(ctx context.Context, draws Draws, scheduler Scheduler) ([]diagnostics.Summary, error) {
+	return summarize(newCrew(ctx, scheduler), draws)
+}
+
+// summarizers spares short jobs the cost of fresh memory. Those of long jobs are not kept.
+var summarizers = sync.Pool{New: func() any { return new(diagnostics.Summarizer) }}
+
+const pooledDraws = 1 << 16
+
+func summarize(c *crew, draws Draws) ([]diagnostics.Summary, error) {
+	summary := make([]diagnostics.Summary, len(draws.Variables()))
+	used := make([]*diagnostics.Summarizer, len(c.workers))
+	err := c.each(len(summary), func(w *worker, variable int) (err error) {
+		if used[w.slot] == nil {
+			used[w.slot] = summarizers.Get().(*diagnostics.Summarizer)
+			used[w.slot].Poll = w.poll
+		}
+		summary[variable], err = used[w.slot].Summarize(draws, variable)
+		return err
+	})
+	if err != nil {
+		return []diagnostics.Summary{}, err
+	}
+	for _, s := range used {
+		if s != nil && countDraws(draws) <= pooledDraws {
+			s.Poll = nil
+			summarizers.Put(s)
+		}
+	}
+	return summary, nil
+}

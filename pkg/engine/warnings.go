@@ -1,0 +1,269 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
+	"github.com/chainmill/chainmill/pkg/engine/model"
+)
+
+// The thresholds of Vehtari et al. (2021), and Betancourt's (2016) for the energy.
+const (
+	maxRHat  = 1.01
+	minESS   = 400
+	minEBFMI = 0.3
+)
+
+// stuckAfter is how many draws a chain must have before standing still is worth a warning.
+const stuckAfter = 20
+
+func warning(code, format string, args ...any) Warning {
+	return Warning{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// judge decides whether a finished run converged, and writes its warnings: first the reasons why not.
+func (p *Plan) judge(poll model.Poll, out *Output, s *segment) error {
+	var faults []Warning
+	remarks := p.remarks(s)
+	if s.optimum == nil {
+		summary := out.Result.Summary
+		missed, err := p.missedModes(poll, out.Draws[KindDraws])
+		if err != nil {
+			return err
+		}
+		faults = slices.Concat(s.stuck(), missed, p.nonFinite(summary), p.divergences(s),
+			highRHat(summary, maxRHat), lowESS(summary, minESS), p.capReached(summary, s))
+		energy, err := p.lowEnergy(out.Draws[KindSampler])
+		if err != nil {
+			return err
+		}
+		remarks = slices.Concat(p.treeDepth(s), energy, p.sharedStart(), remarks)
+	}
+	out.Result.Converged = len(faults) == 0 && !s.unsound
+	out.Warnings = append(append([]Warning{}, faults...), remarks...)
+	return nil
+}
+
+// remarks are the warnings that hold however far a run got.
+func (p *Plan) remarks(s *segment) []Warning {
+	remarks := slices.Clone(s.warnings)
+	failed, failure := 0, ""
+	var fromZero []int
+	for chain, notes := range s.state.chains {
+		failed, failure = failed+notes.failed, cmp.Or(failure, notes.failure)
+		if notes.fromZero {
+			fromZero = append(fromZero, chain)
+		}
+	}
+	if len(fromZero) > 0 {
+		remarks = append(remarks, warning("zero_density_start", "The density is zero at the start of %s, so the walk took the first proposal "+
+			"at which it is positive. Any draws before that are not from the target; start inside its support to avoid them.", chainList(fromZero)))
+	}
+	if failed > 0 {
+		remarks = append(remarks, warning("generated_quantities_failed", "In %d draws a generated or derived quantity could not be computed, and is NaN. "+
+			"The parameters are not affected. One cause: %s.", failed, failure))
+	}
+	return append(remarks, p.model.Warnings()...)
+}
+
+// met reports whether a run may stop.
+func (u *Until) met(summary []diagnostics.Summary, s *segment) bool {
+	return len(highRHat(summary, u.RHat))+len(lowESS(summary, u.ESS))+len(s.stuck()) == 0
+}
+
+func (p *Plan) capReached(summary []diagnostics.Summary, s *segment) []Warning {
+	u := p.request.Until
+	if u == nil || u.met(summary, s) {
+		return nil
+	}
+	return []Warning{warning("max_draws", "The run reached its cap of %d draws per chain before every variable had an effective sample size of %g "+
+		"and an R-hat of at most %g. Raise until.max_draws, or try another sampler.", u.MaxDraws, u.ESS, u.RHat)}
+}
+
+// worst lists the variables whose figure is above limit, the highest first.
+func worst(summary []diagnostics.Summary, limit float64, figure func(*diagnostics.Summary) float64, show func(float64) string) []string {
+	var over []*diagnostics.Summary
+	for i := range summary {
+		if figure(&summary[i]) > limit {
+			over = append(over, &summary[i])
+		}
+	}
+	slices.SortStableFunc(over, func(a, b *diagnostics.Summary) int { return cmp.Compare(figure(b), figure(a)) })
+	items := make([]string, len(over))
+	for i, s := range over[:min(len(over), listed)] {
+		items[i] = s.Variable + " (" + show(figure(s)) + ")"
+	}
+	return items
+}
+
+func highRHat(summary []diagnostics.Summary, limit float64) []Warning {
+	items := worst(summary, limit, func(s *diagnostics.Summary) float64 { return float64(s.RHat) },
+		func(rhat float64) string { return fmt.Sprintf("%.4g", rhat) })
+	if len(items) == 0 {
+		return nil
+	}
+	return []Warning{warning("high_rhat", "The chains disagree: R-hat is above %g for %s. Do not trust these estimates yet. "+
+		"Run a longer warm-up and more draws; if it persists, look for several modes or parameters that the data cannot tell apart.", limit, list(items))}
+}
+
+func lowESS(summary []diagnostics.Summary, limit float64) []Warning {
+	items := worst(summary, -limit, func(s *diagnostics.Summary) float64 { return -smallestESS(s) },
+		func(negated float64) string {
+			if negated == 0 {
+				return "too few draws to tell"
+			}
+			return strconv.Itoa(int(-negated))
+		})
+	if len(items) == 0 {
+		return nil
+	}
+	return []Warning{warning("low_ess", "The effective sample size is below %g for %s, so means and quantiles are imprecise. "+
+		"Take more draws, or let until choose how many.", limit, list(items))}
+}
+
+// smallestESS is 0 if there are too few draws to tell, and NaN for a variable that is constant or
+// not finite. A discrete variable may have a bulk and no tails.
+func smallestESS(s *diagnostics.Summary) float64 {
+	switch {
+	case s.ESSTail.Defined():
+		return float64(min(s.ESSBulk, s.ESSTail))
+	case s.ESSBulk.Defined():
+		return float64(s.ESSBulk)
+	case s.SD > 1e-15*max(s.Mean, -s.Mean), !s.SD.Defined() && finite(float64(s.Mean)):
+		return 0
+	}
+	return float64(diagnostics.Undefined())
+}
+
+func (p *Plan) nonFinite(summary []diagnostics.Summary) []Warning {
+	var names []string
+	for i, s := range summary {
+		if p.kept.role(i) == model.RoleParameter && !finite(float64(s.Mean)) {
+			names = append(names, s.Variable)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return []Warning{warning("non_finite", "There are no finite estimates for %s. If draws ran off to infinity, the posterior may be improper: "+
+		"give every parameter a proper prior.", list(names))}
+}
+
+// stuck finds real coordinates that stood still in some chain, and integers that did in all.
+func (s *segment) stuck() []Warning {
+	if s.state.draws < stuckAfter {
+		return nil
+	}
+	stillIn := make([]int, len(s.watched))
+	for _, notes := range s.state.chains {
+		for _, coordinate := range notes.still {
+			stillIn[coordinate]++
+		}
+	}
+	isStuck := func(i int) bool { return stillIn[i] == len(s.chains) || stillIn[i] > 0 && !s.watched[i].Integer }
+	var names []string
+	for i, c := range s.watched {
+		if isStuck(i) {
+			names = append(names, c.Name)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	var chains []int
+	for chain, notes := range s.state.chains {
+		if slices.ContainsFunc(notes.still, isStuck) {
+			chains = append(chains, chain)
+		}
+	}
+	return []Warning{warning("stuck_chain", "%s never moved after warm-up in %s. The steps may be far too large for the target, or too small "+
+		"to reach the next integer or leave a region of zero density; change the step or the start, or let the sampler tune itself.", list(names), chainList(chains))}
+}
+
+// tally sums a count over the chains, and lists those in which it is not zero.
+func tally(chains []Chain, count func(*Chain) int64) (total int64, where []int) {
+	for i := range chains {
+		if n := count(&chains[i]); n > 0 {
+			total, where = total+n, append(where, i)
+		}
+	}
+	return total, where
+}
+
+func (p *Plan) divergences(s *segment) []Warning {
+	total, where := tally(s.chains, func(c *Chain) int64 { return c.Divergences })
+	if total == 0 {
+		return nil
+	}
+	return []Warning{warning("divergences", "%d of %d transitions diverged, in %s, so part of the posterior may have been missed. "+
+		"Take smaller steps (raise target_acceptance towards 0.99, or lower step_size), or reparameterise: hierarchical models often need the non-centred form.",
+		total, p.keptTransitions(s.state.draws), chainList(where))}
+}
+
+func (p *Plan) treeDepth(s *segment) []Warning {
+	total, where := tally(s.chains, func(c *Chain) int64 { return c.MaxDepthHits })
+	if total == 0 {
+		return nil
+	}
+	return []Warning{warning("max_tree_depth", "%d of %d trajectories were cut short by the maximum tree depth, in %s. That costs efficiency, not correctness. "+
+		"Raise max_depth, or look for parameters that the data barely constrain.", total, p.keptTransitions(s.state.draws), chainList(where))}
+}
+
+// lowEnergy judges only nuts: samplers that recycle momentum change energy slowly by design.
+func (p *Plan) lowEnergy(perDraw Draws) ([]Warning, error) {
+	if p.sampler.Name != "nuts" {
+		return nil, nil
+	}
+	var where []int
+	lowest := diagnostics.Stat(minEBFMI)
+	for chain := range perDraw.Chains() {
+		fraction, err := energyFraction(perDraw, chain)
+		if err != nil {
+			return nil, err
+		}
+		if fraction < minEBFMI {
+			where, lowest = append(where, chain), min(lowest, fraction)
+		}
+	}
+	if len(where) == 0 {
+		return nil, nil
+	}
+	return []Warning{warning("low_ebfmi", "E-BFMI is below %g in %s (lowest %.2f): the sampler crosses energy levels slowly, and may miss the tails. "+
+		"Reparameterise heavy-tailed or hierarchical parts of the model.", minEBFMI, chainList(where), lowest)}, nil
+}
+
+func (p *Plan) sharedStart() []Warning {
+	if p.request.Chains == 1 || !p.starts.shared() {
+		return nil
+	}
+	return []Warning{warning("shared_start", "All chains share one start, so R-hat cannot see modes that none of them visited. "+
+		"To look for others, leave start out or give each chain its own.")}
+}
+
+// listed is how many items a message names.
+const listed = 5
+
+func list(items []string) string {
+	switch n := len(items); {
+	case n > listed:
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:listed], ", "), n-listed)
+	case n > 1:
+		return strings.Join(items[:n-1], ", ") + " and " + items[n-1]
+	}
+	return strings.Join(items, "")
+}
+
+func chainList(chains []int) string {
+	numbers := make([]string, len(chains))
+	for i, chain := range chains[:min(len(chains), listed)] {
+		numbers[i] = strconv.Itoa(chain + 1)
+	}
+	if len(chains) == 1 {
+		return "chain " + numbers[0]
+	}
+	return "chains " + list(numbers)
+}
