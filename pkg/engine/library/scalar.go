@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/chainmill/chainmill/pkg/engine/graph"
+	"github.com/chainmill/chainmill/pkg/engine/special"
 )
 
 var (
@@ -82,15 +83,15 @@ func init() {
 	g.unary("log2", eachReal, exactWhenKnown(math.Log2, math.Ln2))
 	g.unary("log10", eachReal, exactWhenKnown(log10, math.Ln10))
 	g.unary("log1p", eachReal, (*graph.Builder).Log1p)
-	g.unary("log1m", eachReal, log1m)
+	g.unary("log1m", eachReal, special.Log1m)
 	g.unary("log1p_exp", eachReal, (*graph.Builder).Log1pExp)
-	g.unary("log1m_exp", eachReal, log1mExp)
+	g.unary("log1m_exp", eachReal, special.Log1mExp)
 	g.binary("log_sum_exp", eachPair, (*graph.Builder).LogAddExp)
-	g.binary("log_diff_exp", eachPair, logDiffExp)
+	g.binary("log_diff_exp", eachPair, special.LogDiffExp)
 	g.binary("lmultiply", eachPair, func(b *graph.Builder, x, y graph.Real) graph.Real { return b.MulZero(x, b.Log(y)) })
 	g.scalar("log_mix", "(real, real, real) => real", func(b *graph.Builder, x []graph.Real) graph.Real {
 		b.Require(x[0], graph.Probability, "log_mix", "the mixing proportion")
-		return b.LogAddExp(b.Add(b.Log(x[0]), x[1]), b.Add(log1m(b, x[0]), x[2]))
+		return b.LogAddExp(b.Add(b.Log(x[0]), x[1]), b.Add(special.Log1m(b, x[0]), x[2]))
 	})
 }
 
@@ -99,29 +100,27 @@ func init() {
 
 	g.unary("logit", eachReal, func(b *graph.Builder, p graph.Real) graph.Real { return b.Log(b.Div(p, b.Sub(one, p))) })
 	g.unary("inv_logit", eachReal, (*graph.Builder).InvLogit)
-	g.unary("log_inv_logit", eachReal, logInvLogit)
+	g.unary("log_inv_logit", eachReal, special.LogInvLogit)
 	g.unary("log1m_inv_logit", eachReal, func(b *graph.Builder, x graph.Real) graph.Real { return b.Neg(b.Log1pExp(x)) })
-	g.binary("log_inv_logit_diff", eachPair, func(b *graph.Builder, x, y graph.Real) graph.Real {
-		return b.Add(b.Sub(logInvLogit(b, x), b.Log1pExp(y)), log1mExp(b, b.Sub(y, x)))
-	})
+	g.binary("log_inv_logit_diff", eachPair, logInvLogitDiff)
 	g.unary("inv_cloglog", eachReal, func(b *graph.Builder, x graph.Real) graph.Real { return b.Neg(b.Expm1(b.Neg(b.Exp(x)))) })
 	g.unary("Phi_approx", eachReal, func(b *graph.Builder, x graph.Real) graph.Real {
 		return b.InvLogit(b.Mul(x, b.Shift(b.Scale(0.07056, b.Square(x)), 1.5976)))
 	})
 	g.binary("binary_log_loss", intAndReal, func(b *graph.Builder, y, p graph.Real) graph.Real {
-		return b.Neg(b.Select(y, b.Log(p), log1m(b, p)))
+		return b.Neg(b.Select(y, b.Log(p), special.Log1m(b, p)))
 	})
 }
 
 func init() {
 	const g = group("Trigonometric and hyperbolic functions")
 
-	g.smooth("sin", math.Sin, func(x, _ float64) float64 { return math.Cos(x) })
-	g.smooth("cos", math.Cos, func(x, _ float64) float64 { return -math.Sin(x) })
+	g.unary("sin", eachReal, special.Sin)
+	g.unary("cos", eachReal, special.Cos)
 	g.smooth("tan", math.Tan, func(_, y float64) float64 { return 1 + y*y })
 	g.smooth("asin", math.Asin, func(x, _ float64) float64 { return 1 / math.Sqrt((1-x)*(1+x)) })
 	g.smooth("acos", math.Acos, func(x, _ float64) float64 { return -1 / math.Sqrt((1-x)*(1+x)) })
-	g.smooth("atan", math.Atan, func(x, _ float64) float64 { return 1 / (1 + x*x) })
+	g.unary("atan", eachReal, special.Atan)
 	g.scalar("atan2", eachPair, calling(&graph.Function{Name: "atan2", Eval: func(x, partials []float64) float64 {
 		if partials != nil {
 			r2 := x[0]*x[0] + x[1]*x[1]
@@ -202,15 +201,7 @@ func reciprocal(b *graph.Builder, x graph.Real) graph.Real { return b.Div(one, x
 
 func powerOfTwo(b *graph.Builder, x graph.Real) graph.Real { return b.Pow(graph.Int(2), x) }
 
-func log1m(b *graph.Builder, x graph.Real) graph.Real { return b.Log1p(b.Neg(x)) }
-
-func logInvLogit(b *graph.Builder, x graph.Real) graph.Real { return b.Neg(b.Log1pExp(b.Neg(x))) }
-
-// log1mExp is log(1 - exp(x)) (Mächler 2012).
-func log1mExp(b *graph.Builder, x graph.Real) graph.Real {
-	return b.Select(b.Less(x, graph.Const(-math.Ln2)), log1m(b, b.Exp(x)), b.Log(b.Neg(b.Expm1(x))))
-}
-
-func logDiffExp(b *graph.Builder, x, y graph.Real) graph.Real {
-	return b.Select(b.Equal(y, negativeInfinity), x, b.Add(x, log1mExp(b, b.Sub(y, x))))
+// logInvLogitDiff is log(inv_logit(x) - inv_logit(y)).
+func logInvLogitDiff(b *graph.Builder, x, y graph.Real) graph.Real {
+	return b.Add(b.Sub(special.LogInvLogit(b, x), b.Log1pExp(y)), special.Log1mExp(b, b.Sub(y, x)))
 }
