@@ -1,6 +1,8 @@
 package check
 
 import (
+	"slices"
+
 	"github.com/chainmill/chainmill/pkg/engine/library"
 	"github.com/chainmill/chainmill/pkg/engine/syntax"
 	"github.com/chainmill/chainmill/pkg/engine/value"
@@ -115,4 +117,31 @@ func (c *checker) reread(args []Expr, accept func([]Expr) bool) bool {
 		}
 	}
 	return false
+}
+
+// FreeNames lists the variables that a program without functions uses and does not declare. Their
+// types being unknown, it checks only that what the program calls exists.
+func FreeNames(tree *syntax.Program) (names []string, err error) {
+	defer syntax.Catch(&err)
+	var c checker
+	seen := map[string]bool{}
+	syntax.Inspect(&syntax.Compound{Body: slices.Concat(tree.Blocks[:]...)}, func(node syntax.Node) {
+		switch n := node.(type) {
+		case *syntax.Declaration:
+			seen[n.Name] = true
+		case *syntax.For:
+			seen[n.Name] = true
+		case *syntax.Name:
+			if !seen[n.Name] {
+				seen[n.Name], names = true, append(names, n.Name)
+			}
+		case *syntax.Tilde:
+			c.densityName(n.Distribution, realType)
+		case *syntax.Call:
+			if n.Name != "target" && !c.exists(n.Name) {
+				panic(c.unknownFunction(n))
+			}
+		}
+	})
+	return names, nil
 }

@@ -1,6 +1,12 @@
 package model
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+
+	"github.com/chainmill/chainmill/pkg/engine/data"
+	"github.com/chainmill/chainmill/pkg/engine/syntax"
+)
 
 // Error is a fault in a model or its data: every error of this package but a Poll's.
 type Error struct {
@@ -23,3 +29,35 @@ func (e *Error) Error() string {
 	}
 	return text
 }
+
+func errorAt(pointer, format string, args ...any) *Error {
+	return &Error{Pointer: pointer, Message: fmt.Sprintf(format, args...)}
+}
+
+func (e *Error) withHint(hint string) *Error {
+	e.Hint = hint
+	return e
+}
+
+// locate turns the compiler's errors into an *Error, and returns any other as it is. Each source is
+// named by its JSON pointer, and has no text if the request's field is not one.
+func locate(err error) error {
+	if e, ok := errors.AsType[*data.Error](err); ok {
+		return &Error{Pointer: "/data" + e.Pointer, Message: e.Message}
+	}
+	e, ok := errors.AsType[*syntax.Error](err)
+	if !ok {
+		return err
+	}
+	located := &Error{Pointer: "/model", Message: e.Message, Hint: e.Hint}
+	if e.Source != nil {
+		located.Pointer = e.Source.Name
+		if e.Source.Text != "" {
+			located.Line, located.Column, located.SourceLine = e.Line(), e.Column(), e.LineText()
+		}
+	}
+	return located
+}
+
+// fieldAt is the position of a field of the request that is not text.
+func fieldAt(pointer string) syntax.Pos { return syntax.Pos{Source: &syntax.Source{Name: pointer}} }

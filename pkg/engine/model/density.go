@@ -1,0 +1,223 @@
+package model
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/chainmill/chainmill/pkg/engine/check"
+	"github.com/chainmill/chainmill/pkg/engine/lower"
+	"github.com/chainmill/chainmill/pkg/engine/value"
+)
+
+// Term is a part of the log density.
+type Term uint8
+
+// The terms. None has a Jacobian, so the maximum of each is the same on both scales.
+const (
+	Posterior Term = iota
+	Prior
+	Likelihood
+
+	sampled // the posterior with its Jacobian
+)
+
+// Target returns the posterior on a scale, with the Jacobian on the unconstrained one. It fails for
+// the natural scale if a constraint leaves no volume there, as a simplex does. A model without
+// parameters has no coordinates.
+func (m *Model) Target(scale Scale) (Target, error) { return m.Term(scale, sampled) }
+
+// Term returns one part of the log density. It fails where the program does not keep prior and
+// likelihood apart.
+func (m *Model) Term(scale Scale, term Term) (Target, error) {
+	t := &target{model: m, scale: scale, term: term}
+	if term == Prior || term == Likelihood {
+		var err error
+		if t.statements, err = m.statementsOf(term); err != nil {
+			return nil, locate(err)
+		}
+	}
+	if scale == Unconstrained {
+		return t, nil
+	}
+	if err := m.requireVolume(); err != nil {
+		return nil, locate(err)
+	}
+	return naturalTarget{t}, nil
+}
+
+func (m *Model) requireVolume() error {
+	for _, p := range m.parameters {
+		if p.Flat {
+			return p.Errorf("the constraint of %s ties its elements together, so they cannot move on the natural scale", p.Name).
+				WithHint("use the unconstrained scale")
+		}
+	}
+	return nil
+}
+
+// Explain returns why the density is zero or its gradient not finite at x, with the line, argument
+// and value, or nil if all is well there.
+func (m *Model) Explain(poll Poll, scale Scale, x []float64) error {
+	return locate(m.bound.Explain(poll, lower.Density{Natural: scale == Natural, Jacobian: true, Gradient: true}, x))
+}
+
+func (m *Model) listCoordinates(scale Scale) []Coordinate {
+	var all []Coordinate
+	for _, p := range m.parameters {
+		unbounded := Coordinate{Variable: p.Name, Lower: math.Inf(-1), Upper: math.Inf(1)}
+		if scale == Unconstrained && p.Free.Size != p.Natural.Size {
+			for i := range p.Free.Size {
+				unbounded.Name = fmt.Sprintf("%s[%d]", p.Name, i+1)
+				all = append(all, unbounded)
+			}
+			continue
+		}
+		first := len(all)
+		eachElement(p.Name, p.Shape, pointOrder, func(name string, part value.Value, _ int) {
+			c := unbounded
+			if c.Name, c.Integer = name, part.Kind == value.Int; scale == Natural || c.Integer {
+				c.Lower, c.Upper = p.Lower[len(all)-first], p.Upper[len(all)-first]
+			}
+			all = append(all, c)
+		})
+	}
+	return all
+}
+
+type target struct {
+	model      *Model
+	scale      Scale
+	term       Term
+	statements []check.Stmt // nil for the whole model block
+}
+
+func (t *target) Coordinates() []Coordinate { return t.model.coordinates[t.scale]() }
+
+func (t *target) Operations(poll Poll) (int, error) {
+	program, err := t.program(poll, true, 1)
+	if err != nil {
+		return 0, err
+	}
+	return program.Operations(), nil
+}
+
+func (t *target) NewEvaluator(poll Poll) Evaluator { return &evaluator{target: t, poll: poll, n: 1} }
+
+func (t *target) NewBatch(poll Poll, n int) Batch { return &evaluator{target: t, poll: poll, n: n} }
+
+type densityKey struct {
+	scale    Scale
+	term     Term
+	gradient bool
+	batch    int
+}
+
+func (t *target) program(poll Poll, gradient bool, batch int) (*lower.Program, error) {
+	m := t.model
+	entry, _ := m.densities.LoadOrStore(densityKey{t.scale, t.term, gradient, batch}, newLazyProgram())
+	return entry.(*lazyProgram).get(poll, m, func() (*lower.Program, error) {
+		return m.bound.Density(poll, lower.Density{
+			Natural: t.scale == Natural, Jacobian: t.term == sampled, Gradient: gradient, Batch: batch, Statements: t.statements,
+		})
+	})
+}
+
+// lazyProgram is compiled by the first goroutine to need it. A failure is not kept, as it may be
+// that goroutine's own cancellation.
+type lazyProgram struct {
+	turn    chan struct{}
+	program *lower.Program
+}
+
+func newLazyProgram() *lazyProgram { return &lazyProgram{turn: make(chan struct{}, 1)} }
+
+// get polls while it waits: the goroutine that is compiling may need the caller's worker to go on.
+func (l *lazyProgram) get(poll Poll, m *Model, compile func() (*lower.Program, error)) (_ *lower.Program, err error) {
+	for waiting := true; waiting; {
+		select {
+		case l.turn <- struct{}{}:
+			waiting = false
+		case <-time.After(time.Millisecond):
+			if err := poll(); err != nil {
+				return nil, err
+			}
+		}
+	}
+	defer func() { <-l.turn }()
+	if l.program == nil {
+		defer m.timeCompiling(time.Now())
+		l.program, err = compile()
+	}
+	return l.program, locate(err)
+}
+
+// evaluator is an Evaluator and a Batch.
+type evaluator struct {
+	values, gradients *lower.Runner // nil until needed
+	result            [1]float64
+
+	target *target
+	poll   Poll
+	n      int
+	err    error
+}
+
+// prepare sets a runner, and reports whether it could.
+func (e *evaluator) prepare(runner **lower.Runner, logDensities []float64) bool {
+	var program *lower.Program
+	if e.err == nil {
+		program, e.err = e.target.program(e.poll, runner == &e.gradients, e.n)
+	}
+	if e.err != nil {
+		for i := range logDensities {
+			logDensities[i] = math.Inf(-1)
+		}
+		return false
+	}
+	*runner = program.NewRunner(e.poll)
+	return true
+}
+
+func (e *evaluator) LogDensity(x []float64) float64 {
+	if e.values != nil || e.prepare(&e.values, e.result[:]) {
+		e.values.LogDensities(x, e.result[:], nil)
+	}
+	return e.result[0]
+}
+
+func (e *evaluator) Gradient(x, gradient []float64) float64 {
+	if e.gradients != nil || e.prepare(&e.gradients, e.result[:]) {
+		e.gradients.LogDensities(x, e.result[:], gradient)
+	}
+	return e.result[0]
+}
+
+func (e *evaluator) LogDensities(xs, logDensities []float64) {
+	if e.values != nil || e.prepare(&e.values, logDensities) {
+		e.values.LogDensities(xs, logDensities, nil)
+	}
+}
+
+func (e *evaluator) Gradients(xs, logDensities, gradients []float64) {
+	if e.gradients != nil || e.prepare(&e.gradients, logDensities) {
+		e.gradients.LogDensities(xs, logDensities, gradients)
+	}
+}
+
+func (e *evaluator) Err() error {
+	if e.err != nil {
+		return e.err
+	}
+	return firstError(e.values, e.gradients)
+}
+
+// firstError returns what ended the first of the runners that has ended. It skips nils.
+func firstError(runners ...*lower.Runner) error {
+	for _, r := range runners {
+		if r != nil && r.Err() != nil {
+			return locate(r.Err())
+		}
+	}
+	return nil
+}

@@ -1,0 +1,149 @@
+package model
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/chainmill/chainmill/pkg/engine/check"
+	"github.com/chainmill/chainmill/pkg/engine/data"
+	"github.com/chainmill/chainmill/pkg/engine/syntax"
+	"github.com/chainmill/chainmill/pkg/engine/value"
+)
+
+// readInline builds a model block of the priors and then one statement for the rest.
+func readInline(spec Spec) (*source, error) {
+	if len(spec.Parameters) == 0 {
+		return nil, errorAt("/model/parameters", "an inline model needs at least one parameter").withHint(`list them, as in [{"name": "x"}]`)
+	}
+	s := &source{tree: new(syntax.Program), inline: true, density: spec.Density != ""}
+	for i, p := range spec.Parameters {
+		if err := s.addParameter(p, fmt.Sprintf("/model/parameters/%d", i)); err != nil {
+			return nil, err
+		}
+	}
+	rest, err := readInlineDensity(spec)
+	s.tree.Blocks[syntax.Model] = append(s.tree.Blocks[syntax.Model], rest)
+	return s, err
+}
+
+func readInlineDensity(spec Spec) (syntax.Stmt, error) {
+	var text *syntax.Source
+	for _, field := range []*syntax.Source{
+		{Name: "/model/likelihood", Text: spec.Likelihood},
+		{Name: "/model/log_density", Text: spec.LogDensity},
+		{Name: "/model/density", Text: spec.Density},
+	} {
+		if field.Text != "" && text != nil {
+			return nil, errorAt(field.Name, "only one of likelihood, log_density and density can be given")
+		}
+		if field.Text != "" {
+			text = field
+		}
+	}
+	pos := syntax.Pos{Source: text}
+	switch {
+	case text == nil:
+		return &syntax.Compound{Pos: fieldAt("/model")}, nil
+	case spec.Likelihood != "":
+		body, err := syntax.ParseStatements(text)
+		return &syntax.Compound{Pos: pos, Body: body}, err
+	default:
+		e, err := syntax.ParseExpression(text)
+		return &syntax.TargetIncrement{Pos: pos, Value: e}, err
+	}
+}
+
+func (s *source) addParameter(p Parameter, pointer string) error {
+	if err := checkName(p.Name, pointer+"/name"); err != nil {
+		return err
+	}
+	size := scalarSize
+	if p.Size != nil {
+		if size = *p.Size; size < 1 || size > math.MaxInt32 {
+			return errorAt(pointer+"/size", "the size of %s must be from 1 to %d, but is %d", p.Name, math.MaxInt32, size)
+		}
+	}
+	pos := fieldAt(pointer)
+	prior, support := (*syntax.Call)(nil), everywhere(p.Integer)
+	if p.Prior != "" {
+		var err error
+		if prior, err = syntax.ParseDistribution(&syntax.Source{Name: pointer + "/prior", Text: p.Prior}); err != nil {
+			return err
+		}
+		if support = supportOf(prior); p.Integer && support.known && !support.integer {
+			return prior.Errorf("%s is an integer, but %s is a distribution over the reals", p.Name, prior.Name).
+				WithHint("use one such as discrete_range, poisson or binomial")
+		}
+	}
+	lower, upper, err := p.bounds(support, pointer)
+	if err != nil {
+		return err
+	}
+	t := flatType(pos, size, support.integer)
+	narrowed := support.within(pos, lower, upper)
+	t.Lower, t.Upper = narrowed.lower, narrowed.upper
+	if support.simplex && size != scalarSize && !narrowed.cutBelow && !narrowed.cutAbove {
+		t.Structure, t.Lower, t.Upper = syntax.Simplex, nil, nil
+	}
+	blocks := &s.tree.Blocks
+	blocks[syntax.Parameters] = append(blocks[syntax.Parameters], &syntax.Declaration{Pos: pos, Name: p.Name, Type: t})
+	if prior != nil {
+		blocks[syntax.Model] = append(blocks[syntax.Model], narrowed.statement(p.Name, prior))
+	}
+	return nil
+}
+
+// bounds returns those given, infinite where there is none.
+func (p Parameter) bounds(s support, pointer string) (lower, upper float64, err error) {
+	lower, upper = math.Inf(-1), math.Inf(1)
+	for _, b := range []struct {
+		field      string
+		given, dst *float64
+	}{{"lower", p.Lower, &lower}, {"upper", p.Upper, &upper}} {
+		if b.given == nil {
+			continue
+		}
+		if *b.dst = *b.given; s.integer && (*b.dst != math.Trunc(*b.dst) || math.Abs(*b.dst) > math.MaxInt32) {
+			return 0, 0, errorAt(pointer+"/"+b.field, "%s is an integer, so its %s bound must be one too, but is %v", p.Name, b.field, *b.dst)
+		}
+	}
+	isEmpty := func(lower, upper float64) bool { return lower > upper || lower == upper && !s.integer }
+	if isEmpty(lower, upper) {
+		return 0, 0, errorAt(pointer+"/upper", "the upper bound of %s, %v, must be above its lower bound, %v", p.Name, upper, lower)
+	}
+	if isEmpty(max(lower, s.lower.value), min(upper, s.upper.value)) {
+		return 0, 0, errorAt(pointer+"/prior", "the prior of %s has no mass between its bounds, %v and %v", p.Name, lower, upper)
+	}
+	return lower, upper, nil
+}
+
+// inferFrom reads numbers as reals, lists as vectors and lists of lists as matrices, and each as
+// arrays or ints where a use needs that.
+func (s *source) inferFrom(set *data.Set) func(string) (*check.Datum, error) {
+	parameters := map[string]bool{}
+	for _, d := range s.tree.Blocks[syntax.Parameters] {
+		parameters[d.(*syntax.Declaration).Name] = true
+	}
+	return func(name string) (*check.Datum, error) {
+		if parameters[name] {
+			return nil, fmt.Errorf("%s must be listed before a parameter whose support depends on it", name)
+		}
+		if !set.Has(name) {
+			return nil, nil //nolint:nilnil // the checker reports an unknown name
+		}
+		dims, whole, err := set.Shape(name)
+		rank := len(dims)
+		own := min(rank, 2)
+		types := []value.Type{{Kind: [...]value.Kind{value.Real, value.Vector, value.Matrix}[own], Depth: rank - own}}
+		if whole {
+			types = append(types, value.Type{Kind: value.Int, Depth: rank})
+		}
+		if rank > 1 {
+			types = append(types, value.Type{Kind: value.Vector, Depth: rank - 1})
+		}
+		if rank > 0 {
+			types = append(types, value.Type{Kind: value.Real, Depth: rank})
+		}
+		return &check.Datum{Dims: dims, Types: types}, err
+	}
+}

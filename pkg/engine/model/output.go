@@ -1,0 +1,127 @@
+package model
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/chainmill/chainmill/pkg/engine/check"
+	"github.com/chainmill/chainmill/pkg/engine/lower"
+	"github.com/chainmill/chainmill/pkg/engine/random"
+	"github.com/chainmill/chainmill/pkg/engine/syntax"
+	"github.com/chainmill/chainmill/pkg/engine/value"
+)
+
+// Output turns points into draws.
+type Output struct {
+	Columns []Column
+	// Copies is set if a draw is just the point, so that no Writer is needed.
+	Copies bool
+
+	model     *Model
+	scale     Scale
+	variables []*check.Variable
+	program   *lazyProgram
+}
+
+// Output returns the columns of the named variables (nil for all; derived ones are always kept), in
+// the program's order, for points on a scale. The natural scale is always allowed here.
+func (m *Model) Output(scale Scale, keep []string) (*Output, error) {
+	kept := map[string]bool{}
+	for _, name := range keep {
+		kept[name] = true
+	}
+	o := &Output{model: m, scale: scale, program: newLazyProgram()}
+	var names []string
+	for _, v := range m.bound.Variables() {
+		role := roleOf(v.Variable)
+		if role == RoleData {
+			continue
+		}
+		if names = append(names, v.Name); keep == nil || kept[v.Name] || role == RoleDerived {
+			delete(kept, v.Name)
+			o.variables = append(o.variables, v.Variable)
+			eachElement(v.Name, v.Shape, drawOrder, func(name string, part value.Value, _ int) {
+				o.Columns = append(o.Columns, Column{Name: name, Variable: v.Name, Role: role, Integer: part.Kind == value.Int})
+			})
+		}
+	}
+	for i, name := range keep {
+		if kept[name] {
+			return nil, errorAt(fmt.Sprintf("/keep/variables/%d", i), "the model has no variable named %q", name).
+				withHint(syntax.DidYouMean(name, names))
+		}
+	}
+	o.Copies = len(m.program.Blocks[syntax.GeneratedQuantities]) == 0 && (scale == Natural || !m.transforms()) &&
+		slices.EqualFunc(o.Columns, m.coordinates[scale](), func(column Column, c Coordinate) bool { return column.Name == c.Name })
+	return o, nil
+}
+
+// transforms reports whether the two scales may differ.
+func (m *Model) transforms() bool {
+	return slices.ContainsFunc(m.program.Blocks[syntax.Parameters], func(s check.Stmt) bool {
+		d, ok := s.(*check.Declare)
+		if !ok || d.Variable.Type.Kind == value.Int {
+			return false
+		}
+		t := d.Type
+		return t.Structure != syntax.Unstructured || t.Parts != nil || t.Lower != nil || t.Upper != nil || t.Offset != nil || t.Multiplier != nil
+	})
+}
+
+// Writer is an Output's workspace for one goroutine.
+type Writer struct {
+	output *Output
+	poll   Poll
+	runner *lower.Runner // nil until needed
+	err    error
+}
+
+// NewWriter returns a workspace.
+func (o *Output) NewWriter(poll Poll) *Writer { return &Writer{output: o, poll: poll} }
+
+// Write computes the draw at x, with rng for generated quantities. It reports false if some of them
+// failed: those are then NaN.
+func (w *Writer) Write(x []float64, rng *random.Rand, draw []float64) bool {
+	if w.output.Copies {
+		copy(draw, x)
+		return true
+	}
+	if w.runner == nil && !w.prepare() {
+		for i := range draw {
+			draw[i] = math.NaN()
+		}
+		return false
+	}
+	return w.runner.Write(x, rng, draw)
+}
+
+func (w *Writer) prepare() bool {
+	if w.err != nil {
+		return false
+	}
+	o := w.output
+	program, err := o.program.get(w.poll, o.model, func() (*lower.Program, error) {
+		return o.model.bound.Output(w.poll, o.scale == Natural, o.variables)
+	})
+	if w.err = err; err == nil {
+		w.runner = program.NewRunner(w.poll)
+	}
+	return err == nil
+}
+
+// FirstFailure says why Write first reported false, or is nil.
+func (w *Writer) FirstFailure() error {
+	if w.runner == nil {
+		return w.err
+	}
+	return locate(w.runner.FirstFailure())
+}
+
+// Err is as for an Evaluator.
+func (w *Writer) Err() error {
+	if w.runner == nil {
+		return w.err
+	}
+	return firstError(w.runner)
+}

@@ -1,0 +1,232 @@
+package model
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/chainmill/chainmill/pkg/engine/data"
+	"github.com/chainmill/chainmill/pkg/engine/lower"
+	"github.com/chainmill/chainmill/pkg/engine/random"
+	"github.com/chainmill/chainmill/pkg/engine/syntax"
+)
+
+// naturalTarget is a ProposalCompiler.
+type naturalTarget struct{ *target }
+
+func (t naturalTarget) CompileProposal(poll Poll, distributions map[string]string, pointer string) (Proposal, error) {
+	m := t.model
+	if len(distributions) == 0 {
+		return nil, errorAt(pointer, "the proposal names no parameter").withHint(`write it as {"x": "normal(x, 1)"}`)
+	}
+	parameters := m.parametersByName()
+	for _, name := range slices.Sorted(maps.Keys(distributions)) {
+		if parameters[name] == nil {
+			return nil, m.noParameter(pointer+data.Pointer(name), name)
+		}
+	}
+	p := &proposal{fixed: true}
+	for i := range m.parameters {
+		parameter := &m.parameters[i]
+		text, ok := distributions[parameter.Name]
+		if !ok {
+			continue
+		}
+		call, err := syntax.ParseDistribution(&syntax.Source{Name: pointer + data.Pointer(parameter.Name), Text: text})
+		if err != nil {
+			return nil, locate(err)
+		}
+		s := &stage{parameter: parameter, distribution: call, given: parametersIn(call, parameters)}
+		if err := m.compileStage(poll, s); err != nil {
+			return nil, locate(err)
+		}
+		if err := s.checkCoverage(poll, parameters); err != nil {
+			return nil, locate(err)
+		}
+		p.stages, p.fixed = append(p.stages, s), p.fixed && len(s.given) == 0
+	}
+	return p, nil
+}
+
+func (m *Model) parametersByName() map[string]*lower.Variable {
+	byName := map[string]*lower.Variable{}
+	for i, p := range m.parameters {
+		byName[p.Name] = &m.parameters[i]
+	}
+	return byName
+}
+
+// parametersIn lists the parameters that an expression names.
+func parametersIn(e syntax.Expr, parameters map[string]*lower.Variable) (found []*lower.Variable) {
+	syntax.Inspect(e, func(node syntax.Node) {
+		if name, ok := node.(*syntax.Name); ok && parameters[name.Name] != nil && !slices.Contains(found, parameters[name.Name]) {
+			found = append(found, parameters[name.Name])
+		}
+	})
+	return found
+}
+
+// checkCoverage refuses a proposal that would cut off part of the parameter's support without a sign.
+func (s *stage) checkCoverage(poll Poll, parameters map[string]*lower.Variable) error {
+	p, reach := s.parameter, supportOf(s.distribution)
+	if p.Natural.Size == 0 {
+		return nil
+	}
+	if reach.simplex {
+		return s.distribution.Errorf("%s proposes only values that sum to 1, and %s is not so constrained", s.distribution.Name, p.Name)
+	}
+	for _, side := range []struct {
+		edge     edge
+		declared []float64
+		inward   float64
+		word     string
+	}{{reach.lower, p.Lower, 1, "low"}, {reach.upper, p.Upper, -1, "high"}} {
+		covers := !slices.ContainsFunc(side.declared, func(bound float64) bool { return side.inward*bound < side.inward*side.edge.value })
+		if side.edge.expr != nil && len(parametersIn(side.edge.expr, parameters)) == 0 {
+			covers = !slices.ContainsFunc(side.declared, func(bound float64) bool { return math.IsInf(bound, 0) }) &&
+				(len(s.given) > 0 || s.reaches(poll, side.declared, side.inward))
+		}
+		if !covers {
+			return s.distribution.Errorf("this proposal cannot reach values as %s as %s may be, so they would be left out of the result", side.word, p.Name).
+				WithHint("widen the proposal, or declare the parameter's bounds")
+		}
+	}
+	return nil
+}
+
+// reaches reports whether a fixed proposal has density just inside bounds.
+func (s *stage) reaches(poll Poll, bounds []float64, inward float64) bool {
+	probe := slices.Clone(bounds)
+	for i, bound := range probe {
+		if !s.integer() {
+			probe[i] = math.Nextafter(bound, inward*math.Inf(1))
+		}
+	}
+	var logDensity [1]float64
+	s.density.NewRunner(poll).LogDensities(probe, logDensity[:], nil)
+	return !math.IsInf(logDensity[0], -1)
+}
+
+// proposal draws one parameter after another.
+type proposal struct {
+	stages []*stage
+	fixed  bool
+	// ancestral says that a stage's arguments are the values just drawn, not the current state.
+	ancestral bool
+}
+
+func (p *proposal) Fixed() bool { return p.fixed }
+
+func (p *proposal) Moves() []int {
+	var moves []int
+	for _, s := range p.stages {
+		for i := range s.parameter.Natural.Size {
+			moves = append(moves, s.parameter.Natural.Offset+i)
+		}
+	}
+	slices.Sort(moves)
+	return moves
+}
+
+func (p *proposal) NewProposer(poll Poll) Proposer {
+	w := &proposer{ancestral: p.ancestral, poll: poll}
+	for _, s := range p.stages {
+		size := s.parameter.Natural.Size
+		inputs := size
+		for _, given := range s.given {
+			inputs += given.Natural.Size
+		}
+		w.stages = append(w.stages, stageRunner{
+			stage: s, drawer: s.draw.NewRunner(poll), scorer: s.density.NewRunner(poll),
+			inputs: make([]float64, inputs), spare: make([]float64, size),
+		})
+	}
+	return w
+}
+
+type proposer struct {
+	stages    []stageRunner
+	ancestral bool
+	result    [1]float64
+	poll      Poll
+	err       error
+}
+
+type stageRunner struct {
+	*stage
+	drawer, scorer *lower.Runner
+	inputs         []float64 // the proposed value, then the given parameters
+	spare          []float64
+}
+
+func coordinatesOf(x []float64, p *lower.Variable) []float64 { return x[p.Natural.Offset:][:p.Natural.Size] }
+
+func (s *stageRunner) gather(state []float64) {
+	rest := s.inputs[len(s.spare):]
+	for _, p := range s.given {
+		rest = rest[copy(rest, coordinatesOf(state, p)):]
+	}
+}
+
+func (w *proposer) Draw(rng *random.Rand, from, to []float64) bool {
+	copy(to, from)
+	if w.ancestral {
+		from = to
+	}
+	for i := range w.stages {
+		s := &w.stages[i]
+		s.gather(from)
+		drawn := coordinatesOf(to, s.parameter)
+		if !s.drawer.Write(s.inputs, rng, drawn) || s.truncated && !w.redraw(s, rng, drawn) {
+			return false
+		}
+	}
+	return true
+}
+
+// redraw replaces each element that is out of bounds. Only distributions of independent elements are truncated.
+func (w *proposer) redraw(s *stageRunner, rng *random.Rand, drawn []float64) bool {
+	const maxTries, pollEvery = 1 << 20, 1 << 10
+	low, high := s.parameter.Lower[0], s.parameter.Upper[0]
+	outside := func(x float64) bool { return x < low || x > high }
+	for tries := 1; slices.ContainsFunc(drawn, outside); tries++ {
+		if tries%pollEvery == 0 && w.err == nil {
+			w.err = w.poll()
+		}
+		if tries == maxTries {
+			w.err = locate(s.distribution.Errorf("the prior of %s has too little mass within its bounds to be drawn from", s.parameter.Name).
+				WithHint("give a proposal or a start"))
+		}
+		if w.err != nil || !s.drawer.Write(s.inputs, rng, s.spare) {
+			return false
+		}
+		for i, x := range drawn {
+			if outside(x) {
+				drawn[i] = s.spare[i]
+			}
+		}
+	}
+	return true
+}
+
+func (w *proposer) LogDensity(to, from []float64) float64 {
+	if w.ancestral {
+		from = to
+	}
+	total := 0.0
+	for i := range w.stages {
+		s := &w.stages[i]
+		copy(s.inputs, coordinatesOf(to, s.parameter))
+		s.gather(from)
+		s.scorer.LogDensities(s.inputs, w.result[:], nil)
+		total += w.result[0]
+	}
+	return total
+}
+
+func (w *proposer) Err() error {
+	for i := 0; i < len(w.stages) && w.err == nil; i++ {
+		w.err = firstError(w.stages[i].drawer, w.stages[i].scorer)
+	}
+	return w.err
+}
