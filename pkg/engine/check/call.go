@@ -39,7 +39,11 @@ func (c *checker) functionNames() []string {
 
 func (c *checker) call(e *syntax.Call) Expr {
 	if o, ok := c.options.Builtins[e.Name]; ok {
-		return &Builtin{c.typed(e.Pos, o.Result), o.Name, o, c.exprs(e.Args)}
+		args := make([]Expr, len(e.Args))
+		for i, arg := range e.Args {
+			args[i] = c.scalar(arg, "each argument of "+e.Name)
+		}
+		return &Builtin{c.typed(e.Pos, o.Result), o.Name, o, args}
 	}
 	if e.Name == "target" {
 		c.allow(e.Pos, "target()", readingTarget)

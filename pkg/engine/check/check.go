@@ -19,7 +19,7 @@ type Options struct {
 	Undeclared func(name string) (*Datum, error)
 	// UndeclaredNames lists the names that Undeclared knows, for spelling hints.
 	UndeclaredNames []string
-	// Builtins are further functions, whose arguments are not checked.
+	// Builtins are further functions, which take any number of scalars.
 	Builtins map[string]*library.Overload
 }
 

@@ -25,10 +25,17 @@ const (
 // Target returns the posterior on a scale, with the Jacobian on the unconstrained one. It fails for
 // the natural scale if a constraint leaves no volume there, as a simplex does. A model without
 // parameters has no coordinates.
-func (m *Model) Target(scale Scale) (Target, error) { return m.Term(scale, sampled) }
+func (m *Model) Target(scale Scale) (Target, error) {
+	if scale == Natural {
+		if err := m.requireVolume(); err != nil {
+			return nil, locate(err)
+		}
+	}
+	return m.Term(scale, sampled)
+}
 
-// Term returns one part of the log density. It fails where the program does not keep prior and
-// likelihood apart.
+// Term returns one part of the log density, on either scale whatever the constraints. It fails
+// where the program does not keep prior and likelihood apart.
 func (m *Model) Term(scale Scale, term Term) (Target, error) {
 	t := &target{model: m, scale: scale, term: term}
 	if term == Prior || term == Likelihood {
@@ -39,9 +46,6 @@ func (m *Model) Term(scale Scale, term Term) (Target, error) {
 	}
 	if scale == Unconstrained {
 		return t, nil
-	}
-	if err := m.requireVolume(); err != nil {
-		return nil, locate(err)
 	}
 	return naturalTarget{t}, nil
 }

@@ -70,7 +70,7 @@ func (s *source) addParameter(p Parameter, pointer string) error {
 		if prior, err = syntax.ParseDistribution(&syntax.Source{Name: pointer + "/prior", Text: p.Prior}); err != nil {
 			return err
 		}
-		if support = supportOf(prior); p.Integer && support.known && !support.integer {
+		if support = supportOf(prior, p.Integer); p.Integer && !support.integer {
 			return prior.Errorf("%s is an integer, but %s is a distribution over the reals", p.Name, prior.Name).
 				WithHint("use one such as discrete_range, poisson or binomial")
 		}

@@ -92,16 +92,16 @@ func priorStage(p *lower.Variable, distribution *syntax.Call) (*stage, error) {
 	if slices.Min(p.Lower) != slices.Max(p.Lower) || slices.Min(p.Upper) != slices.Max(p.Upper) {
 		return nil, p.Errorf("the bounds of %s vary by element, so its prior cannot be drawn from", p.Name)
 	}
+	integer := p.Type.Kind == value.Int
 	if distribution == nil {
 		if math.IsInf(low, 0) || math.IsInf(high, 0) {
 			return nil, p.Errorf("%s has neither a prior that can be drawn from nor two bounds", p.Name)
 		}
-		integer := p.Type.Kind == value.Int
 		distribution = &syntax.Call{Pos: p.Pos, Name: "uniform", Args: []syntax.Expr{literal(p.Pos, low, integer), literal(p.Pos, high, integer)}}
 		if integer {
 			distribution.Name = "discrete_range"
 		}
 	}
-	bounds := supportOf(distribution).within(distribution.Pos, low, high)
-	return &stage{parameter: p, distribution: distribution, bounds: bounds, truncated: bounds.cutBelow || bounds.cutAbove}, nil
+	bounds := supportOf(distribution, integer).within(distribution.Pos, low, high)
+	return &stage{parameter: p, distribution: distribution, bounds: bounds}, nil
 }

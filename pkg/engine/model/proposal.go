@@ -68,7 +68,7 @@ func parametersIn(e syntax.Expr, parameters map[string]*lower.Variable) (found [
 
 // checkCoverage refuses a proposal that would cut off part of the parameter's support without a sign.
 func (s *stage) checkCoverage(poll Poll, parameters map[string]*lower.Variable) error {
-	p, reach := s.parameter, supportOf(s.distribution)
+	p, reach := s.parameter, supportOf(s.distribution, s.integer())
 	if p.Natural.Size == 0 {
 		return nil
 	}
@@ -129,16 +129,14 @@ func (p *proposal) Moves() []int {
 }
 
 func (p *proposal) NewProposer(poll Poll) Proposer {
-	w := &proposer{ancestral: p.ancestral, poll: poll}
+	w := &proposer{ancestral: p.ancestral}
 	for _, s := range p.stages {
-		size := s.parameter.Natural.Size
-		inputs := size
+		inputs := s.parameter.Natural.Size
 		for _, given := range s.given {
 			inputs += given.Natural.Size
 		}
 		w.stages = append(w.stages, stageRunner{
-			stage: s, drawer: s.draw.NewRunner(poll), scorer: s.density.NewRunner(poll),
-			inputs: make([]float64, inputs), spare: make([]float64, size),
+			stage: s, drawer: s.draw.NewRunner(poll), scorer: s.density.NewRunner(poll), inputs: make([]float64, inputs),
 		})
 	}
 	return w
@@ -148,21 +146,20 @@ type proposer struct {
 	stages    []stageRunner
 	ancestral bool
 	result    [1]float64
-	poll      Poll
-	err       error
 }
 
 type stageRunner struct {
 	*stage
 	drawer, scorer *lower.Runner
 	inputs         []float64 // the proposed value, then the given parameters
-	spare          []float64
 }
 
-func coordinatesOf(x []float64, p *lower.Variable) []float64 { return x[p.Natural.Offset:][:p.Natural.Size] }
+func coordinatesOf(x []float64, p *lower.Variable) []float64 {
+	return x[p.Natural.Offset:][:p.Natural.Size]
+}
 
 func (s *stageRunner) gather(state []float64) {
-	rest := s.inputs[len(s.spare):]
+	rest := s.inputs[s.parameter.Natural.Size:]
 	for _, p := range s.given {
 		rest = rest[copy(rest, coordinatesOf(state, p)):]
 	}
@@ -177,33 +174,8 @@ func (w *proposer) Draw(rng *random.Rand, from, to []float64) bool {
 		s := &w.stages[i]
 		s.gather(from)
 		drawn := coordinatesOf(to, s.parameter)
-		if !s.drawer.Write(s.inputs, rng, drawn) || s.truncated && !w.redraw(s, rng, drawn) {
+		if !s.drawer.Write(s.inputs, rng, drawn) || slices.ContainsFunc(drawn, math.IsNaN) {
 			return false
-		}
-	}
-	return true
-}
-
-// redraw replaces each element that is out of bounds. Only distributions of independent elements are truncated.
-func (w *proposer) redraw(s *stageRunner, rng *random.Rand, drawn []float64) bool {
-	const maxTries, pollEvery = 1 << 20, 1 << 10
-	low, high := s.parameter.Lower[0], s.parameter.Upper[0]
-	outside := func(x float64) bool { return x < low || x > high }
-	for tries := 1; slices.ContainsFunc(drawn, outside); tries++ {
-		if tries%pollEvery == 0 && w.err == nil {
-			w.err = w.poll()
-		}
-		if tries == maxTries {
-			w.err = locate(s.distribution.Errorf("the prior of %s has too little mass within its bounds to be drawn from", s.parameter.Name).
-				WithHint("give a proposal or a start"))
-		}
-		if w.err != nil || !s.drawer.Write(s.inputs, rng, s.spare) {
-			return false
-		}
-		for i, x := range drawn {
-			if outside(x) {
-				drawn[i] = s.spare[i]
-			}
 		}
 	}
 	return true
@@ -225,8 +197,10 @@ func (w *proposer) LogDensity(to, from []float64) float64 {
 }
 
 func (w *proposer) Err() error {
-	for i := 0; i < len(w.stages) && w.err == nil; i++ {
-		w.err = firstError(w.stages[i].drawer, w.stages[i].scorer)
+	for _, s := range w.stages {
+		if err := firstError(s.drawer, s.scorer); err != nil {
+			return err
+		}
 	}
-	return w.err
+	return nil
 }

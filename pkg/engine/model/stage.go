@@ -5,7 +5,11 @@ import (
 	"time"
 
 	"github.com/chainmill/chainmill/pkg/engine/check"
+	"github.com/chainmill/chainmill/pkg/engine/dist"
+	"github.com/chainmill/chainmill/pkg/engine/graph"
+	"github.com/chainmill/chainmill/pkg/engine/library"
 	"github.com/chainmill/chainmill/pkg/engine/lower"
+	"github.com/chainmill/chainmill/pkg/engine/random"
 	"github.com/chainmill/chainmill/pkg/engine/syntax"
 	"github.com/chainmill/chainmill/pkg/engine/value"
 )
@@ -20,7 +24,6 @@ type stage struct {
 	distribution *syntax.Call
 	given        []*lower.Variable
 	bounds       narrowed // what the distribution is truncated to, if anything
-	truncated    bool
 
 	draw, density *lower.Program
 }
@@ -30,13 +33,29 @@ const (
 	proposedName = "the proposed value"
 	drawnName    = "the drawn value"
 	counterName  = "its index"
+	betweenName  = "a draw between the bounds"
 )
 
 func (s *stage) integer() bool { return s.parameter.Type.Kind == value.Int }
 
+func (s *stage) truncated() bool { return s.bounds.cutBelow || s.bounds.cutAbove }
+
+// drawBetween is the generator of a truncated family.
+func drawBetween(family *dist.Family, low, high float64) *library.Overload {
+	draw := &graph.Function{Name: betweenName, Draw: func(rng *random.Rand, args []float64) float64 {
+		var values dist.Values
+		copy(values[:], args)
+		return family.SampleBetween(rng, low, high, values)
+	}}
+	return &library.Overload{
+		Name: family.Name + "_rng", Result: value.Real.Type(),
+		Scalar: func(b *graph.Builder, args []graph.Real) graph.Real { return b.Call(draw, args...) },
+	}
+}
+
 func (m *Model) compileStage(poll Poll, s *stage) error {
 	defer m.timeCompiling(time.Now())
-	if reach := supportOf(s.distribution); reach.known && reach.integer != s.integer() {
+	if reach := supportOf(s.distribution, s.integer()); reach.integer != s.integer() {
 		kind := map[bool]string{true: "integers", false: "reals"}
 		return s.distribution.Errorf("%s draws %s, but %s holds %s", s.distribution.Name, kind[reach.integer], s.parameter.Name, kind[s.integer()])
 	}
@@ -46,9 +65,16 @@ func (m *Model) compileStage(poll Poll, s *stage) error {
 		}
 	}
 	options, source := m.stageData()
+	if s.truncated() {
+		family := dist.Lookup(s.distribution.Name, len(s.distribution.Args))
+		if family == nil || !family.HasCDF() || !family.CanDraw() {
+			return s.distribution.Errorf("%s cannot be drawn from within the bounds of %s", s.distribution.Name, s.parameter.Name)
+		}
+		options.Builtins = map[string]*library.Overload{betweenName: drawBetween(family, s.parameter.Lower[0], s.parameter.Upper[0])}
+	}
 	// The generator may give one element or all of them.
 	program, err := check.Check(s.tree(m.source.tree.Functions, false), options)
-	if err != nil && !s.parameter.Type.IsScalar() {
+	if err != nil && !s.parameter.Type.IsScalar() && !s.truncated() {
 		program, err = check.Check(s.tree(m.source.tree.Functions, true), options)
 	}
 	if err != nil {
@@ -113,6 +139,9 @@ func (s *stage) tree(functions []*syntax.Function, vectorised bool) *syntax.Prog
 	tree.Blocks[syntax.Model] = []syntax.Stmt{s.bounds.statement(proposedName, s.distribution)}
 
 	generate := &syntax.Call{Pos: pos, Name: s.distribution.Name + "_rng", Args: s.distribution.Args}
+	if s.truncated() {
+		generate.Name = betweenName
+	}
 	drawn := &syntax.Declaration{Pos: pos, Name: drawnName, Type: flatType(pos, size, false)}
 	generated := []syntax.Stmt{drawn}
 	switch {

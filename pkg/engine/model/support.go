@@ -2,7 +2,11 @@ package model
 
 import (
 	"math"
+	"slices"
+	"strings"
 
+	"github.com/chainmill/chainmill/pkg/engine/dist"
+	"github.com/chainmill/chainmill/pkg/engine/graph"
 	"github.com/chainmill/chainmill/pkg/engine/syntax"
 )
 
@@ -11,7 +15,6 @@ type support struct {
 	lower, upper edge
 	integer      bool
 	simplex      bool
-	known        bool // false for a user's distribution, and for a misspelt one
 }
 
 // edge is one end of a support: value or, if it is set, expr, whose value is not known yet.
@@ -24,6 +27,49 @@ func (e edge) bounded() bool { return e.expr != nil || !math.IsInf(e.value, 0) }
 
 func everywhere(integer bool) support {
 	return support{lower: edge{value: math.Inf(-1)}, upper: edge{value: math.Inf(1)}, integer: integer}
+}
+
+// otherSupports has the distributions that are no dist.Family and do not reach all the reals.
+var otherSupports = map[string]support{
+	"dirichlet":             {lower: edge{value: 0}, upper: edge{value: 1}, simplex: true},
+	"categorical":           {lower: edge{value: 1}, upper: edge{value: math.Inf(1)}, integer: true},
+	"categorical_logit":     {lower: edge{value: 1}, upper: edge{value: math.Inf(1)}, integer: true},
+	"multinomial":           {lower: edge{value: 0}, upper: edge{value: math.Inf(1)}, integer: true},
+	"dirichlet_multinomial": {lower: edge{value: 0}, upper: edge{value: math.Inf(1)}, integer: true},
+}
+
+// supportOf takes integer as the answer for a distribution that it does not know.
+func supportOf(call *syntax.Call, integer bool) support {
+	family := dist.Lookup(call.Name, len(call.Args))
+	if family == nil {
+		s, ok := otherSupports[call.Name]
+		if !ok {
+			return everywhere(integer)
+		}
+		if strings.HasPrefix(call.Name, "categorical") && len(call.Args) == 1 {
+			s.upper.expr = &syntax.Call{Pos: call.Pos, Name: "size", Args: call.Args}
+		}
+		return s
+	}
+	// Two sets of arguments show whether each end is fixed or is one of the arguments.
+	var rising, falling dist.Args
+	for i := range rising {
+		rising[i], falling[i] = graph.Int(100+i), graph.Int(1000-i)
+	}
+	var b graph.Builder
+	s := everywhere(family.Discrete)
+	place := func(e *edge, first, second graph.Real) {
+		if i := slices.Index(rising[:], first); i >= 0 && falling[i] == second {
+			e.setTo(call.Args[i])
+		} else if first == second {
+			e.value, _ = first.Const()
+		}
+	}
+	firstLow, firstHigh := family.Support(&b, rising)
+	secondLow, secondHigh := family.Support(&b, falling)
+	place(&s.lower, firstLow, secondLow)
+	place(&s.upper, firstHigh, secondHigh)
+	return s
 }
 
 // setTo moves an infinite edge to an argument of the distribution.
