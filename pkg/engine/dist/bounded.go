@@ -38,14 +38,6 @@ var uniform = define(Family{
 // interpolate returns the point a share of the way from low to high, never past either.
 func interpolate(low, high, share float64) float64 { return min(low+share*(high-low), high) }
 
-// hugeBinomial is the binomial log mass for real counts, by Loader's (2000) saddle-point form.
-func hugeBinomial(b *graph.Builder, successes, failures, chance graph.Real) graph.Real {
-	trials := b.Add(successes, failures)
-	parts := b.Add(special.LogPoisson(b, successes, b.Mul(trials, chance)),
-		special.LogPoisson(b, failures, b.Mul(trials, b.Sub(one, chance))))
-	return b.Sub(parts, special.LogPoisson(b, trials, trials))
-}
-
 // logitBetaTail is a tail of the beta distribution at the point that has the given logit.
 func logitBetaTail(b *graph.Builder, alpha, beta, logit graph.Real, upper bool) graph.Real {
 	return special.LogBetaTail(b, alpha, beta, special.LogInvLogit(b, logit), special.LogInvLogit(b, b.Neg(logit)), upper)
@@ -56,7 +48,7 @@ var beta = define(Family{
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
 		successes, failures, total := b.Shift(p[0], -1), b.Shift(p[1], -1), b.Add(p[0], p[1])
 		if huge(total) {
-			return b.Add(hugeBinomial(b, successes, failures, y), b.Log(b.Shift(total, -1)))
+			return b.Add(special.LogBinomial(b, successes, failures, y, b.Sub(one, y)), b.Log(b.Shift(total, -1)))
 		}
 		constant := b.Sub(b.LogGamma(total), b.Add(b.LogGamma(p[0]), b.LogGamma(p[1])))
 		return b.Add(constant, b.Add(logPower(b, successes, b.Log(y)), logPower(b, failures, special.Log1m(b, y))))
@@ -99,8 +91,6 @@ func vonMisesConstant(b *graph.Builder, kappa graph.Real) graph.Real {
 	return b.Shift(special.LogScaledBesselI(b, zero, kappa), 2*special.HalfLog2Pi)
 }
 
-var arcRule = special.GaussLegendre(32)
-
 // vonMisesArc is the log integral of the kernel's exponential from -π to y, given y, mu and kappa.
 // It splits the arc where the kernel turns, and covers each piece from its high end until it is spent.
 var vonMisesArc = special.Adaptive("von_mises_arc", func(b *graph.Builder, args []graph.Real) graph.Real {
@@ -128,10 +118,10 @@ var vonMisesArc = special.Adaptive("von_mises_arc", func(b *graph.Builder, args 
 		if far := math.Sqrt(near*near + 20/valueOf(b, kappa)); far < 1 {
 			length = b.Min(length, graph.Const(2*(math.Asin(far)-math.Asin(near))))
 		}
-		for i, node := range arcRule.Nodes {
-			angle := b.Add(start, b.Scale(direction*node, length))
-			total = b.LogAddExp(total, b.Add(vonMisesKernel(b, angle, kappa), b.Log(b.Scale(arcRule.Weights[i], length))))
-		}
+		mean := logMean(b, steepestRule, func(node float64) graph.Real {
+			return vonMisesKernel(b, b.Add(start, b.Scale(direction*node, length)), kappa)
+		})
+		total = b.LogAddExp(total, b.Add(mean, b.Log(length)))
 	}
 	return total
 })

@@ -46,7 +46,7 @@ var binomial = define(Family{
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
 		failures := b.Sub(p[0], y)
 		if huge(p[0]) {
-			return hugeBinomial(b, y, failures, p[1])
+			return special.LogBinomial(b, y, failures, p[1], b.Sub(one, p[1]))
 		}
 		return b.Add(special.LogChoose(b, p[0], y), b.Add(b.MulZero(y, b.Log(p[1])), b.MulZero(failures, special.Log1m(b, p[1]))))
 	},
@@ -156,9 +156,9 @@ var betaBelowBeta = special.Adaptive("beta_below_beta", func(b *graph.Builder, a
 	}
 	integral := special.LogIntegral(b, valueOf(b, logRatio(b, narrow[0], narrow[1])), func(u graph.Real) graph.Real {
 		logX, logY := special.LogInvLogit(b, u), special.LogInvLogit(b, b.Neg(u))
-		return b.Add(b.MulAdd(narrow[0], logX, b.Mul(narrow[1], logY)), special.LogBetaTail(b, wide[0], wide[1], logX, logY, upper))
+		return b.Add(special.LogBetaKernel(b, narrow[0], narrow[1], logX, logY), special.LogBetaTail(b, wide[0], wide[1], logX, logY, upper))
 	})
-	return b.Min(b.Sub(integral, special.LogBeta(b, narrow[0], narrow[1])), zero)
+	return b.Min(integral, zero)
 })
 
 // betaMixedTail is a tail of a count that is at most y just when a beta(alpha, beta) chance is

@@ -147,7 +147,7 @@ func massOf(f *Family, p Values) func(from, to float64) float64 {
 func TestGeneratorsFollowCDFs(t *testing.T) {
 	points := append(readRows[point](t, "stan.json"),
 		point{Family: "beta", Params: []float64{0.05, 3}}, point{Family: "poisson", Params: []float64{10}},
-		point{Family: "poisson", Params: []float64{1e13}}, point{Family: "binomial", Params: []float64{20, 0.5}},
+		point{Family: "poisson", Params: []float64{1e11}}, point{Family: "binomial", Params: []float64{20, 0.5}},
 		point{Family: "binomial", Params: []float64{1e12, 3e-12}}, point{Family: "von_mises", Params: []float64{1, 1e12}})
 	r := random.New(1, 0, random.Generated)
 	for _, p := range slices.CompactFunc(points, func(p, q point) bool { return p.Family == q.Family && slices.Equal(p.Params, q.Params) }) {

@@ -88,7 +88,7 @@ func (f formula) checkDerivatives(t *testing.T, label string, x []float64, integ
 		if integer(i) {
 			continue
 		}
-		step, moved := 1e-5*math.Abs(x[i]), slices.Clone(x)
+		step, moved := 1e-6*math.Abs(x[i]), slices.Clone(x)
 		if step == 0 {
 			step = 1e-5
 		}

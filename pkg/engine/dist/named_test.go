@@ -81,8 +81,8 @@ func TestNamedDrawsFollowDensities(t *testing.T) {
 	for _, row := range readRows[namedRow](t, "named.json") {
 		cases = append(cases, [2]string{row.Distribution, string(row.Params)})
 	}
-	r := random.New(6, 0, random.Sampling)
-	for _, c := range cases {
+	for i, c := range cases {
+		r := random.New(6, i, random.Sampling)
 		n, x := mustParse(t, c[0], c[1]), make([]float64, 1)
 		density := func(y float64) float64 { return math.Exp(formula(n.LogDensity).value(y)) }
 		if n.Size > 0 || n.Discrete && density(n.High) == 1 {

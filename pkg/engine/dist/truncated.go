@@ -28,7 +28,7 @@ func truncate(nu, centre, scale, low, high float64) (*Named, *NamedError) {
 	flat := min(logDensity(&known, low), logDensity(&known, high)) > top-1.5
 	logMass := f.LogMass(&known, graph.Const(low), graph.Const(high), args)
 	if flat { // a narrow interval's tails would cancel
-		logMass = known.Shift(logMean(&known, arcRule, func(node float64) graph.Real {
+		logMass = known.Shift(logMean(&known, steepestRule, func(node float64) graph.Real {
 			return graph.Const(logDensity(&known, interpolate(low, high, node)))
 		}), math.Log(high-low))
 	}

@@ -98,17 +98,6 @@ func logUnitPassage(b *graph.Builder, u, w graph.Real) graph.Real {
 	return b.Shift(b.Add(b.Log(sum), exponent), -special.HalfLog2Pi)
 }
 
-var startRule, delayRule = special.GaussLegendre(12), special.GaussLegendre(24)
-
-// logMean returns the log of the mean of exp(f) from 0 to 1.
-func logMean(b *graph.Builder, rule special.Rule, f func(node float64) graph.Real) graph.Real {
-	total := logOfZero
-	for i, node := range rule.Nodes {
-		total = b.LogAddExp(total, b.Shift(f(node), math.Log(rule.Weights[i])))
-	}
-	return total
-}
-
 // logSpreadPassage is logPassage averaged over the range of starts.
 func logSpreadPassage(b *graph.Builder, t graph.Real, p *Args) graph.Real {
 	width := p[biasRange]
@@ -118,11 +107,12 @@ func logSpreadPassage(b *graph.Builder, t graph.Real, p *Args) graph.Real {
 	// At short times only the starts nearest the boundary count.
 	top := b.MulAdd(half, width, p[bias])
 	a, nearest, time := valueOf(b, p[separation]), 1-valueOf(b, top), valueOf(b, t)
-	gap := max(nearest, valueOf(b, p[drift])*time/a)
-	sd := valueOf(b, p[driftSD])
-	reach := math.Sqrt(gap*gap+50*time*(1+sd*sd*time)/(a*a)) - nearest
-	covered := b.Min(width, graph.Const(reach))
-	mean := logMean(b, startRule, func(node float64) graph.Real { return logPassage(b, t, b.Sub(top, b.Scale(node, covered)), p) })
+	v, sd := valueOf(b, p[drift]), valueOf(b, p[driftSD])
+	mode, variance := max(nearest, v*time/a), time*(1+sd*sd*time)/(a*a)
+	covered := b.Min(width, graph.Const(math.Sqrt(mode*mode+50*variance)-nearest))
+	reach := valueOf(b, covered)
+	rule := ruleFor(reach * ((nearest+reach/2)/variance + (math.Abs(v)+sd)*a + 1))
+	mean := logMean(b, rule, func(node float64) graph.Real { return logPassage(b, t, b.Sub(top, b.Scale(node, covered)), p) })
 	return b.Add(mean, logRatio(b, covered, width))
 }
 
@@ -134,25 +124,24 @@ var rangedPassage = special.Adaptive("wiener_full", func(b *graph.Builder, args 
 	if valueOf(b, width) <= 1e-9*valueOf(b, latest) {
 		return logSpreadPassage(b, b.Sub(latest, b.Scale(0.5, width)), &p)
 	}
-	earliest := b.Max(b.Sub(latest, width), graph.Const(onset(b, valueOf(b, latest), &p)))
-	span := b.Log(b.Div(latest, earliest))
-	// Panels of at most a factor of 50 in time keep the rule exact when a start is near the boundary.
-	panels, total := min(math.Ceil(valueOf(b, span)/4), 20), logOfZero
-	for panel := 0.0; panel < panels; panel++ {
-		total = b.LogAddExp(total, logMean(b, delayRule, func(node float64) graph.Real {
-			logT := b.Add(b.Log(earliest), b.Scale((panel+node)/panels, span))
+	a, end := valueOf(b, p[separation]), valueOf(b, latest)
+	distance := a * (1 - valueOf(b, p[bias]) - valueOf(b, p[biasRange])/2)
+	speed := math.Abs(valueOf(b, p[drift])) + 3*valueOf(b, p[driftSD])
+	onset := 1 / (1/end + 2*(25+speed*distance)/(distance*distance)) // earlier passages are negligible
+	earliest := b.Max(b.Sub(latest, width), graph.Const(onset))
+	logEarliest, span := b.Log(earliest), b.Log(b.Div(latest, earliest))
+
+	panels, total := min(math.Ceil(valueOf(b, span)/2), 30), logOfZero
+	for panel, step := 0.0, valueOf(b, span)/panels; panel < panels; panel++ {
+		from := valueOf(b, earliest) * math.Exp(panel*step)
+		steepness := 3 + distance*distance/(2*from) + (speed*speed+10/(a*a))*from*math.Exp(step)/2
+		total = b.LogAddExp(total, logMean(b, ruleFor(step*steepness), func(node float64) graph.Real {
+			logT := b.Add(logEarliest, b.Scale((panel+node)/panels, span))
 			return b.Add(logSpreadPassage(b, b.Exp(logT), &p), logT)
 		}))
 	}
 	return b.Add(total, logRatio(b, span, b.Scale(panels, width)))
 })
-
-// onset returns a time before which passages are negligible beside those up to latest.
-func onset(b *graph.Builder, latest float64, p *Args) float64 {
-	distance := valueOf(b, p[separation]) * (1 - valueOf(b, p[bias]) - valueOf(b, p[biasRange])/2)
-	pull := (math.Abs(valueOf(b, p[drift])) + 7*valueOf(b, p[driftSD])) * distance
-	return 1 / (1/latest + 2*(25+pull)/(distance*distance))
-}
 
 // WienerLogTail is Stan's wiener_lcdf_unnorm, or if upper wiener_lccdf_unnorm: the log probability
 // of reaching the upper boundary by y, or after it. The parameters are the first 4 or 7 of p.

@@ -53,6 +53,27 @@ func LogPoisson(b *graph.Builder, k, mean graph.Real) graph.Real {
 		})
 }
 
+// LogBinomial returns the log probability of real counts of successes and failures, whose chances
+// x and y sum to 1. It is dearer than the plain sum, but keeps its digits when the counts are huge.
+func LogBinomial(b *graph.Builder, successes, failures, x, y graph.Real) graph.Real {
+	trials := b.Add(successes, failures)
+	parts := b.Add(LogPoisson(b, successes, b.Mul(trials, x)), LogPoisson(b, failures, b.Mul(trials, y)))
+	return b.Sub(parts, LogPoisson(b, trials, trials))
+}
+
+// LogBetaKernel returns log(x^p y^q / B(p, q)), given the logarithms of x and of y = 1 - x.
+func LogBetaKernel(b *graph.Builder, p, q, logX, logY graph.Real) graph.Real {
+	const huge = 1e4
+	plain := b.Sub(b.MulAdd(p, logX, b.Mul(q, logY)), LogBeta(b, p, q))
+	hugeP, hugeQ := b.Less(graph.Const(huge), p), b.Less(graph.Const(huge), q)
+	if hugeP == zero || hugeQ == zero {
+		return plain
+	}
+	cancels := b.Mul(b.Mul(hugeP, hugeQ), b.Less(graph.Const(-600), b.Add(logX, logY)))
+	careful := b.Sub(LogBinomial(b, p, q, b.Exp(logX), b.Exp(logY)), b.Log(b.Add(b.Div(one, p), b.Div(one, q))))
+	return b.Select(cancels, careful, plain)
+}
+
 var (
 	gamma = unary("tgamma", math.Gamma, func(x, y float64) float64 { return y * polygamma(0, x) })
 	// logSine is log |sin(πx)|.

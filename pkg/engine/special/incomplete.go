@@ -21,7 +21,7 @@ func LogBetaTail(b *graph.Builder, p, q, logX, log1mX graph.Real, upper bool) gr
 	x, y := b.Exp(logX), b.Exp(log1mX)
 	below := b.Less(b.Mul(x, b.Shift(q, 1)), b.Mul(y, b.Shift(p, 1)))
 	fraction := b.Call(betaFraction, b.Select(below, p, q), b.Select(below, q, p), b.Select(below, x, y), b.Select(below, y, x))
-	near := b.Sub(b.Sub(b.MulAdd(p, logX, b.Mul(q, log1mX)), LogBeta(b, p, q)), fraction)
+	near := b.Sub(LogBetaKernel(b, p, q, logX, log1mX), fraction)
 	return eitherTail(b, b.Equal(below, graph.Bool(!upper)), near)
 }
 
@@ -64,7 +64,7 @@ var invIncBeta = Adaptive("inv_inc_beta", func(b *graph.Builder, args []graph.Re
 		u := graph.Const(valueOf(b, logit))
 		logX, logY := LogInvLogit(b, u), LogInvLogit(b, b.Neg(u))
 		tail := LogBetaTail(b, p, q, logX, logY, upper)
-		logSlope := valueOf(b, b.Sub(b.Sub(b.MulAdd(p, logX, b.Mul(q, logY)), LogBeta(b, p, q)), tail))
+		logSlope := valueOf(b, b.Sub(LogBetaKernel(b, p, q, logX, logY), tail))
 		step := b.Scale(sign*math.Exp(-logSlope), b.Sub(target, tail))
 		logit = b.Add(u, step)
 		if !(math.Abs(valueOf(b, step)) > 1e-12*(1+math.Abs(valueOf(b, u)))) {
