@@ -88,8 +88,9 @@ func (m *Manager) Ready() error { return context.Cause(m.ctx) }
 // Load returns how busy the manager is.
 func (m *Manager) Load() Load { return m.admission.load() }
 
-// Submit plans a job and starts it. When it returns without error, the job is in the store.
-func (m *Manager) Submit(ctx context.Context, submission Submission) (Job, error) {
+// Submit plans a job, starts it and stores it. It returns the job as soon as that has ended or the
+// wait is over.
+func (m *Manager) Submit(ctx context.Context, submission Submission, wait time.Duration) (Job, error) {
 	t, err := m.admission.tryEnter(submission.Owner, submission.Chunks.bytesHeld())
 	if err != nil {
 		return Job{}, err
@@ -110,13 +111,13 @@ func (m *Manager) Submit(ctx context.Context, submission Submission) (Job, error
 	if err := m.launch(r, func() (Plan, error) { return plan, nil }); err != nil {
 		return Job{}, err
 	}
-	defer close(r.accepted)
-	if err := m.config.Store.Put(context.WithoutCancel(ctx), job); err != nil {
-		r.refused = true
+	r.refusal = m.config.Store.Put(context.WithoutCancel(ctx), job)
+	close(r.accepted)
+	if r.refusal != nil {
 		r.cancel(errDiscarded)
-		return Job{}, err
+		return Job{}, r.refusal
 	}
-	return r.snapshot(), nil
+	return r.wait(ctx, wait), nil
 }
 
 func (m *Manager) plan(ctx context.Context, submission Submission, t *ticket) (Plan, error) {
@@ -191,15 +192,10 @@ func (m *Manager) liveRun(id string) *run {
 // Get returns one of the owner's jobs, as soon as it has ended or the wait is over.
 func (m *Manager) Get(ctx context.Context, owner, id string, wait time.Duration) (Job, error) {
 	job, r, err := m.find(ctx, owner, id)
-	if r == nil || wait <= 0 {
+	if r == nil {
 		return job, err
 	}
-	select {
-	case <-r.done:
-	case <-time.After(wait):
-	case <-ctx.Done():
-	}
-	return r.snapshot(), nil
+	return r.wait(ctx, wait), nil
 }
 
 // List returns a page of the owner's jobs, newest first. To get the next page, if next is not

@@ -15,9 +15,9 @@ type run struct {
 	ticket *ticket
 	ctx    context.Context
 	cancel context.CancelCauseFunc
-	// accepted is closed once the first write of the job has ended; refused then says if it failed.
+	// accepted is closed once the first write of the job has ended; refusal is then its error.
 	accepted chan struct{}
-	refused  bool
+	refusal  error
 	done     chan struct{}
 
 	mu  sync.Mutex
@@ -37,6 +37,16 @@ func (r *run) snapshot() Job {
 	job := r.job
 	job.Progress = r.ticket.workers.progress()
 	return job
+}
+
+// wait returns the job as soon as it has ended or the time is over.
+func (r *run) wait(ctx context.Context, limit time.Duration) Job {
+	select {
+	case <-r.done:
+	case <-time.After(limit):
+	case <-ctx.Done():
+	}
+	return r.snapshot()
 }
 
 func (r *run) set(job Job) {
@@ -69,7 +79,7 @@ func (m *Manager) launch(r *run, plan func() (Plan, error)) error {
 		}
 		<-r.accepted
 		switch {
-		case r.refused:
+		case r.refusal != nil:
 			m.forget(id)
 		case errors.Is(err, errDiscarded):
 			m.finish(r, Outcome{}, errCancelled)

@@ -1,0 +1,136 @@
+package handlers
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"strings"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/chainmill/chainmill/pkg/engine/syntax"
+	"github.com/chainmill/chainmill/pkg/jobs"
+)
+
+// members are the fields of a body, as they were written.
+type members map[string]jsontext.Value
+
+// readMembers reads a JSON body, or the parts of an upload as if they were one.
+func (s *service) readMembers(c *call) (m members, err error) {
+	r := c.request
+	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
+		return nil, jobs.Faultf(malformed, "the body has the encoding %.20q; send it uncompressed", encoding)
+	}
+	tooLarge := jobs.Faultf(jobs.TooLarge, "the body is over the limit of %d MiB; send less, or raise --max-body", s.MaxBody>>20)
+	if r.ContentLength > s.MaxBody {
+		return nil, tooLarge
+	}
+	r.Body = http.MaxBytesReader(c.ResponseWriter, r.Body, s.MaxBody)
+	if mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType == "multipart/form-data" {
+		m, err = readUpload(r)
+	} else {
+		m, err = readObject(r.Body, "the body")
+	}
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return nil, tooLarge
+	} else if _, explained := errors.AsType[*jobs.Fault](err); err != nil && !explained {
+		return nil, jobs.Faultf(malformed, "the body cannot be read: %v", err)
+	}
+	return m, err
+}
+
+// readText reads UTF-8, or what a byte-order mark announces.
+func readText(r io.Reader) ([]byte, error) {
+	return io.ReadAll(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+}
+
+func readObject(r io.Reader, what string) (members, error) {
+	text, err := readText(r)
+	if err != nil {
+		return nil, err
+	}
+	var m members
+	err = jsonv2.Unmarshal(text, &m)
+	if fault, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return nil, notJSON(what, text, fault)
+	} else if err != nil || m == nil {
+		return nil, jobs.Faultf(jobs.Invalid, "%s must be a JSON object, in braces", what)
+	}
+	return m, nil
+}
+
+func notJSON(what string, text []byte, cause *jsontext.SyntacticError) error {
+	if len(bytes.TrimSpace(text)) == 0 {
+		return jobs.Faultf(malformed, "%s is empty; send a JSON object", what)
+	}
+	at := syntax.Pos{Source: &syntax.Source{Text: string(text)}, Offset: min(int(cause.ByteOffset), len(text))}
+	fault := jobs.Faultf(malformed, "%s is not valid JSON at line %d, column %d: %v", what, at.Line(), at.Column(), cause.Err)
+	fault.Location = jobs.Location{Line: at.Line(), Column: at.Column(), Source: at.LineText()}
+	if errors.Is(cause, jsontext.ErrDuplicateName) {
+		fault.Code, fault.Pointer = jobs.Invalid, string(cause.JSONPointer)
+		fault.Message = what + " gives this field more than once; keep one"
+	}
+	return fault
+}
+
+func readUpload(r *http.Request) (members, error) {
+	parts, err := r.MultipartReader()
+	if err != nil {
+		return nil, err
+	}
+	all, seen := members{}, map[string]bool{}
+	for {
+		part, err := parts.NextPart()
+		if err == io.EOF { // wrapped, it would mean that the body was cut short
+			return all, nil
+		} else if err != nil {
+			return nil, err
+		}
+		name := part.FormName()
+		if seen[name] {
+			return nil, jobs.Faultf(jobs.Invalid, "there is more than one %s part; keep one", name)
+		}
+		seen[name] = true
+		m, err := readPart(name, part)
+		if err != nil {
+			return nil, err
+		}
+		for field, value := range m {
+			if _, given := all[field]; given {
+				return nil, jobs.Faultf(jobs.Invalid, "%s is given both as a part and within the request part; keep one", field).At("/" + field)
+			}
+			all[field] = value
+		}
+	}
+}
+
+// readPart returns the fields that a part stands for.
+func readPart(name string, part io.Reader) (members, error) {
+	switch name {
+	case "request":
+		return readObject(part, "the request part")
+	case "model":
+		program, err := readText(part)
+		if err != nil {
+			return nil, err
+		}
+		// Bytes that are not UTF-8 become U+FFFD, which is harmless in a comment and an error elsewhere.
+		model, err := json.Marshal(map[string]string{"stan": string(program)})
+		return members{"model": model}, err
+	case "data":
+		// The engine's reader judges the rest, since Stan's data files may hold a bare NaN.
+		data, err := readText(part)
+		if data = bytes.TrimSpace(data); err == nil && !bytes.HasPrefix(data, []byte("{")) {
+			first, _, _ := strings.Cut(string(data[:min(len(data), 40)]), "\n")
+			return nil, jobs.Faultf(malformed, `the data part must be a JSON object, such as {"N": 2, "y": [1, 0]}, but starts with %q`, first).At("/data")
+		}
+		return members{"data": data}, err
+	}
+	return nil, unknown("part", name, []string{"request", "model", "data"})
+}

@@ -1,0 +1,140 @@
+package handlers
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.uber.org/zap"
+
+	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/jobs"
+	"github.com/chainmill/chainmill/pkg/jobs/sampling"
+)
+
+func (s *service) getDraws(c *call) error {
+	job, err := s.jobWithResult(c)
+	if err != nil {
+		return err
+	}
+	tables, err := sampling.OpenTables(c.ctx, s.Store, job.Chunks)
+	if err != nil {
+		return err
+	}
+	defer tables.Close()
+	kind := engine.Kind(c.query["kind"])
+	draws := tables.Draws[kind]
+	if draws == nil {
+		message := fmt.Sprintf("the job recorded no %s, only %v", kind, slices.Sorted(maps.Keys(tables.Draws)))
+		if kind != engine.KindDraws && kind != engine.KindSampler {
+			message += fmt.Sprintf(`; submit it with "keep": {%q: true}`, kind)
+		}
+		return jobs.Faultf(jobs.WrongState, "%s", message)
+	}
+	chosen, err := choose(draws, c.query)
+	if err != nil {
+		return err
+	}
+	if c.query["format"] == "csv" {
+		c.Header().Set("Content-Disposition", fmt.Sprintf(`attachment; filename="%s-%s.csv"`, job.ID, kind))
+		send(c, http.StatusOK, "text/csv; charset=utf-8", nil)
+		s.stream(c, chosen.writeCSV)
+	} else {
+		send(c, http.StatusOK, "application/json", []byte("{"))
+		s.stream(c, chosen.writeJSON)
+	}
+	return nil
+}
+
+// stream writes the rest of a reply. If that fails it breaks the connection, so that part of the
+// draws cannot pass for all of them.
+func (s *service) stream(c *call, write func(io.Writer) error) {
+	if err := write(c); err != nil {
+		s.Log.Warn("a download was cut short", zap.String("path", c.request.URL.Path), zap.Error(err))
+		panic(http.ErrAbortHandler)
+	}
+}
+
+// selection is the part of a table that a caller asked for.
+type selection struct {
+	draws             engine.Draws
+	variables, chains []int
+	thin              int
+}
+
+func everything(draws engine.Draws) selection {
+	return selection{draws: draws, variables: count(len(draws.Variables())), chains: count(draws.Chains()), thin: 1}
+}
+
+func count(n int) []int {
+	indices := make([]int, n)
+	for i := range indices {
+		indices[i] = i
+	}
+	return indices
+}
+
+func choose(draws engine.Draws, q query) (s selection, err error) {
+	s = everything(draws)
+	s.thin = q.integer("thin")
+	if _, given := q["variables"]; given {
+		if s.variables, err = chooseVariables(draws.Variables(), q.list("variables")); err != nil {
+			return s, err
+		}
+	}
+	if _, given := q["chains"]; given {
+		s.chains = nil
+		for _, text := range q.list("chains") {
+			chain, err := strconv.Atoi(text)
+			if err != nil || chain < 1 || chain > draws.Chains() {
+				return s, jobs.Faultf(jobs.Invalid, "there is no chain %.20q; the job's chains are numbered from 1 to %d", text, draws.Chains())
+			}
+			s.chains = append(s.chains, chain-1)
+		}
+		s.chains = distinct(s.chains)
+	}
+	return s, nil
+}
+
+// chooseVariables returns the columns that the names stand for, whole or by element, in their order.
+func chooseVariables(columns, names []string) ([]int, error) {
+	byName := map[string][]int{}
+	var wholes []string
+	for i, column := range columns {
+		whole := column
+		if end := strings.IndexAny(column, "[."); end > 0 {
+			whole = column[:end]
+			byName[column] = []int{i}
+		}
+		if byName[whole] == nil {
+			wholes = append(wholes, whole)
+		}
+		byName[whole] = append(byName[whole], i)
+	}
+	var chosen []int
+	for _, name := range distinct(names) {
+		if byName[name] == nil {
+			if strings.Contains(name, "[") {
+				return nil, unknown("variable", name, columns)
+			}
+			return nil, unknown("variable", name, wholes)
+		}
+		chosen = append(chosen, byName[name]...)
+	}
+	return distinct(chosen), nil
+}
+
+// distinct keeps the first of equal items.
+func distinct[T comparable](items []T) (first []T) {
+	seen := map[T]bool{}
+	for _, item := range items {
+		if !seen[item] {
+			seen[item], first = true, append(first, item)
+		}
+	}
+	return first
+}

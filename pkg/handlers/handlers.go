@@ -1,0 +1,156 @@
+// Package handlers is the HTTP face of the service. It validates requests against the OpenAPI
+// description, hands them to the job manager and streams the replies.
+package handlers
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/go-chi/chi/v5"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"go.uber.org/zap"
+
+	"github.com/chainmill/chainmill/api"
+	"github.com/chainmill/chainmill/pkg/jobs"
+)
+
+// Config is what the handlers are made from.
+type Config struct {
+	Jobs  *jobs.Manager
+	Store jobs.Store
+	Log   *zap.Logger
+	// Metrics is served, and gains the metrics of requests.
+	Metrics *prometheus.Registry
+	// MaxBody is in bytes.
+	MaxBody int64
+	// Tokens, unless nil, are required of callers. Without them all callers are one owner.
+	Tokens Tokens
+	// LoopbackOnly refuses requests that name any other host.
+	LoopbackOnly bool
+}
+
+type service struct {
+	Config
+	document api.Document
+}
+
+// call is a request that has been let in, and whose query is valid.
+type call struct {
+	http.ResponseWriter
+	request   *http.Request
+	ctx       context.Context
+	operation *openapi3.Operation
+	owner     string
+	query     query
+}
+
+// handler returns an error only if it has written nothing.
+type handler func(*call) error
+
+// New returns the handler of every route in the description, for the samplers registered so far.
+func New(config Config) (http.Handler, error) {
+	schemas := map[string]json.RawMessage{}
+	for _, s := range samplers() {
+		schemas[s.Name] = s.Schema
+	}
+	document, err := api.Assemble(schemas)
+	if err != nil {
+		return nil, fmt.Errorf("assembling the API's description: %w", err)
+	}
+	s := &service{Config: config, document: document}
+	metrics := promhttp.HandlerFor(s.Metrics, promhttp.HandlerOpts{})
+	handlers := map[string]handler{
+		"submitJob":         s.submitJob,
+		"listJobs":          s.listJobs,
+		"getJob":            s.getJob,
+		"deleteJob":         s.deleteJob,
+		"cancelJob":         s.cancelJob,
+		"continueJob":       s.continueJob,
+		"streamEvents":      s.streamEvents,
+		"getDraws":          s.getDraws,
+		"getDiagnostics":    s.getDiagnostics,
+		"checkModel":        s.checkModel,
+		"evaluateModel":     s.evaluateModel,
+		"listSamplers":      listSamplers,
+		"listDistributions": listDistributions,
+		"listFunctions":     listFunctions,
+		"getHealth":         getHealth,
+		"getReadiness":      s.getReadiness,
+		"getSchema":         s.getSchema,
+		"getMetrics":        func(c *call) error { metrics.ServeHTTP(c, c.request); return nil },
+	}
+	durations := promauto.With(s.Metrics).NewHistogramVec(prometheus.HistogramOpts{
+		Name: "chainmill_http_request_duration_seconds", Help: "Time to answer a request, with any wait that it asked for.",
+		Buckets: prometheus.ExponentialBuckets(0.001, 4, 9),
+	}, []string{"operation", "code"})
+
+	router := chi.NewRouter()
+	router.Use(s.guard)
+	for path, item := range document.Spec.Paths.Map() {
+		for method, operation := range item.Operations() {
+			timed := durations.MustCurryWith(prometheus.Labels{"operation": operation.OperationID})
+			router.Method(method, path, promhttp.InstrumentHandlerDuration(timed, s.serve(operation, handlers[operation.OperationID])))
+		}
+	}
+	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
+		s.refuse(w, r, jobs.Faultf(jobs.NotFound, "there is no such route; /openapi.yaml lists them"))
+	})
+	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
+		allowed := strings.Join(slices.DeleteFunc([]string{http.MethodGet, http.MethodPost, http.MethodDelete},
+			func(method string) bool { return !router.Match(chi.NewRouteContext(), method, r.URL.Path) }), ", ")
+		w.Header().Set("Allow", allowed)
+		s.refuse(w, r, jobs.Faultf(methodNotAllowed, "this route does not take %s; it takes %s", r.Method, allowed))
+	})
+	return router, nil
+}
+
+func (s *service) serve(operation *openapi3.Operation, handle handler) http.HandlerFunc {
+	public := operation.Security != nil && len(*operation.Security) == 0
+	return func(w http.ResponseWriter, r *http.Request) {
+		c := &call{ResponseWriter: w, request: r, ctx: r.Context(), operation: operation}
+		var err error
+		if !public {
+			c.owner, err = s.Tokens.owner(r)
+		}
+		if err == nil {
+			c.query, err = readQuery(r.URL.RawQuery, operation)
+		}
+		if err == nil {
+			err = handle(c)
+		}
+		if err != nil {
+			s.refuse(w, r, err)
+		}
+	}
+}
+
+// reply sends a value as JSON.
+func (c *call) reply(status int, value any) error {
+	body, err := encode(value)
+	if err != nil {
+		return err
+	}
+	send(c, status, "application/json", body)
+	return nil
+}
+
+func getHealth(c *call) error { return c.reply(http.StatusOK, map[string]string{"status": "ok"}) }
+
+func (s *service) getReadiness(c *call) error {
+	if err := s.Jobs.Ready(); err != nil {
+		return err
+	}
+	return getHealth(c)
+}
+
+func (s *service) getSchema(c *call) error {
+	send(c, http.StatusOK, "application/yaml", s.document.YAML)
+	return nil
+}

@@ -1,0 +1,237 @@
+package handlers
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/jobs"
+	"github.com/chainmill/chainmill/pkg/jobs/sampling"
+)
+
+// jobView is a job as its owner sees it.
+type jobView struct {
+	ID       string          `json:"id"`
+	State    jobs.State      `json:"state"`
+	Label    string          `json:"label,omitempty"`
+	Created  time.Time       `json:"created_at"`
+	Started  time.Time       `json:"started_at,omitzero"`
+	Finished time.Time       `json:"finished_at,omitzero"`
+	Expires  time.Time       `json:"expires_at,omitzero"`
+	Request  json.RawMessage `json:"request,omitempty"`
+	Progress jobs.Progress   `json:"progress"`
+	Result   json.RawMessage `json:"result,omitempty"`
+	Warnings []jobs.Warning  `json:"warnings"`
+	Error    *problem        `json:"error"`
+}
+
+// outline leaves out the request and the result.
+func outline(job jobs.Job) jobView {
+	return jobView{
+		ID: job.ID, State: job.State, Label: job.Label,
+		Created: job.Created, Started: job.Started, Finished: job.Finished, Expires: job.Expires(),
+		Progress: job.Progress, Warnings: append([]jobs.Warning{}, job.Warnings...), Error: problemOf(job.Fault),
+	}
+}
+
+func (s *service) view(ctx context.Context, job jobs.Job) (view jobView, err error) {
+	view = outline(job)
+	if view.Request, err = job.Chunks.Read(ctx, s.Store, jobs.RoleRequest); err == nil {
+		view.Result, err = job.Chunks.Read(ctx, s.Store, jobs.RoleResult)
+	}
+	return view, err
+}
+
+// replyJob sends a job, with its draws if they were asked for and it has ended with some.
+func (s *service) replyJob(c *call, status int, job jobs.Job) error {
+	view, err := s.view(c.ctx, job)
+	if err != nil {
+		return err
+	}
+	if c.query["include"] == "" || view.Result == nil {
+		return c.reply(status, view)
+	}
+	tables, err := sampling.OpenTables(c.ctx, s.Store, job.Chunks)
+	if err != nil {
+		return err
+	}
+	defer tables.Close()
+	draws := tables.Draws[engine.KindDraws]
+	if draws == nil {
+		return c.reply(status, view)
+	}
+	head, err := encode(view)
+	if err != nil {
+		return err
+	}
+	send(c, status, "application/json", append(head[:len(head)-len("}\n")], ','))
+	s.stream(c, everything(draws).writeJSON)
+	return nil
+}
+
+// job returns the caller's job that the path names.
+func (s *service) job(c *call, wait time.Duration) (jobs.Job, error) {
+	return s.Jobs.Get(c.ctx, c.owner, chi.URLParam(c.request, "id"), wait)
+}
+
+// jobWithResult refuses a job that has nothing to read yet.
+func (s *service) jobWithResult(c *call) (jobs.Job, error) {
+	job, err := s.job(c, 0)
+	switch {
+	case err != nil:
+		return job, err
+	case !job.State.Final():
+		return job, jobs.Faultf(jobs.WrongState, "the job is still %s; wait for it to end, or cancel it to keep its draws so far", job.State)
+	case len(job.Chunks.WithRole(jobs.RoleResult)) == 0:
+		return job, jobs.Faultf(jobs.WrongState, "the job is %s and has no draws", job.State)
+	}
+	return job, nil
+}
+
+func (s *service) submitJob(c *call) error {
+	var request sampling.Request
+	if _, err := s.decode(c, &request, bulk{"data": &request.Data, "start": &request.Start}); err != nil {
+		return err
+	}
+	submission, err := sampling.Submission(c.owner, request)
+	if err != nil {
+		return err
+	}
+	return s.submit(c, submission)
+}
+
+func (s *service) continueJob(c *call) error {
+	earlier, err := s.job(c, 0)
+	if err != nil {
+		return err
+	}
+	var more struct {
+		Draws int `json:"draws"`
+	}
+	if _, err := s.decode(c, &more, nil); err != nil {
+		return err
+	}
+	submission, err := sampling.Continuation(earlier, more.Draws)
+	if err != nil {
+		return err
+	}
+	return s.submit(c, submission)
+}
+
+func (s *service) submit(c *call, submission jobs.Submission) error {
+	wait, err := c.query.wait()
+	if err != nil {
+		return err
+	}
+	job, err := s.Jobs.Submit(c.ctx, submission, wait)
+	if err != nil {
+		return err
+	}
+	c.Header().Set("Location", "/v1/jobs/"+job.ID)
+	if job.State.Final() {
+		return s.replyJob(c, http.StatusCreated, job)
+	}
+	return s.replyJob(c, http.StatusAccepted, job)
+}
+
+func (s *service) getJob(c *call) error {
+	wait, err := c.query.wait()
+	if err != nil {
+		return err
+	}
+	job, err := s.job(c, wait)
+	if err != nil {
+		return err
+	}
+	return s.replyJob(c, http.StatusOK, job)
+}
+
+func (s *service) listJobs(c *call) error {
+	page, next, err := s.Jobs.List(c.ctx, c.owner, c.query["cursor"], c.query.integer("limit"))
+	if err != nil {
+		return err
+	}
+	list := struct {
+		Jobs []jobView `json:"jobs"`
+		Next *string   `json:"next"`
+	}{Jobs: make([]jobView, len(page))}
+	for i, job := range page {
+		list.Jobs[i] = outline(job)
+	}
+	if next != "" {
+		list.Next = &next
+	}
+	return c.reply(http.StatusOK, list)
+}
+
+func (s *service) cancelJob(c *call) error {
+	job, err := s.Jobs.Cancel(c.ctx, c.owner, chi.URLParam(c.request, "id"))
+	if err != nil {
+		return err
+	}
+	return s.replyJob(c, http.StatusOK, job)
+}
+
+func (s *service) deleteJob(c *call) error {
+	if err := s.Jobs.Delete(c.ctx, c.owner, chi.URLParam(c.request, "id")); err != nil {
+		return err
+	}
+	c.WriteHeader(http.StatusNoContent)
+	return nil
+}
+
+func (s *service) getDiagnostics(c *call) error {
+	job, err := s.jobWithResult(c)
+	if err != nil {
+		return err
+	}
+	return compute(s, c, 0, func(ctx context.Context, workers *jobs.Workers) (*engine.Details, error) {
+		return sampling.Kind{Store: s.Store}.Diagnose(ctx, job, workers)
+	})
+}
+
+const (
+	eventInterval = 100 * time.Millisecond
+	// keepAlive is the longest silence, since proxies close connections that seem idle.
+	keepAlive = 15 * time.Second
+)
+
+func (s *service) streamEvents(c *call) error {
+	job, err := s.job(c, 0)
+	if err != nil {
+		return err
+	}
+	c.Header().Set("Cache-Control", "no-store")
+	send(c, http.StatusOK, "text/event-stream", nil)
+	event := func(name string, view jobView) error {
+		data, err := encode(view)
+		if err != nil {
+			return err
+		}
+		_, _ = fmt.Fprintf(c, "event: %s\ndata: %s\n", name, data) // Flush reports the same error
+		return http.NewResponseController(c.ResponseWriter).Flush()
+	}
+	// The stream ends without "done" if the caller leaves, the job is deleted or the server stops.
+	var sent jobs.Job
+	for sentAt := (time.Time{}); err == nil && !job.State.Final(); job, err = s.job(c, eventInterval) {
+		if c.ctx.Err() != nil || s.Jobs.Ready() != nil {
+			return nil
+		}
+		if job.State != sent.State || job.Progress != sent.Progress || time.Since(sentAt) > keepAlive {
+			if sent, sentAt = job, time.Now(); event("progress", outline(job)) != nil {
+				return nil
+			}
+		}
+	}
+	if err == nil {
+		if view, err := s.view(c.ctx, job); err == nil {
+			_ = event("done", view)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,57 @@
+package handlers
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"net/http"
+
+	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/jobs"
+	"github.com/chainmill/chainmill/pkg/jobs/sampling"
+)
+
+// compute replies with the result of work that shares the workers with jobs, and holds size bytes.
+func compute[T any](s *service, c *call, size int64, work func(context.Context, *jobs.Workers) (T, error)) error {
+	var result T
+	err := s.Jobs.Do(c.ctx, c.owner, size, func(ctx context.Context, workers *jobs.Workers) (err error) {
+		result, err = work(ctx, workers)
+		return sampling.AsFault(err)
+	})
+	if err != nil {
+		return err
+	}
+	return c.reply(http.StatusOK, result)
+}
+
+func (s *service) checkModel(c *call) error {
+	var request engine.CheckRequest
+	size, err := s.decode(c, &request, bulk{"data": &request.Data})
+	if err != nil {
+		return err
+	}
+	return compute(s, c, size, func(ctx context.Context, workers *jobs.Workers) (*engine.Checked, error) {
+		return engine.Check(ctx, request, sampling.Scheduler(workers))
+	})
+}
+
+func (s *service) evaluateModel(c *call) error {
+	var request engine.EvaluateRequest
+	var points, unconstrained json.RawMessage
+	size, err := s.decode(c, &request, bulk{"data": &request.Data, "points": &points, "unconstrained": &unconstrained})
+	if err != nil {
+		return err
+	}
+	if points != nil {
+		if err := json.Unmarshal(points, &request.Points); err != nil {
+			return err
+		}
+	}
+	// Decoding would read a null as zero.
+	if unconstrained != nil && (json.Unmarshal(unconstrained, &request.Unconstrained) != nil || bytes.Contains(unconstrained, []byte("null"))) {
+		return jobs.Faultf(jobs.Invalid, "unconstrained must be a list of points, each a list of finite numbers, such as [[0.5, -1]]").At("/unconstrained")
+	}
+	return compute(s, c, size, func(ctx context.Context, workers *jobs.Workers) (*engine.Evaluation, error) {
+		return engine.Evaluate(ctx, request, sampling.Scheduler(workers))
+	})
+}

@@ -1,0 +1,97 @@
+package handlers
+
+import (
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/getkin/kin-openapi/openapi3"
+
+	"github.com/chainmill/chainmill/pkg/jobs"
+)
+
+// query holds an operation's query parameters, valid by its schema and with their defaults.
+type query map[string]string
+
+func readQuery(text string, operation *openapi3.Operation) (query, error) {
+	given, err := url.ParseQuery(text)
+	if err != nil {
+		return nil, jobs.Faultf(malformed, "the query cannot be read: %v", err)
+	}
+	q, names := query{}, []string{}
+	for _, parameter := range operation.Parameters {
+		name, schema := parameter.Value.Name, parameter.Value.Schema.Value
+		names = append(names, name)
+		switch values := given[name]; {
+		case len(values) > 1:
+			return nil, jobs.Faultf(jobs.Invalid, "the query gives %s more than once; separate the items of a list with commas", name)
+		case len(values) == 1:
+			if err := checkParameter(name, values[0], schema); err != nil {
+				return nil, err
+			}
+			q[name] = values[0]
+		case schema.Default != nil:
+			q[name] = fmt.Sprint(schema.Default)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if !slices.Contains(names, name) {
+			return nil, unknown("query parameter", name, names)
+		}
+	}
+	return q, nil
+}
+
+func checkParameter(name, text string, schema *openapi3.Schema) error {
+	if text == "" {
+		return jobs.Faultf(jobs.Invalid, "the query gives %s no value; give one or leave it out", name)
+	}
+	var value any = text
+	if n, err := strconv.Atoi(text); err == nil && schema.Type.Is(openapi3.TypeInteger) {
+		value = n
+	}
+	if err := schema.VisitJSON(value); err != nil {
+		return explain(err, name)
+	}
+	return nil
+}
+
+// integer returns a parameter whose schema is that of an integer.
+func (q query) integer(name string) int {
+	n, _ := strconv.Atoi(q[name])
+	return n
+}
+
+func (q query) wait() (time.Duration, error) {
+	text, ok := q["wait"]
+	if !ok {
+		return 0, nil
+	}
+	wait, err := time.ParseDuration(text)
+	if err != nil || wait < 0 {
+		return 0, jobs.Faultf(jobs.Invalid, "wait=%.100s is not a duration; write one with its unit, such as wait=30s", text)
+	}
+	return wait, nil
+}
+
+// list splits a parameter at the commas that are outside brackets, as in "mu,m[2,1]".
+func (q query) list(name string) []string {
+	depth := 0
+	return strings.FieldsFunc(strings.Map(func(r rune) rune {
+		switch {
+		case r == '[':
+			depth++
+		case r == ']':
+			depth--
+		case r == ' ':
+			return -1
+		case r == ',' && depth == 0:
+			return '\n'
+		}
+		return r
+	}, q[name]), func(r rune) bool { return r == '\n' })
+}

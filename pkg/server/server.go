@@ -1,0 +1,168 @@
+// Package server wires the service together and runs it. A program that adds a sampler registers it
+// and then calls [Run]:
+//
+//	func main() {
+//		sampler.Register(definition)
+//		server.Run()
+//	}
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/chainmill/chainmill/pkg/handlers"
+	"github.com/chainmill/chainmill/pkg/jobs"
+	"github.com/chainmill/chainmill/pkg/jobs/local"
+	"github.com/chainmill/chainmill/pkg/jobs/sampling"
+)
+
+// Run serves, as the command line and the environment say, until the process is told to stop. On an
+// error it ends the process.
+func Run() {
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "chainmill:", err)
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	signalled, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	s, err := Start(os.Args[1:]...)
+	if err != nil {
+		return err
+	}
+	fmt.Println("Chainmill is listening on", s.URL)
+	select {
+	case <-signalled.Done():
+	case <-s.stopped:
+	}
+	stop() // a second signal ends the process at once
+	return s.Close()
+}
+
+// Server is a running service.
+type Server struct {
+	// URL is its root, such as "http://127.0.0.1:8080".
+	URL string
+
+	store   *local.Store
+	manager *jobs.Manager
+	http    *http.Server
+	stopped chan struct{}
+	failure error // why serving stopped
+}
+
+// Start starts a server in this process, with the flags of the command line.
+func Start(args ...string) (_ *Server, err error) {
+	f, err := parseFlags(args)
+	if err != nil {
+		return nil, err
+	}
+	tokens, err := readTokens(f.TokensFile)
+	if err != nil {
+		return nil, err
+	}
+	address, err := net.ResolveTCPAddr("tcp", f.Addr)
+	if err != nil {
+		return nil, fmt.Errorf("--addr: %w", err)
+	}
+	loopback := address.IP.IsLoopback()
+	if !loopback && tokens == nil && !f.Open {
+		return nil, fmt.Errorf("%s can be reached from other machines; give --tokens-file, or --open to let anyone run jobs and read all of them", f.Addr)
+	}
+	listener, err := net.ListenTCP("tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	defer undo(&err, listener.Close)
+
+	s := &Server{URL: "http://" + listener.Addr().String(), stopped: make(chan struct{})}
+	if s.store, err = local.Open(f.DataDir); err != nil {
+		return nil, err
+	}
+	defer undo(&err, s.store.Close)
+
+	log, metrics := newLogger(f.LogLevel), newMetrics()
+	s.manager, err = jobs.Start(context.Background(), jobs.Config{
+		Limits: jobs.Limits{Workers: f.Workers, Memory: f.MaxMemory * mebibyte, Jobs: f.MaxJobs, JobsPerOwner: f.MaxJobsPerOwner, RequestTime: f.MaxRequestTime},
+		Store:  s.store, Kinds: map[string]jobs.Kind{sampling.Name: sampling.Kind{Store: s.store}}, Log: log,
+		OnFinish: func(job jobs.Job) {
+			metrics.count(job)
+			log.Info("job ended", zap.String("job", job.ID), zap.String("owner", job.Owner), zap.String("state", string(job.State)))
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	metrics.watch(s.manager)
+	handler, err := handlers.New(handlers.Config{
+		Jobs: s.manager, Store: s.store, Log: log, Metrics: metrics.registry,
+		MaxBody: f.MaxBody * mebibyte, Tokens: tokens, LoopbackOnly: loopback,
+	})
+	if err != nil {
+		s.manager.Close()
+		return nil, err
+	}
+	s.http = &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: zap.NewStdLog(log)}
+	go func() {
+		defer close(s.stopped)
+		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			s.failure = err
+		}
+	}()
+	return s, nil
+}
+
+// undo closes what a function has opened, if that function fails.
+func undo(err *error, closeIt func() error) {
+	if *err != nil {
+		*err = errors.Join(*err, closeIt())
+	}
+}
+
+// Close stops the server. Its unfinished jobs run again when one is next started on its directory.
+func (s *Server) Close() error {
+	// Stopping the jobs first ends the requests that wait for them. Downloads get a while to finish.
+	s.manager.Close()
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	err := s.http.Shutdown(ctx)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = s.http.Close()
+	}
+	<-s.stopped
+	return errors.Join(s.failure, err, s.store.Close())
+}
+
+func readTokens(path string) (handlers.Tokens, error) {
+	if path == "" {
+		return nil, nil
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("--tokens-file: %w", err)
+	}
+	tokens, err := handlers.ParseTokens(string(text))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return tokens, nil
+}
+
+func newLogger(level zapcore.Level) *zap.Logger {
+	format := zap.NewProductionEncoderConfig()
+	format.EncodeTime = zapcore.ISO8601TimeEncoder
+	return zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(format), zapcore.Lock(os.Stderr), level))
+}
