@@ -67,7 +67,7 @@ var betaProportion = reparameterise(beta, func(b *graph.Builder, p Args) Args {
 })
 
 // vonMises has a periodic density. As in Stan, its tails are those of the angles from -π to π,
-// whatever mu is, and its draws lie within π of mu, taken modulo 2π.
+// whatever mu is, while its _rng draws within π of mu, taken modulo 2π.
 var vonMises = define(Family{
 	Name: "von_mises", Params: []Param{finite("mu"), nonNegative("kappa")},
 	support: interval{low: -math.Pi, high: math.Pi}, variate: graph.Finite,
@@ -77,8 +77,10 @@ var vonMises = define(Family{
 	tail: func(b *graph.Builder, y graph.Real, p Args, upper bool) graph.Real {
 		return b.Sub(b.Call(vonMisesArc, mirrored(b, y, upper), mirrored(b, p[0], upper), p[1]), vonMisesConstant(b, p[1]))
 	},
-	draw: func(r *random.Rand, p Values) float64 {
-		return p[0] - 2*math.Pi*math.Floor(p[0]/(2*math.Pi)) + drawVonMises(r, p[1])
+	draw: func(r *random.Rand, p Values) float64 { return math.Remainder(p[0]+drawVonMises(r, p[1]), 2*math.Pi) },
+	report: func(y float64, p Values) float64 {
+		centre := p[0] - 2*math.Pi*math.Floor(p[0]/(2*math.Pi))
+		return centre + math.Remainder(y-centre, 2*math.Pi)
 	},
 })
 

@@ -49,6 +49,8 @@ type Family struct {
 	density func(b *graph.Builder, y graph.Real, p Args) graph.Real
 	tail    func(b *graph.Builder, y graph.Real, p Args, upper bool) graph.Real
 	draw    func(r *random.Rand, p Values) float64
+	// report, if set, restates a draw as Stan's _rng gives it.
+	report func(y float64, p Values) float64
 
 	generator graph.Function
 	functions struct{ density, cdf, ccdf, draw string } // Stan's names, for messages
@@ -175,7 +177,7 @@ func (f *Family) Draw(b *graph.Builder, p Args) graph.Real {
 	return y
 }
 
-// Sample returns a random draw, or NaN unless the parameters are valid and finite.
+// Sample returns a random draw from the support, or NaN unless the parameters are valid and finite.
 func (f *Family) Sample(r *random.Rand, p Values) float64 {
 	for i := range f.Params {
 		if !f.Params[i].Domain.Contains(p[i]) || math.IsInf(p[i], 0) {
@@ -198,6 +200,9 @@ func define(f Family) *Family {
 	f.generator = graph.Function{Name: f.functions.draw, Draw: func(r *random.Rand, args []float64) float64 {
 		var p Values
 		copy(p[:], args)
+		if f.report != nil {
+			return f.report(f.Sample(r, p), p)
+		}
 		return f.Sample(r, p)
 	}}
 	return &f

@@ -137,6 +137,18 @@ func TestTailsMatchDensity(t *testing.T) {
 	}
 }
 
+func TestWienerTailsSumToTheBoundarysProbability(t *testing.T) {
+	const a, w, v = 1.4, 0.42, 0.9
+	want := math.Expm1(-2*v*a*w) / math.Expm1(-2*v*a)
+	for _, y := range []float64{0.26, 0.38, 0.6, 9} {
+		p := point{Family: "wiener", Y: y, Params: []float64{a, 0.25, w, v, 0, 0, 0.15}}
+		f := p.formulas()
+		if got := math.Exp(f[1].value(p.inputs()...)) + math.Exp(f[2].value(p.inputs()...)); !near(got, want, 1e-10) {
+			t.Errorf("at %v the tails sum to %v, want %v", y, got, want)
+		}
+	}
+}
+
 func massOf(f *Family, p Values) func(from, to float64) float64 {
 	return func(from, to float64) float64 {
 		var b graph.Builder
@@ -155,12 +167,7 @@ func TestGeneratorsFollowCDFs(t *testing.T) {
 		if !f.CanDraw() {
 			continue
 		}
-		checkSample(t, fmt.Sprint(p.Family, p.Params), sortedSample(func() float64 {
-			if f == vonMises {
-				return math.Remainder(f.Sample(r, values), 2*math.Pi)
-			}
-			return f.Sample(r, values)
-		}), massOf(f, values))
+		checkSample(t, fmt.Sprint(p.Family, p.Params), sortedSample(func() float64 { return f.Sample(r, values) }), massOf(f, values))
 	}
 }
 
@@ -220,6 +227,7 @@ func TestErrorsAndEdges(t *testing.T) {
 		{f: over(lognormal.LogCDF), x: []float64{-1, 0, 1}, message: "lognormal_lcdf: the random variable is -1"},
 		{f: drawn(poissonLog), x: []float64{0, 800}, message: "poisson_log_rng: the count drawn"},
 		{f: drawn(normal), x: []float64{0, 0, math.Inf(1)}, message: "normal_rng: sigma is +Inf"},
+		{f: drawn(vonMises), x: []float64{0, -1, 1e40}, want: 2*math.Pi - 1},
 		{f: over(uniform.LogDensity), x: []float64{3, 0, 1}, want: none},
 		{f: over(weibull.LogDensity), x: []float64{-1, 2, 1}, want: none},
 		{f: over(weibull.LogDensity), x: []float64{0, 1, 1}},

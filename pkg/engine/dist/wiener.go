@@ -75,7 +75,7 @@ func logPassage(b *graph.Builder, t, start graph.Real, p *Args) graph.Real {
 
 // logUnitPassage is the log density, at time u, of a driftless walk's leaving the unit interval by
 // the end at distance w. Six terms of the small-time series up to u = 1/2, and three of the
-// large-time series beyond, are good to 1e-14. All terms are powers of two exponentials.
+// large-time series beyond, are good to about 1e-14. All terms are powers of two exponentials.
 func logUnitPassage(b *graph.Builder, u, w graph.Real) graph.Real {
 	early, rate := b.Less(u, half), b.Div(graph.Const(-2), u)
 	decay := b.Scale(-math.Pi*math.Pi/2, u)

@@ -118,10 +118,10 @@ func findPeak(start float64, f func(float64) float64) (centre, width, top float6
 	return centre, right - left, top
 }
 
-// LogSeries returns log Σ exp(term(k)) over k = 0, 1, ..., for terms shaped like a Poisson
+// logSeries returns log Σ exp(term(k)) over k = 0, 1, ..., for terms shaped like a Poisson
 // distribution's: smooth in k, with one peak near peak and a width near its square root. It is for
 // use inside an Adaptive formula. A wide peak is sampled at a stride, so the cost is bounded.
-func LogSeries(b *graph.Builder, peak float64, term func(k graph.Real) graph.Real) graph.Real {
+func logSeries(b *graph.Builder, peak float64, term func(k graph.Real) graph.Real) graph.Real {
 	peak = math.Floor(max(peak, 0))
 	stride := max(1, math.Floor(math.Sqrt(peak)/4))
 	sum := term(graph.Const(peak))

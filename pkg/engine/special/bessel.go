@@ -62,7 +62,7 @@ var logScaledI = Adaptive("log_modified_bessel_first_kind", func(b *graph.Builde
 	}
 	half := b.Scale(0.5, x)
 	peak := (math.Hypot(valueOf(b, order), valueOf(b, x)) - valueOf(b, order)) / 2
-	return LogSeries(b, peak, func(k graph.Real) graph.Real {
+	return logSeries(b, peak, func(k graph.Real) graph.Real {
 		return b.Add(LogPoisson(b, k, half), LogPoisson(b, b.Add(k, order), half))
 	})
 })

@@ -17,7 +17,11 @@ func stirlingError(b *graph.Builder, x graph.Real) graph.Real { return b.Div(gra
 // LogRising returns log Γ(x+n) - log Γ(x) for x > 0 and x+n > 0. It keeps its digits for large x.
 func LogRising(b *graph.Builder, x, n graph.Real) graph.Real {
 	end := b.Add(x, n)
-	return Choose(b, b.Less(b.Min(x, end), graph.Const(stirlingFrom)),
+	small := b.Less(x, graph.Const(stirlingFrom))
+	if small != one {
+		small = b.Less(b.Min(x, end), graph.Const(stirlingFrom))
+	}
+	return Choose(b, small,
 		func() graph.Real { return b.Sub(b.LogGamma(end), b.LogGamma(x)) },
 		func() graph.Real {
 			leading := b.MulAdd(b.Shift(end, -0.5), b.Log1p(b.Div(n, x)), b.Mul(n, b.Shift(b.Log(x), -1)))
@@ -35,6 +39,9 @@ func LogBeta(b *graph.Builder, x, y graph.Real) graph.Real {
 // LogChoose returns the logarithm of n choose k, for real k from -1 to n+1.
 func LogChoose(b *graph.Builder, n, k graph.Real) graph.Real {
 	rest := b.Sub(n, k)
+	if size, known := n.Const(); known && -1 < size && size < stirlingFrom {
+		return b.Sub(b.LogGamma(b.Shift(n, 1)), b.Add(b.LogGamma(b.Shift(k, 1)), b.LogGamma(b.Shift(rest, 1))))
+	}
 	ordered := b.Less(k, rest)
 	small, large := b.Select(ordered, k, rest), b.Select(ordered, rest, k)
 	return b.Sub(LogRising(b, b.Shift(large, 1), small), b.LogGamma(b.Shift(small, 1)))
