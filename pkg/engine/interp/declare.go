@@ -106,19 +106,24 @@ func (m *Machine) Declare(s *check.Declare) value.Value {
 // Constraints evaluates the constraints of a global that has been declared. It calls visit with the
 // variable or, for tuples, with each of their parts in turn.
 func (m *Machine) Constraints(s *check.Declare, visit func(*constraint.Declared)) {
-	m.program.types[s].constraints(m, m.Value(s.Variable), visit)
+	m.program.types[s].constraints(m, m.Value(s.Variable), true, visit)
 }
 
-func (t *sizedType) constraints(m *Machine, v value.Value, visit func(*constraint.Declared)) {
+// Structures is Constraints without the bounds, offsets and multipliers, so it evaluates nothing.
+func (m *Machine) Structures(s *check.Declare, visit func(*constraint.Declared)) {
+	m.program.types[s].constraints(m, m.Value(s.Variable), false, visit)
+}
+
+func (t *sizedType) constraints(m *Machine, v value.Value, bounds bool, visit func(*constraint.Declared)) {
 	if t.kind == value.Tuple {
 		for i, part := range v.Parts {
-			t.parts[i%len(t.parts)].constraints(m, part, visit)
+			t.parts[i%len(t.parts)].constraints(m, part, bounds, visit)
 		}
 		return
 	}
 	mark := m.arena.Mark()
 	limit := func(x container) []graph.Real {
-		if x == nil {
+		if x == nil || !bounds {
 			return nil
 		}
 		bound := x(m)

@@ -91,8 +91,8 @@ func (m *Machine) markFailed(r any, shaped bool) {
 	}
 }
 
-// marking makes an assignment store NaN if a container that it draws fails. A trace gets here only
-// if the draw always fails, and is then left to reject.
+// marking makes an assignment store NaN if a container that it draws fails. A trace leaves a
+// draw that fails on known arguments to the interpreter.
 func marking(order int, target container, assign statement) statement {
 	return func(m *Machine) flow {
 		if !m.Lenient || m.trace != nil {

@@ -67,6 +67,9 @@ func (h *Host) Poll() error {
 // program failed since Begin.
 func (h *Host) Fault() error { return h.fault }
 
+// Steps is the number of steps that the evaluation has taken, give or take a poll.
+func (m *Machine) Steps() int { return m.host.steps + pollEvery - m.fuel }
+
 // spend counts n steps.
 func (m *Machine) spend(n int) {
 	if m.fuel -= n; m.fuel < 0 {

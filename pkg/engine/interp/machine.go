@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"math"
 	"slices"
 
 	"github.com/chainmill/chainmill/pkg/engine/check"
@@ -20,6 +21,7 @@ type Mode struct {
 	Gradient bool // Operations must be ready to differentiate
 	Jacobian bool // the target includes the Jacobian
 	Lenient  bool // a draw with invalid arguments is NaN and counted, and the program goes on
+	Strict   bool // a term of the target that is not finite is a rejection, which tells its place
 }
 
 // Frame holds variables by slot: ints and reals in one list, the rest in another.
@@ -181,7 +183,10 @@ func (m *Machine) add(t *total, x graph.Real) {
 	if m.guard != one {
 		x = m.b.Select(m.guard, x, zero)
 	}
-	if _, ok := m.b.Value(x); ok {
+	if v, ok := m.b.Value(x); ok {
+		if m.Strict && !(math.Abs(v) <= math.MaxFloat64) {
+			graph.Failf("this adds %v to the log density", v)
+		}
 		t.running = m.b.Add(t.running, x)
 		return
 	}

@@ -98,8 +98,7 @@ func (s *odeSolution) Forward(out, in []float64) error {
 }
 
 func (s *odeSolution) Backward(inAdjoint, outAdjoint, out, _ []float64) {
-	clear(s.adjoints)
-	vec.MatTVecAdd(s.adjoints, vec.RowMajor(s.sensitivities, len(out), len(s.adjoints)), outAdjoint)
+	vec.MatTVec(s.adjoints, s.sensitivities, outAdjoint)
 	n := s.p.Parameters
 	rest := s.adjoints[copy(inAdjoint[:n], s.adjoints):]
 	if s.p.VaryY0 {

@@ -133,13 +133,13 @@ func (q *integral) term(a, b, t float64) (float64, error) {
 		return 0, errors.Join(err, errors.New("the integrand is not finite"))
 	}
 	if row != nil && term != 0 {
-		vec.AddScaled(q.partials[2:], weight, row[2:])
+		vec.AddScaled(q.partials[2:], q.partials[2:], weight, row[2:])
 	}
 	return term, nil
 }
 
 func (q *integral) Backward(inAdjoint, outAdjoint, _, in []float64) {
-	vec.AddScaled(inAdjoint[2:], outAdjoint[0], q.partials[2:])
+	vec.AddScaled(inAdjoint[2:], inAdjoint[2:], outAdjoint[0], q.partials[2:])
 	for i, sign := range [2]float64{-1, 1} {
 		if !q.varyLimit[i] || math.IsInf(in[i], 0) {
 			continue

@@ -105,8 +105,7 @@ func (s *rootSearch) advance(x []float64, norm float64) bool {
 		shortest = 1
 	}
 	for length := 1.0; length >= shortest; length /= 2 {
-		copy(s.f.in, x)
-		vec.AddScaled(s.f.in[:len(x)], -length, s.step)
+		vec.AddScaled(s.f.in[:len(x)], x, -length, s.step)
 		if s.f.evaluate(s.residual) == nil && s.norm() < (1-1e-4*length)*norm {
 			copy(x, s.f.in)
 			return true
@@ -121,6 +120,6 @@ func (s *rootSearch) Backward(inAdjoint, outAdjoint, out, in []float64) {
 	copy(s.step, outAdjoint)
 	s.lu.SolveTransposed(s.step, 1)
 	for i, weight := range s.step {
-		vec.AddScaled(inAdjoint[n:], -weight, s.jacobian[i*len(in):][n:len(in)])
+		vec.AddScaled(inAdjoint[n:], inAdjoint[n:], -weight, s.jacobian[i*len(in):][n:len(in)])
 	}
 }

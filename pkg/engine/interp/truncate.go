@@ -4,12 +4,13 @@ import (
 	"math"
 
 	"github.com/chainmill/chainmill/pkg/engine/check"
+	"github.com/chainmill/chainmill/pkg/engine/dist"
 	"github.com/chainmill/chainmill/pkg/engine/graph"
 	"github.com/chainmill/chainmill/pkg/engine/library"
 	"github.com/chainmill/chainmill/pkg/engine/value"
 )
 
-var minusInfinity = graph.Const(math.Inf(-1))
+var infinity, minusInfinity = graph.Const(math.Inf(1)), graph.Const(math.Inf(-1))
 
 // callee is a function that gives a real.
 type callee func(m *Machine, args []value.Value) graph.Real
@@ -37,12 +38,12 @@ func (c *compiler) callee(to check.Callee, site int) callee {
 
 // truncation is the statement y ~ d(...) T[lower, upper].
 type truncation struct {
+	*check.Truncated
 	site                     int
-	discrete                 bool
-	vectorised               bool // the distribution's containers hold one parameter for each y
 	args                     []container
-	lower, upper             scalar // either may be nil
+	lower, upper             scalar
 	density, logCDF, logCCDF callee
+	family                   *dist.Family // if d is built in
 	logDiffExp               *library.Overload
 }
 
@@ -53,90 +54,80 @@ func (c *compiler) truncated(s *check.Truncated) statement {
 		panic(err)
 	}
 	t := &truncation{
-		site: site, discrete: s.Discrete, vectorised: s.Density.Function == nil,
-		args: each(s.Args, c.container), lower: c.scalar(s.Lower), upper: c.scalar(s.Upper),
+		Truncated: s, site: site, args: each(s.Args, c.container), lower: constant(minusInfinity), upper: constant(infinity),
 		density: c.callee(s.Density, site), logCDF: c.callee(s.LogCDF, site), logCCDF: c.callee(s.LogCCDF, site),
 		logDiffExp: logDiffExp,
+	}
+	if s.Lower != nil {
+		t.lower = c.scalar(s.Lower)
+	}
+	if s.Upper != nil {
+		t.upper = c.scalar(s.Upper)
+	}
+	if s.Density.Function == nil && s.LogCDF.Function == nil && s.LogCCDF.Function == nil {
+		t.family = dist.Lookup(s.Name, len(s.Args)-1)
 	}
 	return t.run
 }
 
 func (t *truncation) run(m *Machine) flow {
 	mark := m.arena.Mark()
-	args, lower, upper := m.evaluate(t.args), zero, zero
-	if t.lower != nil {
-		lower = t.lower(m)
-	}
-	if t.upper != nil {
-		upper = t.upper(m)
-	}
+	args, lower, upper := m.evaluate(t.args), t.lower(m), t.upper(m)
 	m.add(&m.target, t.density(m, args))
 	ys := args[0].Data
+	m.at(t.site)
 	for _, y := range ys {
-		m.at(t.site)
-		if t.lower != nil {
+		if t.Lower != nil {
 			m.add(&m.target, m.b.Select(m.b.Less(y, lower), minusInfinity, zero))
 		}
-		if t.upper != nil {
+		if t.Upper != nil {
 			m.add(&m.target, m.b.Select(m.b.Less(upper, y), minusInfinity, zero))
 		}
 	}
-	if t.discrete {
-		lower = m.b.Shift(lower, -1)
-	}
-	switch n, vectors := t.width(args); {
-	case vectors:
-		for i := range n {
-			t.normalise(m, t.elements(m, args, i), lower, upper, 1)
-		}
-	case len(ys) > 0 && (t.lower != nil || t.upper != nil):
-		t.normalise(m, args, lower, upper, len(ys))
+	switch {
+	case len(ys) == 0:
+	case t.family == nil:
+		m.add(&m.target, m.b.Scale(-float64(len(ys)), t.logMass(m, args, lower, upper)))
+	default:
+		t.normalise(m, args[1:], lower, upper, float64(len(ys)))
 	}
 	m.arena.Release(mark)
 	return next
 }
 
-// width returns the length of the containers among the distribution's parameters, if there are any.
-func (t *truncation) width(args []value.Value) (n int, vectors bool) {
-	for _, arg := range args[1:] {
-		if t.vectorised && !arg.IsScalar() {
-			return len(arg.Data), t.lower != nil || t.upper != nil
+// normalise subtracts the log probability of the interval under a built-in family: for each
+// element of its parameters or, if they are all scalars, for each of the observations.
+func (t *truncation) normalise(m *Machine, parameters []value.Value, lower, upper graph.Real, observations float64) {
+	n := 1
+	for _, p := range parameters {
+		if !p.IsScalar() {
+			n, observations = len(p.Data), 1
 		}
 	}
-	return 0, false
-}
-
-// elements cuts each container down to its element i.
-func (t *truncation) elements(m *Machine, args []value.Value, i int) []value.Value {
-	row := m.arena.Values(len(args))
-	for k, arg := range args {
-		if row[k] = arg; k > 0 && !arg.IsScalar() {
-			row[k].Dims, row[k].Data = lengthOne, arg.Data[i:i+1]
+	for i := range n {
+		var row dist.Args
+		for k, p := range parameters {
+			row[k] = p.Data[min(i, len(p.Data)-1)]
 		}
+		m.add(&m.target, m.b.Scale(-observations, t.family.LogMass(m.b, lower, upper, row)))
 	}
-	return row
 }
 
-var lengthOne = []int{1}
-
-// normalise subtracts the log probability of the interval, n times. It changes args[0].
-func (t *truncation) normalise(m *Machine, args []value.Value, lower, upper graph.Real, n int) {
+// logMass is the log probability of the interval, from the distribution's own tails. It changes args[0].
+func (t *truncation) logMass(m *Machine, args []value.Value, lower, upper graph.Real) graph.Real {
 	tail := func(f callee, bound graph.Real) graph.Real {
 		args[0] = m.arena.Scalar(value.Real, bound)
+		defer m.at(t.site)
 		return f(m, args)
 	}
-	var mass graph.Real
-	switch {
-	case t.upper == nil:
-		mass = tail(t.logCCDF, lower)
-	case t.lower == nil:
-		mass = tail(t.logCDF, upper)
-	default:
-		both := m.arena.Reals(2)
-		both[0], both[1] = tail(t.logCDF, upper), tail(t.logCDF, lower)
-		m.at(t.site)
-		mass = t.logDiffExp.Scalar(m.b, both)
+	if t.Discrete {
+		lower = m.b.Shift(lower, -1)
 	}
-	m.at(t.site)
-	m.add(&m.target, m.b.Scale(-float64(n), mass))
+	switch {
+	case t.Upper == nil:
+		return tail(t.logCCDF, lower)
+	case t.Lower == nil:
+		return tail(t.logCDF, upper)
+	}
+	return t.logDiffExp.Scalar(m.b, []graph.Real{tail(t.logCDF, upper), tail(t.logCDF, lower)})
 }

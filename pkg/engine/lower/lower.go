@@ -2,36 +2,47 @@
 // compiled graphs where the interpreter can be traced, and the interpreter itself elsewhere.
 //
 // A point lists the parameters in order; in each, array elements come last index fastest and
-// matrices column by column. Errors are a *syntax.Error, or that of the Source or the poll.
+// matrices column by column. An error holds a *syntax.Error, or is that of the Source or the poll.
 package lower
 
 import (
-	"errors"
+	"cmp"
+	"iter"
+	"math"
+	"slices"
 
 	"github.com/chainmill/chainmill/pkg/engine/check"
+	"github.com/chainmill/chainmill/pkg/engine/constraint"
+	"github.com/chainmill/chainmill/pkg/engine/graph"
+	"github.com/chainmill/chainmill/pkg/engine/interp"
 	"github.com/chainmill/chainmill/pkg/engine/random"
+	"github.com/chainmill/chainmill/pkg/engine/syntax"
 	"github.com/chainmill/chainmill/pkg/engine/value"
 )
 
-var errUnfinished = errors.New("lowering is not connected yet")
-
 // Options say how a model is run. The zero value is the fastest way, with default limits.
 type Options struct {
-	Seed      uint64 // for random draws in transformed data
-	Memory    int    // bytes
-	Printed   int    // bytes of print output that are kept
-	Interpret bool   // compile nothing
+	Seed    uint64 // for random draws in transformed data
+	Memory  int    // bytes
+	Printed int    // bytes of print output that are kept
+	Steps   int    // loop iterations and calls in one evaluation
+
+	Interpret bool     // compile nothing
+	Disable   []string // passes to leave out, of graph.Passes
+	Portable  bool     // use the pure-Go kernels
 }
 
 // Source fills in the value of a variable of the data block, which has its declared shape.
 type Source func(name string, dst value.Value) error
 
 // Model is a program with its data. It is safe for concurrent use.
-type Model struct{}
-
-// Bind reads and checks the data, runs transformed data and finds the sizes of the other globals.
-func Bind(poll func() error, program *check.Program, source Source, options Options) (*Model, error) {
-	return nil, errUnfinished
+type Model struct {
+	program       *interp.Program
+	options       Options
+	printer       *interp.Printer
+	data          *interp.Frame
+	variables     []Variable
+	free, natural int // coordinates of a point
 }
 
 // Variable is a global variable with its sizes.
@@ -52,67 +63,121 @@ type Variable struct {
 // Span is a run of coordinates.
 type Span struct{ Offset, Size int }
 
+// Bind reads and checks the data, runs transformed data and finds the sizes of the other globals.
+func Bind(poll func() error, program *check.Program, source Source, options Options) (*Model, error) {
+	options.Memory, options.Steps = cmp.Or(options.Memory, 1<<30), cmp.Or(options.Steps, 1<<35)
+	m := &Model{program: interp.Compile(program), options: options, printer: interp.NewPrinter(cmp.Or(options.Printed, 64<<10))}
+	if err := m.bindData(poll, source); err != nil {
+		return nil, err
+	}
+	if err := m.measure(poll); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
 // Variables lists the globals of every block, in order. The caller must not change them.
-func (m *Model) Variables() []Variable { return nil }
+func (m *Model) Variables() []Variable { return m.variables }
 
 // Printed returns what has been printed so far, up to the limit.
-func (m *Model) Printed() string { return "" }
+func (m *Model) Printed() string { return m.printer.String() }
 
-// Density says which log density is wanted.
-type Density struct {
-	Natural  bool // points are on the natural scale; outside the constraints they are rejected
-	Jacobian bool // add that of the transforms, and what the program adds with jacobian +=
-	Gradient bool
-	Batch    int // points evaluated at once; 0 means 1
-	// Statements, unless nil, are run in place of the model block, of whose statements they are a
-	// subset (with the declarations that they need).
-	Statements []check.Stmt
+func (m *Model) newHost(poll func() error) *interp.Host {
+	return interp.NewHost(poll, interp.Limits{Memory: m.options.Memory, Steps: m.options.Steps})
 }
 
-// Density compiles a log density. Its outputs are one log density for each point.
-func (m *Model) Density(poll func() error, d Density) (*Program, error) { return nil, errUnfinished }
-
-// Output compiles the values of some parameters, transformed parameters and generated quantities
-// at a point. Its outputs are their elements, first index fastest, as Stan writes them; an array
-// of tuples goes tuple by tuple. A natural point is not checked against its constraints.
-func (m *Model) Output(poll func() error, natural bool, variables []*check.Variable) (*Program, error) {
-	return nil, errUnfinished
+// globals yields the declarations that stand directly in a block.
+func (m *Model) globals(block syntax.Block) iter.Seq[*check.Declare] {
+	return func(yield func(*check.Declare) bool) {
+		for _, s := range m.program.Blocks[block] {
+			if d, ok := s.(*check.Declare); ok && !yield(d) {
+				return
+			}
+		}
+	}
 }
 
-// Program is a function of a point. It is safe for concurrent use.
-type Program struct{}
+func (m *Model) bindData(poll func() error, source Source) (sourceErr error) {
+	host := m.newHost(poll)
+	host.Printer, host.Env.Rand = m.printer, random.New(m.options.Seed, 0, random.Data)
+	machine := m.program.OnTape(host, graph.NewTape())
+	machine.Start(nil, interp.Mode{})
+	err := machine.Try(func() {
+		for d := range m.globals(syntax.Data) {
+			if sourceErr = source(d.Variable.Name, machine.Declare(d)); sourceErr != nil {
+				return
+			}
+			machine.Validate([]check.Stmt{d})
+		}
+		machine.Run(m.program.Blocks[syntax.TransformedData])
+		machine.Validate(m.program.Blocks[syntax.TransformedData])
+	})
+	if err = cmp.Or(sourceErr, err); err != nil {
+		return err
+	}
+	m.data = machine.Save()
+	for _, block := range []syntax.Block{syntax.Data, syntax.TransformedData} {
+		for d := range m.globals(block) {
+			m.variables = append(m.variables, Variable{Variable: d.Variable, Shape: m.data.Value(d.Variable)})
+		}
+	}
+	return nil
+}
 
-// Operations estimates the arithmetic operations in one run.
-func (p *Program) Operations() int { return 0 }
+// measure finds the sizes of the other globals. It declares them on a trace, where a bound is
+// known just if it depends on no parameter.
+func (m *Model) measure(poll func() error) error {
+	trace := graph.NewTrace(1, m.traceLimit())
+	machine := m.program.OnTrace(m.newHost(poll), trace)
+	machine.Start(m.data, interp.Mode{})
+	return machine.Try(func() {
+		for _, block := range []syntax.Block{syntax.Parameters, syntax.TransformedParameters, syntax.GeneratedQuantities} {
+			for d := range m.globals(block) {
+				declared := machine.Declare(d)
+				v := Variable{Variable: d.Variable, Shape: shapeOf(declared)}
+				if block == syntax.Parameters {
+					for cell := range interp.Cells(declared) {
+						*cell = trace.Input(0)
+					}
+					m.measureParameter(machine, d, &v)
+				}
+				m.variables = append(m.variables, v)
+			}
+		}
+	})
+}
 
-// NewRunner returns a workspace for one goroutine.
-func (p *Program) NewRunner(poll func() error) *Runner { return nil }
+func (m *Model) measureParameter(machine *interp.Machine, d *check.Declare, v *Variable) {
+	v.Free.Offset, v.Natural.Offset = m.free, m.natural
+	machine.Structures(d, func(c *constraint.Declared) {
+		v.Free.Size += c.FreeSize()
+		v.Natural.Size += len(c.Value.Data)
+		v.Flat = v.Flat || c.Structure != nil && c.Structure.Flat
+	})
+	m.free, m.natural = m.free+v.Free.Size, m.natural+v.Natural.Size
+	v.Lower, v.Upper = slices.Repeat([]float64{math.Inf(-1)}, v.Natural.Size), slices.Repeat([]float64{math.Inf(1)}, v.Natural.Size)
+	// A bound that cannot be traced stays infinite, and one that fails will fail again at a point.
+	start := 0
+	_ = machine.Try(func() {
+		machine.Constraints(d, func(c *constraint.Declared) {
+			for k, i := range c.Order() {
+				lower, upper := c.Bounds(i)
+				if x, ok := lower.Const(); ok {
+					v.Lower[start+k] = x
+				}
+				if x, ok := upper.Const(); ok {
+					v.Upper[start+k] = x
+				}
+			}
+			start += len(c.Value.Data)
+		})
+	})
+}
 
-// Runner runs a Program.
-type Runner struct{}
-
-// LogDensities runs a Density program. gradients is used only if it was compiled with Gradient.
-// Where a point is rejected or gives NaN, its log density is -Inf.
-func (r *Runner) LogDensities(xs, logDensities, gradients []float64) {}
-
-// Write runs an Output program. It reports false if something failed: a draw with invalid
-// arguments is then NaN, and after any other failure so is everything in that block and later ones.
-func (r *Runner) Write(x []float64, rng *random.Rand, out []float64) bool { return false }
-
-// FirstFailure says why Write first reported false, or is nil.
-func (r *Runner) FirstFailure() error { return nil }
-
-// Err returns what ended the runner for good: the poll's error, a fatal_error, an index out of
-// range, a limit. From then on every run fails.
-func (r *Runner) Err() error { return nil }
-
-// Explain interprets a density at one point. It returns why the density is zero or NaN or its
-// gradient not finite there, or nil.
-func (m *Model) Explain(poll func() error, d Density, x []float64) error { return errUnfinished }
-
-// Place returns a point on a scale. A parameter takes its natural coordinates from given, under
-// its name; if they are missing it is constrained from free, an
-// unconstrained point. On the natural scale given values are not checked.
-func (m *Model) Place(poll func() error, given map[string][]float64, free []float64, natural bool) ([]float64, error) {
-	return nil, errUnfinished
+func shapeOf(v value.Value) value.Value {
+	shape := value.Value{Kind: v.Kind, Dims: slices.Clone(v.Dims)}
+	for _, part := range v.Parts {
+		shape.Parts = append(shape.Parts, shapeOf(part))
+	}
+	return shape
 }

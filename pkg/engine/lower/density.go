@@ -1,0 +1,160 @@
+package lower
+
+import (
+	"math"
+	"slices"
+
+	"github.com/chainmill/chainmill/pkg/engine/check"
+	"github.com/chainmill/chainmill/pkg/engine/graph"
+	"github.com/chainmill/chainmill/pkg/engine/interp"
+	"github.com/chainmill/chainmill/pkg/engine/syntax"
+)
+
+// Density says which log density is wanted.
+type Density struct {
+	Natural  bool // points are on the natural scale; outside the constraints they are rejected
+	Jacobian bool // add that of the transforms, and what the program adds with jacobian +=
+	Gradient bool
+	Batch    int // points evaluated at once; 0 means 1
+	// Statements, unless nil, are run in place of the model block, of whose statements they are a
+	// subset (with the declarations that they need).
+	Statements []check.Stmt
+
+	strict bool // see interp.Mode
+}
+
+const (
+	// A batch is traced into one program if a point alone is too little work to fill the vectors.
+	maxBatchedCost  = 1000
+	maxBatchedSteps = 4096 // as every point is traced anew, even where its data collapse
+	maxBatch        = 128
+)
+
+// Density compiles a log density. Its outputs are one log density for each point.
+func (m *Model) Density(poll func() error, d Density) (*Program, error) {
+	p := &Program{model: m, inputs: m.coordinates(d.Natural), density: d}
+	run := func(machine *interp.Machine, x []graph.Real) []graph.Real {
+		return []graph.Real{p.logDensity(machine, x)}
+	}
+	var err error
+	if p.single, err = p.compile(poll, 1, run); err != nil {
+		return nil, err
+	}
+	if d.Batch > 1 && p.Compiled() && p.single.graph.Cost() <= maxBatchedCost && p.single.steps <= maxBatchedSteps {
+		p.batch, err = p.compile(poll, min(d.Batch, maxBatch), run)
+	}
+	return p, err
+}
+
+func (p *Program) logDensity(machine *interp.Machine, x []graph.Real) graph.Real {
+	m, d, blocks := p.model, &p.density, &p.model.program.Blocks
+	machine.Start(m.data, interp.Mode{Gradient: d.Gradient, Jacobian: d.Jacobian, Strict: d.strict})
+	m.setParameters(machine, x, d.Natural)
+	if d.Natural {
+		machine.Validate(blocks[syntax.Parameters])
+	}
+	machine.Run(blocks[syntax.TransformedParameters])
+	machine.Validate(blocks[syntax.TransformedParameters])
+	if d.Statements != nil {
+		machine.Run(d.Statements)
+	} else {
+		machine.RunModel()
+	}
+	return machine.Target()
+}
+
+// LogDensities runs a Density program. gradients is used only if it was compiled with Gradient.
+// Where a point is rejected or gives NaN, its log density is -Inf.
+func (r *Runner) LogDensities(xs, logDensities, gradients []float64) {
+	p, n := r.program, len(logDensities)
+	for start := 0; start < n; {
+		end := start + 1
+		if width := p.batch.points; r.batch != nil && n >= width {
+			start = min(start, n-width) // the last batch overlaps the one before
+			if end = start + width; r.run(&p.batch, r.batch, xs[start*p.inputs:]) {
+				r.deliver(r.batch, start, logDensities, gradients)
+				start = end
+			}
+		}
+		for ; start < end; start++ {
+			r.point(start, xs[start*p.inputs:][:p.inputs], logDensities, gradients)
+		}
+	}
+	for i, v := range logDensities {
+		if math.IsNaN(v) {
+			logDensities[i] = math.Inf(-1)
+		}
+	}
+}
+
+func (r *Runner) deliver(w *graph.Workspace, start int, logDensities, gradients []float64) {
+	copy(logDensities[start:], w.Out)
+	if r.program.density.Gradient {
+		copy(gradients[start*r.program.inputs:], w.Gradient)
+	}
+}
+
+// point evaluates x, which is point i.
+func (r *Runner) point(i int, x, logDensities, gradients []float64) {
+	p := r.program
+	if r.single != nil && r.run(&p.single, r.single, x) {
+		r.deliver(r.single, i, logDensities, gradients)
+		return
+	}
+	var gradient []float64
+	if p.density.Gradient {
+		gradient = gradients[i*p.inputs:][:p.inputs]
+	}
+	logDensities[i] = math.Inf(-1)
+	switch {
+	case r.single == nil:
+		logDensities[i], _ = r.interpretDensity(x, gradient)
+	case p.single.mayBeFatal || r.host.Fault() != nil || r.host.Stopped() != nil:
+		// Only the interpreter meets the failures in the order of the text.
+		r.note(r.host.Stopped())
+		r.silently(func() { _, _ = r.interpretDensity(x, gradient) })
+	}
+}
+
+var unitWeight = []float64{1}
+
+func (r *Runner) interpretDensity(x, gradient []float64) (float64, error) {
+	logDensity := math.Inf(-1)
+	err := r.interpret(x, func(machine *interp.Machine, x []graph.Real) {
+		target := r.program.logDensity(machine, x)
+		if r.program.density.Gradient {
+			r.tape.Gradient(gradient, x, []graph.Real{target}, unitWeight)
+		}
+		logDensity, _ = r.tape.Value(target)
+	})
+	return logDensity, err
+}
+
+// Explain interprets a density at one point. It returns why the density is zero or NaN or its
+// gradient not finite there, or nil.
+func (m *Model) Explain(poll func() error, d Density, x []float64) error {
+	d.strict = true
+	r := (&Program{model: m, inputs: len(x), density: d}).NewRunner(poll)
+	r.host.Printer = nil
+	gradient := make([]float64, len(x))
+	logDensity, err := r.interpretDensity(x, gradient)
+	if err != nil {
+		return err
+	}
+	if !isFinite(logDensity) {
+		return syntax.Pos{}.Errorf("the log density adds up to %v", logDensity)
+	}
+	for _, v := range m.variables {
+		span := v.Free
+		if d.Natural {
+			span = v.Natural
+		}
+		own := gradient[span.Offset:][:span.Size]
+		if i := slices.IndexFunc(own, func(g float64) bool { return !isFinite(g) }); i >= 0 {
+			return v.Errorf("the derivative of the log density with respect to %s is %v", v.Name, own[i])
+		}
+	}
+	return nil
+}
+
+func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
