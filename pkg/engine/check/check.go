@@ -31,6 +31,7 @@ func Check(tree *syntax.Program, options Options) (program *Program, err error) 
 		program:    new(Program),
 		functions:  map[string][]*signature{},
 		visible:    map[string]*binding{},
+		sizes:      map[*Variable][]Expr{},
 		undeclared: map[string]*readings{},
 	}
 	c.checkFunctions(tree.Functions)
@@ -50,7 +51,8 @@ type checker struct {
 
 	visible  map[string]*binding
 	declared []string // the names in visible, innermost last
-	slots    *int     // the size of the present frame
+	sizes    map[*Variable][]Expr
+	slots    *int // the size of the present frame
 
 	undeclared map[string]*readings
 	inferred   []Stmt // declarations of the undeclared data that is used

@@ -25,16 +25,17 @@ func unsized(t syntax.UnsizedType) value.Type {
 	return result
 }
 
-// declaration checks d. One without a type, which only a synthesised tree has, takes that of its
-// value, which must be a scalar.
+// declaration checks d. One without a type, which only a synthesised tree has, takes that of its value.
 func (c *checker) declaration(d *syntax.Declaration) Stmt {
 	s := &Declare{Node: c.node(d.Pos)}
 	if d.Type == nil {
 		s.Init = c.expr(d.Init)
-		if s.Type = (&SizedType{Type: s.Init.Type()}); !s.Type.Type.IsScalar() {
-			panic(d.Errorf("%s must be a single number, but is %s", d.Name, article(s.Type.Type)).
-				WithHint("pick an element, or reduce it with sum or mean"))
+		dims, ok := c.sizesOf(s.Init)
+		if !ok {
+			panic(d.Errorf("%s is %s whose size cannot be told before sampling", d.Name, article(s.Init.Type())).
+				WithHint("give each element a name of its own, or declare it in generated quantities"))
 		}
+		s.Type = &SizedType{Type: s.Init.Type(), Dims: dims}
 	} else {
 		s.Type = c.sizedType(d.Type)
 		if d.Init != nil {
@@ -47,7 +48,20 @@ func (c *checker) declaration(d *syntax.Declaration) Stmt {
 			WithHint(`sum over its values in the model, or state the model with inline parameters and "integer": true`))
 	}
 	s.Variable = c.declare(d.Pos, d.Name, s.Type.Type).Variable
+	// A size in transformed data may name a variable that is changed later.
+	if c.block != syntax.TransformedData || !slices.ContainsFunc(s.Type.Dims, mayChange) {
+		c.sizes[s.Variable] = s.Type.Dims
+	}
 	return s
+}
+
+func mayChange(size Expr) (found bool) {
+	Walk(size, func(e Expr) bool {
+		ref, ok := e.(*Ref)
+		found = found || draws(e) || ok && ref.Variable.Block != syntax.Data
+		return !found
+	})
+	return found
 }
 
 func hasInts(t value.Type) bool { return t.Kind == value.Int || slices.ContainsFunc(t.Parts, hasInts) }

@@ -48,6 +48,7 @@ func (c *checker) reading(pos syntax.Pos, name string, i int) Expr {
 		for _, d := range r.Dims {
 			sized.Dims = append(sized.Dims, &Literal{c.typed(pos, intType), float64(d)})
 		}
+		c.sizes[r.variables[i]] = sized.Dims
 		c.inferred = append(c.inferred, &Declare{Node: c.node(pos), Variable: r.variables[i], Type: sized})
 	}
 	return &Ref{c.typed(pos, t), r.variables[i]}

@@ -111,6 +111,10 @@ func (p Parameter) bounds(s support, pointer string) (lower, upper float64, err 
 	if isEmpty(lower, upper) {
 		return 0, 0, errorAt(pointer+"/upper", "the upper bound of %s, %v, must be above its lower bound, %v", p.Name, upper, lower)
 	}
+	if p.Lower != nil && s.exceeds(lower, lower) || p.Upper != nil && s.exceeds(upper, upper) {
+		return 0, 0, errorAt(pointer+"/prior", "this prior is for angles from -pi to pi, and the bounds of %s reach beyond", p.Name).
+			withHint("leave out the bounds, or state the prior in the likelihood")
+	}
 	if isEmpty(max(lower, s.lower.value), min(upper, s.upper.value)) {
 		return 0, 0, errorAt(pointer+"/prior", "the prior of %s has no mass between its bounds, %v and %v", p.Name, lower, upper)
 	}

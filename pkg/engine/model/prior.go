@@ -102,6 +102,9 @@ func priorStage(p *lower.Variable, distribution *syntax.Call) (*stage, error) {
 			distribution.Name = "discrete_range"
 		}
 	}
-	bounds := supportOf(distribution, integer).within(distribution.Pos, low, high)
-	return &stage{parameter: p, distribution: distribution, bounds: bounds}, nil
+	reach := supportOf(distribution, integer)
+	if reach.exceeds(low, high) {
+		return nil, p.Errorf("%s draws angles from -pi to pi, and %s may lie beyond", distribution.Name, p.Name)
+	}
+	return &stage{parameter: p, distribution: distribution, bounds: reach.within(distribution.Pos, low, high)}, nil
 }

@@ -15,6 +15,7 @@ type support struct {
 	lower, upper edge
 	integer      bool
 	simplex      bool
+	periodic     bool // the density goes on beyond the support, where there are no draws and no CDF
 }
 
 // edge is one end of a support: value or, if it is set, expr, whose value is not known yet.
@@ -58,6 +59,7 @@ func supportOf(call *syntax.Call, integer bool) support {
 	}
 	var b graph.Builder
 	s := everywhere(family.Discrete)
+	s.periodic = family.Name == "von_mises"
 	place := func(e *edge, first, second graph.Real) {
 		if i := slices.Index(rising[:], first); i >= 0 && falling[i] == second {
 			e.setTo(call.Args[i])
@@ -83,6 +85,12 @@ func (e *edge) setTo(arg syntax.Expr) {
 	} else {
 		e.expr = arg
 	}
+}
+
+// exceeds reports whether bounds reach beyond the one period that is a periodic density's support.
+func (s support) exceeds(lower, upper float64) bool {
+	const rounding = 1e-4 // of pi, as people write it
+	return s.periodic && (lower < s.lower.value-rounding || upper > s.upper.value+rounding)
 }
 
 // narrowed is a support within bounds.

@@ -126,6 +126,11 @@ func (p *parser) expressionStatement() Stmt {
 	e := p.binary(precedence["+"])
 	p.refuseArrow()
 	e = p.conditionalFrom(p.binaryFrom(e, lowest))
+	// A misspelt type reads as an expression before a name, or as a comparison with lower before =.
+	comparison, _ := e.(*Binary)
+	if _, isCall := e.(*Call); p.token.kind == word && !isCall || p.is("=") && comparison != nil && comparison.Op == "<" {
+		panic(pos.Errorf("%s is not a type", first).WithHint(typeHint(first.text)))
+	}
 	switch op := p.token.text; op {
 	case "=", "+=", "-=", "*=", "/=", ".*=", "./=":
 		p.advance()
@@ -140,10 +145,6 @@ func (p *parser) expressionStatement() Stmt {
 	}
 	if call, ok := e.(*Call); ok {
 		return &CallStatement{Pos: pos, Call: call}
-	}
-	// A misspelt type reads as a name, perhaps with bounds or sizes, and then another name.
-	if hint := typeHint(first.text); hint != "" && (p.token.kind == word || p.is("=")) {
-		panic(pos.Errorf("%s is not a type", first).WithHint(hint))
 	}
 	panic(p.expected(`"=" or "~", to make a statement`))
 }
