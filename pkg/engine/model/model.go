@@ -35,6 +35,7 @@ type Model struct {
 func Compile(poll Poll, spec Spec, text json.RawMessage, options Options) (*Model, error) {
 	m := &Model{options: lower.Options{
 		Seed:    options.Seed,
+		Disable: options.Disable,
 		Memory:  cmp.Or(options.Limits.Memory, 1<<30),
 		Printed: cmp.Or(options.Limits.Printed, 64<<10),
 	}}

@@ -44,6 +44,7 @@ type Options struct {
 	Derived map[string]string // names to expressions, computed for each draw
 	Seed    uint64            // for random draws in transformed data
 	Limits  Limits
+	Disable []string // optimisations to leave out, for measuring them; see graph.Passes
 }
 
 // Limits bound what a model may use. A zero field takes its default.

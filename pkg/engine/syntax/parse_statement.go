@@ -21,10 +21,10 @@ func (p *parser) statement() Stmt {
 	pos := p.pos()
 	switch {
 	case p.atType():
-		panic(pos.Errorf("a declaration cannot be the whole body of a loop, branch or function").WithHint("put the body in { }"))
+		return &Compound{Pos: pos, Body: p.declarations()}
 	case p.take(";"):
 		return &Compound{Pos: pos}
-	case p.is("{"):
+	case p.is("{") && !p.atArrayVariate():
 		return p.compound()
 	case p.take("profile"):
 		p.expect("(")
@@ -48,6 +48,18 @@ func (p *parser) statement() Stmt {
 	s := p.simpleStatement()
 	p.semicolon()
 	return s
+}
+
+// atArrayVariate tells {1, 2} ~ d(...) from a block. It looks no further than the block's first statement.
+func (p *parser) atArrayVariate() bool {
+	ahead := p.scanner
+	for ahead.advance(); ahead.token.text != "}"; ahead.advance() {
+		if t := ahead.token; t.kind == endOfText || t.text == ";" || t.text == "{" {
+			return false
+		}
+	}
+	ahead.advance()
+	return ahead.token.text == "~"
 }
 
 // compound = "{" statements "}"

@@ -25,6 +25,7 @@ model {
   nu ~ shifted(mu) T[0, ];
   y ~ poisson(s) T[, N];
   target += shifted_lupdf(mu | 0) + std_normal_lpdf(mu | ) + std_normal_lpdf(mu);
+  {mu, nu} ~ normal(0, 1);
   prior_lp(mu);
   profile("name") { ; }
 }

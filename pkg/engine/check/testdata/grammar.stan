@@ -66,8 +66,6 @@ model { real x = 1e999; }  ### too large for a real
 ---
 model { real x = 1 $ 2; }  ### the character '$'
 ---
-model { for (i in 1:2) real x; }  ### put the body in { }
----
 model { real x; x + 1; }  ### to make a statement
 ---
 model { target = 1; }  ### "+=" after target
