@@ -31,3 +31,10 @@ check: test race vet lint
 
 $(LINTER):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
+
+# The benchmarks take their flags from ARGS; each lists them with ARGS=--help.
+.PHONY: conformance
+
+# make conformance POSTERIORDB=checkout GRADIENTS=file ARGS='--sample --generated'
+conformance:
+	go run ./bench/conformance --posteriordb=$(POSTERIORDB) --gradients=$(GRADIENTS) $(ARGS)
