@@ -66,7 +66,15 @@ func (c *checker) call(e *syntax.Call) Expr {
 			c.allow(e.Pos, e.Name, r.place)
 		}
 	}
-	return c.apply(e.Pos, e.Name, c.exprs(e.Args))
+	return c.apply(e.Pos, e.Name, c.arguments(e.Args))
+}
+
+func (c *checker) arguments(args []syntax.Expr) []Expr {
+	const maxArguments = 1000
+	if len(args) > maxArguments {
+		panic(args[maxArguments].Position().Errorf("a call can have at most %d arguments", maxArguments))
+	}
+	return c.exprs(args)
 }
 
 func (c *checker) unknownFunction(e *syntax.Call) *syntax.Error {
@@ -112,7 +120,7 @@ type choice struct {
 // resolveReadings returns the overload together with the reading of args that it takes.
 func (c *checker) resolveReadings(name string, args []Expr) (choice, []Expr, error) {
 	chosen, err := c.resolve(name, typesOf(args))
-	if err == nil || c.reread(args, func(other []Expr) bool {
+	if err == nil || c.tryReadings(args, func(other []Expr) bool {
 		var otherErr error
 		chosen, otherErr = c.resolve(name, typesOf(other))
 		args = other
@@ -195,7 +203,7 @@ func (c *checker) requireData(e Expr, what string) {
 // firstNonData finds a variable through which e may have a derivative, or returns nil.
 func (c *checker) firstNonData(e Expr) (found *Ref) {
 	Walk(e, func(e Expr) bool {
-		if found != nil || e.Type().Kind == value.Int {
+		if found != nil || e.Type().Kind == value.Int || c.knownData[e] {
 			return false
 		}
 		if ref, ok := e.(*Ref); ok && ref.Variable.Block != syntax.Data && !c.visible[ref.Variable.Name].dataOnly {
@@ -203,6 +211,7 @@ func (c *checker) firstNonData(e Expr) (found *Ref) {
 		}
 		return true
 	})
+	c.knownData[e] = found == nil
 	return found
 }
 

@@ -32,6 +32,8 @@ func Check(tree *syntax.Program, options Options) (program *Program, err error) 
 		functions:  map[string][]*signature{},
 		visible:    map[string]*binding{},
 		sizes:      map[*Variable][]Expr{},
+		knownData:  map[Expr]bool{},
+		reread:     map[Expr][]Expr{},
 		undeclared: map[string]*readings{},
 	}
 	c.checkFunctions(tree.Functions)
@@ -56,6 +58,10 @@ type checker struct {
 
 	undeclared map[string]*readings
 	inferred   []Stmt // declarations of the undeclared data that is used
+
+	// These keep nested calls from going over their arguments again at every level.
+	knownData map[Expr]bool
+	reread    map[Expr][]Expr
 
 	block    syntax.Block
 	function *signature // nil outside the functions block
@@ -111,7 +117,7 @@ func (c *checker) declare(pos syntax.Pos, name string, t value.Type) *binding {
 		panic(pos.Errorf("%s is already declared, on line %d", name, earlier.Line()))
 	}
 	b := &binding{
-		Variable: &Variable{Pos: pos, Name: name, Type: t, Slot: *c.slots, Block: c.block, Global: c.scopes == 0},
+		Variable: &Variable{Pos: pos, Name: name, Type: bounded(pos, t), Slot: *c.slots, Block: c.block, Global: c.scopes == 0},
 		dataOnly: c.block == syntax.Data || c.block == syntax.TransformedData,
 	}
 	*c.slots++

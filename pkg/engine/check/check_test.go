@@ -74,6 +74,19 @@ func TestLongChainsAreRefused(t *testing.T) {
 	}
 }
 
+func TestShortTextCannotStandForAHugeProgram(t *testing.T) {
+	many := func(item string, n int) string { return strings.Repeat(item+", ", n) + item }
+	for text, want := range map[string]string{
+		"model { tuple(" + many("real", 400) + ") t; real x = (" + many("t", 1000) + "); }": "parts and dimensions",
+		"model { real x = exp(" + many("1", 5000) + "); }":                                  "at most 1000 arguments",
+		"model { vector[size({" + many("1", 5000) + "})] " + many("v", 5000) + "; }":        "share their declarations",
+	} {
+		if _, err := compile(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %.200v, want %q", err, want)
+		}
+	}
+}
+
 func TestRecursionAndEffectsFollowCalls(t *testing.T) {
 	program, err := compile(`functions {
 		real loud(real x) { print(x); return x; }

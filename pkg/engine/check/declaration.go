@@ -25,6 +25,19 @@ func unsized(t syntax.UnsizedType) value.Type {
 	return result
 }
 
+// bounded returns t unless it is so large that comparing or printing it would be slow.
+func bounded(pos syntax.Pos, t value.Type) value.Type {
+	const maxWeight = 500
+	weight := 0
+	for pending := []value.Type{t}; len(pending) > 0; pending = pending[1:] {
+		if weight += 1 + pending[0].Depth; weight > maxWeight {
+			panic(pos.Errorf("this type has more than %d parts and dimensions", maxWeight))
+		}
+		pending = append(pending, pending[0].Parts...)
+	}
+	return t
+}
+
 // declaration checks d. One without a type, which only a synthesised tree has, takes that of its value.
 func (c *checker) declaration(d *syntax.Declaration) Stmt {
 	s := &Declare{Node: c.node(d.Pos)}

@@ -42,12 +42,12 @@ func (c *checker) expr(e syntax.Expr) Expr {
 		return c.projection(e)
 	case *syntax.ArrayLiteral:
 		elements := c.unify(c.exprs(e.Elements), "the elements of an array")
-		return &Construct{c.typed(e.Pos, elements[0].Type().Array(1)), elements}
+		return &Construct{c.typed(e.Pos, bounded(e.Pos, elements[0].Type().Array(1))), elements}
 	case *syntax.RowLiteral:
 		return c.rowLiteral(e)
 	case *syntax.TupleLiteral:
 		elements := c.exprs(e.Elements)
-		return &Construct{c.typed(e.Pos, value.TupleOf(typesOf(elements)...)), elements}
+		return &Construct{c.typed(e.Pos, bounded(e.Pos, value.TupleOf(typesOf(elements)...))), elements}
 	default:
 		panic(e.Position().Errorf("only print, reject and fatal_error take strings"))
 	}

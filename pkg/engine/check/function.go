@@ -39,13 +39,13 @@ func (c *checker) checkFunctions(trees []*syntax.Function) {
 
 // addSignature returns nil for a function that was declared before.
 func (c *checker) addSignature(tree *syntax.Function) *signature {
-	const maxOverloads = 1000
+	const maxOverloads = 100
 	s := &signature{Function: &Function{Name: tree.Name}, tree: tree}
 	if tree.Result != nil {
-		s.Result = unsized(*tree.Result)
+		s.Result = bounded(tree.Pos, unsized(*tree.Result))
 	}
 	for _, arg := range tree.Args {
-		s.types = append(s.types, unsized(arg.Type))
+		s.types = append(s.types, bounded(arg.Pos, unsized(arg.Type)))
 	}
 	checkDensitySignature(s)
 	for _, earlier := range c.functions[s.Name] {

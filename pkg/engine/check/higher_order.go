@@ -98,7 +98,7 @@ func (c *checker) higherOrder(e *syntax.Call, h higherOrder) Expr {
 	case n < len(h.args) || n > len(h.args) && !h.variadic:
 		panic(e.Errorf("%s takes %s, not %d", e.Name, h.arity(), n+1))
 	}
-	args := c.exprs(e.Args[1:])
+	args := c.arguments(e.Args[1:])
 	takes := h.takes
 	for i, f := range formals {
 		what := fmt.Sprintf("argument %d of %s", i+2, e.Name)

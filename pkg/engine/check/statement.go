@@ -195,7 +195,7 @@ func (c *checker) returnStatement(s *syntax.Return) Stmt {
 func (c *checker) tilde(s *syntax.Tilde) Stmt {
 	c.allow(s.Pos, "~", addingToTarget)
 	call := s.Distribution
-	args := c.exprs(append([]syntax.Expr{s.Variate}, call.Args...))
+	args := c.arguments(append([]syntax.Expr{s.Variate}, call.Args...))
 	name := c.densityName(call, args[0].Type())
 	if s.Lower == nil && s.Upper == nil {
 		return &Increment{Node: c.node(s.Pos), Value: c.apply(call.Pos, name, args)}

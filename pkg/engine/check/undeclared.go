@@ -58,10 +58,10 @@ func (c *checker) reading(pos syntax.Pos, name string, i int) Expr {
 // another type, and informal arithmetic on whole numbers as arithmetic on ints.
 func (c *checker) otherReadings(e Expr) []Expr {
 	pos := e.Where().Pos
-	if !c.informal(pos) {
-		return nil
+	others, done := c.reread[e]
+	if done || !c.informal(pos) {
+		return others
 	}
-	var others []Expr
 	switch e := e.(type) {
 	case *Ref:
 		if r := c.undeclared[e.Variable.Name]; r != nil && r.variables[0] == e.Variable {
@@ -84,6 +84,7 @@ func (c *checker) otherReadings(e Expr) []Expr {
 			others = []Expr{&Builtin{c.typed(pos, o.Result), e.Name, o, args}}
 		}
 	}
+	c.reread[e] = others
 	return others
 }
 
@@ -99,8 +100,8 @@ func (c *checker) preferInts(e Expr) Expr {
 	return e
 }
 
-// reread tries other readings of args, a bounded number of them, until accept takes one.
-func (c *checker) reread(args []Expr, accept func([]Expr) bool) bool {
+// tryReadings tries other readings of args, a bounded number of them, until accept takes one.
+func (c *checker) tryReadings(args []Expr, accept func([]Expr) bool) bool {
 	const maxTries = 1024
 	choices := make([][]Expr, len(args))
 	tries := 1

@@ -16,6 +16,16 @@ func takeLogarithm(s *check.Increment) error {
 	if t := s.Value.Type(); !t.IsScalar() {
 		return s.Errorf("the density must be a single number, but has the type %s", t).WithHint("multiply its elements with prod")
 	}
+	// Taking an expression apart goes over it once for each level.
+	const maxNodes = 20_000
+	nodes := 0
+	check.Walk(s.Value, func(check.Expr) bool {
+		nodes++
+		return true
+	})
+	if nodes > maxNodes {
+		return s.Errorf("the density has more than %d terms and operations", maxNodes).WithHint("give it as a log_density")
+	}
 	s.Value = logarithm(s.Value)
 	return nil
 }

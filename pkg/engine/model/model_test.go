@@ -316,3 +316,11 @@ func checkMean(t *testing.T, what string, want float64, draw func() float64) {
 		t.Errorf("%s has mean %v, want %v", what, want+sum/n, want)
 	}
 }
+
+func BenchmarkNamedLogDensity(b *testing.B) {
+	m := must(model.Compile(never, parseSpec(`{"distribution": "normal", "params": {"mean": 3, "sd": 2}}`), nil, model.Options{}))
+	e, x := must(m.Target(model.Natural)).NewEvaluator(never), []float64{1}
+	for b.Loop() {
+		e.LogDensity(x)
+	}
+}

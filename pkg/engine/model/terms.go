@@ -23,7 +23,11 @@ func (m *Model) statementsOf(term Term) (kept []check.Stmt, err error) {
 		s.keep = fromLikelihood
 	}
 	// A loop can carry a value back to an earlier statement, so this runs until nothing new is learnt.
-	for s.learnt = true; s.learnt; {
+	const maxPasses = 20
+	for pass := 0; pass == 0 || s.learnt; pass++ {
+		if pass == maxPasses {
+			return nil, errorAt(stanPointer, "densities pass through too many variables to tell the prior from the likelihood")
+		}
 		s.learnt, s.unclear = false, nil
 		s.filterAll(m.program.Blocks[syntax.TransformedParameters])
 		kept = s.filterAll(block)

@@ -46,6 +46,7 @@ func parse[T any](source *Source, rule func(*parser) T) (result T, err error) {
 type parser struct {
 	scanner
 	depth    int
+	repeated int  // bytes of types that stand for several variables, which later passes go over again
 	fragment bool // the end of the text also ends a statement
 }
 

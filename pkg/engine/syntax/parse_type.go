@@ -204,7 +204,12 @@ func (p *parser) declarations() []Stmt {
 		if p.take("=") {
 			d.Init = p.expression()
 		}
-		all = append(all, d)
+		if all = append(all, d); len(all) > 1 {
+			const maxRepeated = 1 << 20
+			if p.repeated += len(written); p.repeated > maxRepeated {
+				panic(d.Errorf("too many variables share their declarations").WithHint("use an array"))
+			}
+		}
 	}
 	p.refuseArrow()
 	p.semicolon()
