@@ -17,6 +17,9 @@ type PanicError struct {
 
 func (e *PanicError) Error() string { return fmt.Sprintf("internal error: %v", e.Value) }
 
+// graceTime bounds each piece of work that follows an interruption, which must take effect quickly.
+const graceTime = 80 * time.Millisecond
+
 // crew runs a job's tasks on the scheduler's workers. Its workers last from one round of tasks to
 // the next, so that workspaces made for them can too.
 type crew struct {
@@ -46,6 +49,13 @@ func newCrew(ctx context.Context, scheduler Scheduler) *crew {
 		c.workers[slot] = worker{slot: slot, crew: c}
 	}
 	return c
+}
+
+// afterInterruption returns a crew for the little work that saves what an interrupted run has,
+// and a function that must be called when that is done.
+func (c *crew) afterInterruption() (*crew, func()) {
+	ctx, stop := context.WithTimeout(context.WithoutCancel(c.ctx), graceTime)
+	return newCrew(ctx, c.scheduler), stop
 }
 
 // each runs n tasks, each under a permit, and returns when all have ended. The first error stops the rest.

@@ -11,7 +11,7 @@ import (
 )
 
 // inside lays out the tables that show the last transition before each draw: its proposal,
-// momentum, hot chains and swaps. Columns of hot rungs have a prefix, as in "rung2.x".
+// momentum, hot chains and swaps. Columns of hot rungs have a prefix, as in "rung2.x". A nil inside has no tables.
 type inside struct {
 	names map[Kind][]string
 	// parameters turns unconstrained points into parameters. It is nil on the natural scale.
@@ -87,7 +87,19 @@ func (p *Plan) newInside(coordinates []model.Coordinate, rungs int) (*inside, er
 	return in, nil
 }
 
+func (in *inside) addTo(s *segment) {
+	if in == nil {
+		return
+	}
+	for kind, names := range in.names {
+		s.add(kind, names...)
+	}
+}
+
 func (in *inside) width() (total int) {
+	if in == nil {
+		return 0
+	}
 	for _, names := range in.names {
 		total += len(names)
 	}
@@ -119,6 +131,7 @@ func (in *inside) newInspector(poll model.Poll, s *segment) *inspector {
 	return i
 }
 
+// open makes room for a chain's rows, and turns to that chain.
 func (i *inspector) open(chain, draws int) {
 	if i == nil {
 		return
@@ -131,17 +144,8 @@ func (i *inspector) open(chain, draws int) {
 
 func (i *inspector) table(kind Kind) *chainTable { return &i.segment.tables[kind].chains[i.chain] }
 
-func (i *inspector) truncate(length int) {
-	if i == nil {
-		return
-	}
-	for kind := range i.names {
-		i.table(kind).length = length
-	}
-}
-
 // recordStart keeps the tables in step with draws that begin at the start, which no transition made.
-func (i *inspector) recordStart(chain *sampler.Chain) {
+func (i *inspector) recordStart(start []float64) {
 	if i == nil {
 		return
 	}
@@ -149,7 +153,7 @@ func (i *inspector) recordStart(chain *sampler.Chain) {
 		i.row = i.row[:0]
 		if kind == KindHotChains {
 			for range i.hot {
-				i.appendParameters(chain.Point.X)
+				i.appendParameters(start)
 			}
 		}
 		for len(i.row) < len(names) {
@@ -161,6 +165,12 @@ func (i *inspector) recordStart(chain *sampler.Chain) {
 
 func (i *inspector) record(chain *sampler.Chain) error {
 	chain.Inspect(&i.detail)
+	return i.recordDetail(&i.detail)
+}
+
+// recordProposal is record for a sampler that has nothing else to show.
+func (i *inspector) recordProposal(chain int, x []float64, accepted bool) error {
+	i.chain, i.detail.Proposal, i.detail.Accepted = chain, x, accepted
 	return i.recordDetail(&i.detail)
 }
 

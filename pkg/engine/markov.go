@@ -3,7 +3,6 @@ package engine
 import (
 	"errors"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
@@ -111,12 +110,8 @@ func (p *Plan) probe(poll model.Poll, newSearcher func(model.Poll) *searcher) er
 func (m *markov) transitions(draws int) int64 { return m.keptTransitions(draws) }
 
 func (m *markov) bytes(draws int) float64 {
-	more := len(m.statistics)
-	if m.inside != nil {
-		more += m.inside.width()
-	}
 	// Every chain's state is held twice at the end: apart, and joined.
-	return m.keptBytes(draws, more) + float64(2*m.request.Chains+m.workers)*float64(m.chains.Bytes)
+	return m.keptBytes(draws, len(m.statistics)+m.inside.width()) + float64(2*m.request.Chains+m.workers)*float64(m.chains.Bytes)
 }
 
 // starter begins chains on one goroutine.
@@ -154,7 +149,7 @@ type chainRunner struct {
 }
 
 func (m *markov) sample(c *crew, state *savedState, draws int) (*segment, error) {
-	s := m.newSegment()
+	s := m.newSegment(m.request.Chains)
 	s.add(KindSampler, m.statistics...)
 	if !m.exact {
 		s.watched = m.target.Coordinates()
@@ -162,11 +157,7 @@ func (m *markov) sample(c *crew, state *savedState, draws int) (*segment, error)
 	if m.request.Keep.Warmup && state == nil {
 		s.add(KindWarmup, m.kept.names...)
 	}
-	if m.inside != nil {
-		for kind, names := range m.inside.names {
-			s.add(kind, names...)
-		}
-	}
+	m.inside.addTo(s)
 	size := len(m.target.Coordinates())
 	runner := perWorker(c, func(w *worker) *chainRunner {
 		block := min(m.kept.blockSize(size), max(draws, m.chains.Warmup))
@@ -183,8 +174,7 @@ func (r *chainRunner) run(index int, state *savedState, draws int) (err error) {
 	saved := &r.segment.state.chains[index]
 	var chain *sampler.Chain
 	if state != nil {
-		saved.chainNotes = state.chains[index].chainNotes
-		saved.still = slices.Clone(saved.still)
+		saved.chainNotes = state.chains[index].clone()
 		chain, err = r.workspace.Resume(state.chains[index].sampler)
 	} else {
 		saved.chainNotes = newNotes(*r.request.Seed, index, r.segment.watched)
@@ -241,7 +231,7 @@ func (r *chainRunner) keep(chain *sampler.Chain, index int, notes *chainNotes, d
 			return totals, err
 		}
 		perDraw.appendRow([]float64{chain.Point.LogDensity, math.NaN(), 0, math.NaN()}[:len(r.statistics)]...)
-		r.inspector.recordStart(chain)
+		r.inspector.recordStart(r.origin)
 		r.worker.unreported += int64(thin)
 		draws--
 	}
@@ -269,7 +259,7 @@ func (r *chainRunner) keep(chain *sampler.Chain, index int, notes *chainNotes, d
 			err = r.recorder.recordDraws(to, points, steps, notes)
 		}
 		if err != nil {
-			r.inspector.truncate(to.length)
+			r.segment.trim(index)
 			return err
 		}
 		notes.watch(r.origin, points)

@@ -9,8 +9,9 @@ import (
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
 )
 
-// promptValues is the most numbers that are summarised after an interruption, which must take effect quickly.
-const promptValues = 2_000_000
+// promptDraws is the most draws of a variable that are summarised after an interruption: sorting
+// them cannot be interrupted in turn.
+const promptDraws = 1_000_000
 
 // Run prepares and runs a request on every CPU.
 func Run(ctx context.Context, request Request) (*Output, error) {
@@ -35,7 +36,7 @@ func (p *Plan) Run(ctx context.Context, scheduler Scheduler) (*Output, error) {
 	interrupted := err != nil && ctx.Err() != nil
 	switch {
 	case interrupted:
-		err = p.salvage(ctx, scheduler, out)
+		p.salvage(c, out)
 	case err == nil:
 		err = c.one(func(w *worker) error { return p.judge(w.poll, out, last) })
 		interrupted = err != nil && ctx.Err() != nil
@@ -93,14 +94,16 @@ func appended(old Draws, more *table) Draws {
 	return Concat(old, more)
 }
 
-// salvage summarises the draws of an interrupted run, if they are few.
-func (p *Plan) salvage(ctx context.Context, scheduler Scheduler, out *Output) (err error) {
-	draws := out.Draws[KindDraws]
+// salvage summarises the draws of an interrupted run, if that is quick.
+func (p *Plan) salvage(c *crew, out *Output) {
 	out.Result.Summary = []diagnostics.Summary{}
-	if n := countDraws(draws); n > 0 && n*len(draws.Variables()) <= promptValues {
-		out.Result.Summary, err = p.summarize(newCrew(context.WithoutCancel(ctx), scheduler), draws)
+	if n := countDraws(out.Draws[KindDraws]); n > 0 && n <= promptDraws {
+		c, stop := c.afterInterruption()
+		defer stop()
+		if summary, err := p.summarize(c, out.Draws[KindDraws]); err == nil {
+			out.Result.Summary = summary
+		}
 	}
-	return err
 }
 
 func countDraws(draws Draws) (total int) {

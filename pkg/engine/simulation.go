@@ -24,7 +24,7 @@ func (m simulation) bytes(draws int) float64     { return m.keptBytes(draws, 0) 
 func (m simulation) transitions(draws int) int64 { return m.keptTransitions(draws) }
 
 func (m simulation) sample(c *crew, state *savedState, draws int) (*segment, error) {
-	s := m.newSegment()
+	s := m.newSegment(m.request.Chains)
 	recorder := perWorker(c, func(w *worker) *recorder { return m.kept.newRecorder(w.poll) })
 	pacer := perWorker(c, func(w *worker) *pacer { return newPacer(w, m.kept.blockSize(0)) })
 	return s, c.each(m.request.Chains, func(w *worker, chain int) error {

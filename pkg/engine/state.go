@@ -3,6 +3,7 @@ package engine
 import (
 	"encoding/binary"
 	"errors"
+	"slices"
 
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/random"
@@ -43,6 +44,11 @@ func newNotes(seed uint64, chain int, coordinates []model.Coordinate) chainNotes
 		notes.still[i] = i
 	}
 	return notes
+}
+
+func (n chainNotes) clone() chainNotes {
+	n.still = slices.Clone(n.still)
+	return n
 }
 
 // watch takes off the still list each coordinate in which one of points differs from origin.

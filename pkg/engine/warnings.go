@@ -35,7 +35,7 @@ func (p *Plan) judge(poll model.Poll, out *Output, s *segment) error {
 		if err != nil {
 			return err
 		}
-		faults = slices.Concat(s.stuck(), missed, p.nonFinite(summary), p.divergences(s),
+		faults = slices.Concat(s.stuck(), missed, p.nonFinite(out.Draws[KindDraws], summary), p.divergences(s),
 			highRHat(summary, maxRHat), lowESS(summary, minESS), p.capReached(summary, s))
 		energy, err := p.lowEnergy(out.Draws[KindSampler])
 		if err != nil {
@@ -139,7 +139,10 @@ func smallestESS(s *diagnostics.Summary) float64 {
 	return float64(diagnostics.Undefined())
 }
 
-func (p *Plan) nonFinite(summary []diagnostics.Summary) []Warning {
+func (p *Plan) nonFinite(draws Draws, summary []diagnostics.Summary) []Warning {
+	if countDraws(draws) == 0 {
+		return []Warning{warning("no_draws", "The run produced no draws.")}
+	}
 	var names []string
 	for i, s := range summary {
 		if p.kept.role(i) == model.RoleParameter && !finite(float64(s.Mean)) {

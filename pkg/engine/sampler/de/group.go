@@ -1,0 +1,157 @@
+package de
+
+import (
+	"math"
+
+	"github.com/chainmill/chainmill/pkg/engine/random"
+)
+
+// Density is what a population needs of a model.
+type Density interface {
+	// LogDensity is -Inf outside the support.
+	LogDensity(x []float64) float64
+}
+
+// Particle is one member of a population. Its fields are for reading.
+type Particle struct {
+	X          []float64
+	LogDensity float64
+	// Proposal and Accepted describe its last move.
+	Proposal []float64
+	Accepted bool
+	// Acceptance is the share of its blocks that moved in the last sweep.
+	Acceptance float64
+}
+
+// Group is particles that move among themselves. Different groups may sweep at the same time.
+type Group struct {
+	Particles []Particle
+
+	population *Population
+	rng        random.Rand
+}
+
+// Sweep offers each particle in turn one move for each block.
+func (g *Group) Sweep(density Density) {
+	plan := g.population.plan
+	mutates := g.rng.Float64() < plan.MutationProbability
+	for i := range g.Particles {
+		p, accepted := &g.Particles[i], 0
+		for b := range plan.blocks {
+			block, correction := &plan.blocks[b], 0.0
+			copy(p.Proposal, p.X)
+			switch {
+			case mutates:
+				g.mutate(p.Proposal, block.all)
+			case plan.Snooker > 0 && len(block.real) > 0 && g.rng.Float64() < plan.Snooker:
+				correction = g.snooker(i, block.real)
+			default:
+				g.cross(i, block.all)
+			}
+			logDensity := density.LogDensity(p.Proposal)
+			// From zero density the gain is +Inf if the proposal's is positive, and otherwise NaN.
+			gain := logDensity - p.LogDensity + correction
+			if p.Accepted = gain >= 0 || !plan.greedy && -gain < g.rng.Exponential(); p.Accepted {
+				copy(p.X, p.Proposal)
+				p.LogDensity = logDensity
+				accepted++
+			}
+		}
+		p.Acceptance = float64(accepted) / float64(len(plan.blocks))
+	}
+}
+
+func (g *Group) mutate(x []float64, coordinates []int) {
+	plan := g.population.plan
+	for _, c := range coordinates {
+		if plan.coordinates[c].Integer {
+			x[c] += math.Round(max(plan.MutationSD, 1) * g.rng.Normal())
+		} else {
+			x[c] += plan.MutationSD * g.rng.Normal()
+		}
+	}
+}
+
+// others picks distinct points, none of them particle i's, from the archive or else the group.
+func (g *Group) others(i int, into [][]float64) {
+	archive, d := g.population.archive, len(g.Particles[i].X)
+	size := len(g.Particles)
+	if archive != nil {
+		size, i = len(archive)/d, -1
+	}
+	taken := [3]int{-1, -1, -1}
+	for k := range into {
+		j := g.rng.IntN(size)
+		for j == i || j == taken[0] || j == taken[1] {
+			j = g.rng.IntN(size)
+		}
+		if taken[k] = j; archive != nil {
+			into[k] = archive[j*d:][:d]
+		} else {
+			into[k] = g.Particles[j].X
+		}
+	}
+}
+
+// cross is symmetric, since the two others are as likely in either order, unless it pulls.
+func (g *Group) cross(i int, coordinates []int) {
+	plan, p := g.population.plan, &g.Particles[i]
+	var pair [2][]float64
+	g.others(i, pair[:])
+	gamma := plan.Gamma.Fixed
+	switch plan.Gamma.Rule {
+	case Uniform:
+		gamma = 0.5 + 0.5*g.rng.Float64()
+	case Scaled:
+		gamma = 2.38 / math.Sqrt(2*max(1, plan.Recombination*float64(len(coordinates))))
+	}
+	toward, pull := p.X, 0.0
+	if g.population.pulling {
+		toward, pull = g.good().X, 0.5+0.5*g.rng.Float64()
+	}
+	always := -1
+	if plan.Recombination < 1 {
+		always = coordinates[g.rng.IntN(len(coordinates))]
+	}
+	for _, c := range coordinates {
+		if always >= 0 && c != always && g.rng.Float64() >= plan.Recombination {
+			continue
+		}
+		step := gamma*(pair[0][c]-pair[1][c]) + pull*(toward[c]-p.X[c]) + plan.Noise*(2*g.rng.Float64()-1)
+		if plan.coordinates[c].Integer {
+			step = math.Round(step)
+		}
+		p.Proposal[c] += step
+	}
+}
+
+// good is the better of two particles taken at random.
+func (g *Group) good() *Particle {
+	a, b := &g.Particles[g.rng.IntN(len(g.Particles))], &g.Particles[g.rng.IntN(len(g.Particles))]
+	if b.LogDensity > a.LogDensity {
+		return b
+	}
+	return a
+}
+
+// snooker moves along the line from a third point z, by the projection of a difference on it
+// (ter Braak and Vrugt 2008). It returns the log of the correction to the acceptance ratio.
+func (g *Group) snooker(i int, coordinates []int) float64 {
+	p := &g.Particles[i]
+	var points [3][]float64
+	g.others(i, points[:])
+	z, squared, projected := points[2], 0.0, 0.0
+	for _, c := range coordinates {
+		line := p.X[c] - z[c]
+		squared += line * line
+		projected += line * (points[0][c] - points[1][c])
+	}
+	if squared == 0 {
+		return 0
+	}
+	stretch := (1.2 + g.rng.Float64()) * projected / squared
+	for _, c := range coordinates {
+		p.Proposal[c] += stretch * (p.X[c] - z[c])
+	}
+	return float64(len(coordinates)-1) * math.Log(math.Abs(1+stretch))
+}

@@ -1,0 +1,199 @@
+package de
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/chainmill/chainmill/pkg/engine/random"
+)
+
+// archiveEvery is the number of sweeps between additions to the archive, and between rescues.
+const archiveEvery = 10
+
+// Population is the groups, and what passes between them during warm-up. Warm-up goes in epochs:
+// every group takes Epoch sweeps, and then Exchange is called. After it the groups are independent.
+type Population struct {
+	Groups []Group
+
+	plan *Plan
+	rng  *random.Rand
+	// archive holds points one after another. It is nil if differences come from the group.
+	archive []float64
+	pulling bool
+
+	warmup, swept, epoch int
+	migrates             bool // at the end of this epoch
+}
+
+func (p *Plan) allocate() *Population {
+	population := &Population{Groups: make([]Group, p.Groups), plan: p}
+	d := len(p.coordinates)
+	for i := range population.Groups {
+		g := &population.Groups[i]
+		g.population, g.Particles = population, make([]Particle, p.Particles)
+		// The padding keeps groups that run at the same time off each other's cache lines.
+		room := make([]float64, 2*d*p.Particles+16)
+		for j := range g.Particles {
+			g.Particles[j].X, g.Particles[j].Proposal = room[2*j*d:][:d], room[(2*j+1)*d:][:d]
+		}
+	}
+	return population
+}
+
+// NewPopulation places Size particles, group after group, and then ArchiveStart more points, each
+// where start says. The population keeps rng.
+func (p *Plan) NewPopulation(rng *random.Rand, density Density, warmup int, start func(i int) ([]float64, error)) (*Population, error) {
+	population := p.allocate()
+	population.rng, population.warmup = rng, warmup
+	for i := range p.Size() + p.ArchiveStart() {
+		x, err := start(i)
+		if err != nil {
+			return nil, err
+		}
+		if i < p.Size() {
+			particle := population.Particle(i)
+			copy(particle.X, x)
+			particle.LogDensity = density.LogDensity(x)
+		} else {
+			population.archive = append(population.archive, x...)
+		}
+	}
+	for i := range population.Groups {
+		population.Groups[i].rng = *rng.Split()
+	}
+	population.planEpoch()
+	return population, nil
+}
+
+// Particle counts through the groups.
+func (p *Population) Particle(i int) *Particle {
+	return &p.Groups[i/p.plan.Particles].Particles[i%p.plan.Particles]
+}
+
+// Epoch is the number of sweeps that each group takes before the next Exchange. It is 0 after warm-up.
+func (p *Population) Epoch() int { return p.epoch }
+
+func (p *Population) planEpoch() {
+	p.pulling = p.plan.Pull && (p.plan.greedy || p.swept < p.warmup/2)
+	p.epoch, p.migrates = 0, false
+	for longest := min(p.warmup-p.swept, archiveEvery-p.swept%archiveEvery); p.epoch < longest && !p.migrates; p.epoch++ {
+		p.migrates = p.rng.Float64() < *p.plan.MigrationProbability
+	}
+}
+
+// Exchange ends an epoch.
+func (p *Population) Exchange() {
+	if p.swept += p.epoch; p.migrates {
+		p.migrate()
+	}
+	if p.swept%archiveEvery == 0 {
+		if p.plan.Rescue && p.swept >= p.warmup/10 && p.swept <= p.warmup/4*3 {
+			p.rescue()
+		}
+		if p.archive != nil {
+			p.grow()
+		}
+	}
+	p.planEpoch()
+}
+
+// migrate passes one particle from each of a random ring of groups to the next.
+func (p *Population) migrate() {
+	ring := make([]*Particle, len(p.Groups))
+	for i := range ring {
+		j := p.rng.IntN(i + 1)
+		ring[i] = ring[j]
+		ring[j] = &p.Groups[i].Particles[p.rng.IntN(p.plan.Particles)]
+	}
+	for _, other := range ring[1 : 2+p.rng.IntN(len(ring)-1)] {
+		for c := range other.X {
+			ring[0].X[c], other.X[c] = other.X[c], ring[0].X[c]
+		}
+		ring[0].LogDensity, other.LogDensity = other.LogDensity, ring[0].LogDensity
+	}
+}
+
+// rescue moves each straggler to a particle of the better half. A straggler's log density is
+// further below the median than a normal target's, whose sd is sqrt(d/2), would ever be.
+func (p *Population) rescue() {
+	particles := make([]*Particle, p.plan.Size())
+	for i := range particles {
+		particles[i] = p.Particle(i)
+	}
+	slices.SortStableFunc(particles, func(a, b *Particle) int { return cmp.Compare(b.LogDensity, a.LogDensity) })
+	n := len(particles)
+	median := particles[n/2].LogDensity
+	floor := median - 4*(particles[n/4].LogDensity-median) - 15 - 5*math.Sqrt(float64(len(p.plan.coordinates)))
+	for _, straggler := range particles[n/2:] {
+		if straggler.LogDensity < floor {
+			good := particles[p.rng.IntN(n/2)]
+			copy(straggler.X, good.X)
+			straggler.LogDensity = good.LogDensity
+		}
+	}
+}
+
+// grow adds the particles to the archive and drops half as many of its oldest points, so that
+// when it is frozen it has forgotten the dispersed start.
+func (p *Population) grow() {
+	for i := range p.plan.Size() {
+		p.archive = append(p.archive, p.Particle(i).X...)
+	}
+	p.archive = p.archive[p.plan.Size()/2*len(p.plan.coordinates):]
+}
+
+const stateVersion = 1
+
+var errDamaged = errors.New("the population's saved state is damaged, or comes from another version or sampler")
+
+// Save returns all that Resume needs to go on with the same draws. Warm-up must have ended.
+func (p *Population) Save() (state []byte, err error) {
+	floats := func(values ...float64) {
+		for _, v := range values {
+			state = binary.LittleEndian.AppendUint64(state, math.Float64bits(v))
+		}
+	}
+	state = []byte{stateVersion}
+	for i := range p.Groups {
+		if state, err = p.Groups[i].rng.AppendBinary(state); err != nil {
+			return nil, err
+		}
+		for _, particle := range p.Groups[i].Particles {
+			floats(particle.X...)
+			floats(particle.LogDensity)
+		}
+	}
+	floats(p.archive...)
+	return state, nil
+}
+
+// Resume continues a population, of an equal plan, from the state that its Save returned.
+func (p *Plan) Resume(state []byte) (*Population, error) {
+	population, pointSize := p.allocate(), 8*len(p.coordinates)
+	archiveSize := len(state) - 1 - p.Groups*random.StateSize - p.Size()*(pointSize+8)
+	if archiveSize < p.ArchiveStart()*pointSize || archiveSize%pointSize != 0 || archiveSize > 0 != *p.Archive || state[0] != stateVersion {
+		return nil, errDamaged
+	}
+	rest := bytes.NewBuffer(state[1:])
+	float := func() float64 { return math.Float64frombits(binary.LittleEndian.Uint64(rest.Next(8))) }
+	for i := range population.Groups {
+		g := &population.Groups[i]
+		if err := g.rng.UnmarshalBinary(rest.Next(random.StateSize)); err != nil {
+			return nil, err
+		}
+		for j := range g.Particles {
+			for c := range g.Particles[j].X {
+				g.Particles[j].X[c] = float()
+			}
+			g.Particles[j].LogDensity = float()
+		}
+	}
+	for rest.Len() > 0 {
+		population.archive = append(population.archive, float())
+	}
+	return population, nil
+}
