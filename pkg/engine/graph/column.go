@@ -12,6 +12,7 @@ type node struct {
 	op     vec.Op
 	args   []*node
 	active bool // it has a derivative with respect to the inputs
+	traits traits
 
 	values    series
 	offset    int
@@ -65,7 +66,7 @@ func (g *columns) add(x node) *node {
 	if len(g.nodes) == 1<<classBits {
 		panic(ErrTooLarge)
 	}
-	x.id = len(g.nodes)
+	x.id, x.traits = len(g.nodes), inferTraits(&x)
 	for i, arg := range x.args {
 		x.active = x.active || arg.active && (x.kind != elementwiseNode || flows(x.op, i))
 	}

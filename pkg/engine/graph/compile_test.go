@@ -202,6 +202,10 @@ var randomOperations = []func(b *Builder, x, y, z Real) Real{
 	func(b *Builder, x, y, z Real) Real { // the side not taken is NaN
 		return b.Select(b.Less(Const(0.11), x), b.Mul(squash(b, z), b.Sqrt(b.Shift(x, -0.1))), y)
 	},
+	func(b *Builder, x, _, _ Real) Real { return b.Sqrt(b.Max(Real{}, b.Shift(x, 0.217))) }, // an infinite slope, shut out
+	func(b *Builder, x, y, z Real) Real { // a pole, with no weight
+		return b.Scale(0.5, b.LogAddExp(y, b.Log(b.Mul(b.Less(z, Const(0.11)), b.InvLogit(x)))))
+	},
 	func(b *Builder, x, y, _ Real) Real { return b.Pow(b.Shift(b.InvLogit(x), 0.5), squash(b, y)) },
 	func(b *Builder, x, _, _ Real) Real { return b.Erfcx(b.Abs(b.LogGamma(b.Shift(b.InvLogit(x), 3)))) },
 	func(b *Builder, x, _, _ Real) Real { return b.Log1p(b.Square(b.Expm1(squash(b, x)))) },

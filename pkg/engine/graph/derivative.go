@@ -25,6 +25,9 @@ func flows(op vec.Op, i int) bool {
 	return true
 }
 
+// gates reports whether op passes on one operand and shuts out the others.
+func gates(op vec.Op) bool { return op == vec.Select || op == vec.Min || op == vec.Max }
+
 // partial returns the derivative of out = op(x, y, ...) with respect to its
 // operand i, for which flows holds. Adjoints multiply it with MulZero, so it may
 // be NaN on a branch that was not taken.

@@ -243,13 +243,14 @@ func (k *compiler) build(c *class, rows *series) *node {
 	return k.elementwise(c.op, args...)
 }
 
-// buildSums adds many short sums term by term, and few long ones row by row.
+// buildSums adds many short sums term by term, and few long ones row by row,
+// unless their terms lie across the waves of a recurrence.
 func (k *compiler) buildSums(c *class, rows *series) *node {
 	terms := len(c.args)
 	if c.kind == dotClass {
 		terms /= 2
 	}
-	if terms < 6 || terms <= 2*rows.n {
+	if terms < 6 || terms <= 2*rows.n || rows.n >= 4 && slices.ContainsFunc(c.sources, (*class).cyclic) {
 		var total *node
 		for i := range terms {
 			x := k.column(c.args[i].pick(rows))

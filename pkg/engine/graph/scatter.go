@@ -1,49 +1,81 @@
 package graph
 
-// route adds the cells in from to the rows of a column that to refers to.
+// route is the adjoint of a gather or slice, on its way to the rows of one source.
 type route struct {
-	from, to series
-	masked   bool
+	adjoint
+	rows int    // of the adjoint
+	from series // which of them go; all, in order, if empty
+	to   series
 }
 
-// route sends each cell of from to the adjoint of the cell that to lists.
-func (d *differentiator) route(from, to series, masked bool) {
-	send := func(r route) {
-		if x := d.nodes[r.to.at(0).class()]; x.active {
-			d.routes[x.id] = append(d.routes[x.id], r)
-		}
-	}
+// route sends each row of a to the adjoint of the cell that to lists.
+func (d *differentiator) route(a adjoint, to series) {
 	groups := groupByClass(&to)
-	if len(groups) == 1 && groups[0].n == to.n {
-		send(route{from, to, masked})
-		return
-	}
-	sources := map[int]*series{}
+	from := map[int]*series{}
 	for _, group := range groups {
-		sources[group.at(0).class()] = &series{}
+		from[group.at(0).class()] = &series{}
 	}
-	for i := range to.n {
-		if cell := to.at(i); !cell.known() {
-			sources[cell.class()].append(from.at(i))
+	if len(groups) > 1 || groups[0].n < to.n {
+		for i := range to.n {
+			if cell := to.at(i); !cell.known() {
+				from[cell.class()].append(reference(0, i))
+			}
 		}
 	}
 	for _, group := range groups {
-		send(route{*sources[group.at(0).class()], group, masked})
+		if x := d.nodes[group.at(0).class()]; x.active {
+			d.routes[x.id] = append(d.routes[x.id], route{a, to.n, *from[x.id], group})
+		}
 	}
 }
 
-// scatter returns the column of n rows that routes add up to, and whether they
-// reach every row. If none is reached twice, it is a gather.
-func (d *differentiator) scatter(routes []route, n int) (sum *node, complete bool) {
+// receive adds the routes that lead to x to its adjoint. A long one goes alone,
+// so that its factors multiply the few sums and not its many rows.
+func (d *differentiator) receive(x *node) {
+	var together []route
+	for _, r := range d.routes[x.id] {
+		if r.to.n >= 4*x.n || len(d.routes[x.id]) == 1 {
+			outer := adjoint{factor: r.factor, scalar: r.scalar}
+			r.factor, r.scalar = 1, nil
+			d.receiveAll(x, outer, []route{r})
+		} else {
+			together = append(together, r)
+		}
+	}
+	if together != nil {
+		d.receiveAll(x, adjoint{factor: 1}, together)
+	}
+}
+
+// receiveAll contributes outer times the sum of routes to x.
+func (d *differentiator) receiveAll(x *node, outer adjoint, routes []route) {
+	sources := make([]series, len(routes))
+	for i, r := range routes {
+		outer.needs |= r.needs
+		if sources[i] = d.value(r.adjoint).cells(r.rows); r.from.n > 0 {
+			sources[i] = sources[i].pick(&r.from)
+		}
+	}
+	sum, complete := d.scatter(routes, sources, x.n)
+	if outer = d.times(outer, sum); !complete {
+		outer.needs = afterBranch // the rows that nothing uses may hold anything
+	}
+	d.contribute(x, outer, x.n)
+}
+
+// scatter returns the column of n rows that the cells in sources add up to along
+// their routes, and whether those reach every row. If they reach none twice, it is
+// a gather.
+func (d *differentiator) scatter(routes []route, sources []series, n int) (sum *node, complete bool) {
 	cells, reached, count, overlap := make([]Real, n), make([]bool, n), 0, false
-	for _, r := range routes {
+	for k, r := range routes {
 		for i := range r.to.n {
 			row := r.to.at(i).row()
 			if reached[row] {
 				overlap = true
 				continue
 			}
-			cells[row], reached[row] = r.from.at(i), true
+			cells[row], reached[row] = sources[k].at(i), true
 			count++
 		}
 	}
@@ -51,8 +83,8 @@ func (d *differentiator) scatter(routes []route, n int) (sum *node, complete boo
 		return d.gather(seriesOf(cells)), count == n
 	}
 	deposits := make([]*node, len(routes))
-	for i, r := range routes {
-		deposits[i] = d.add(node{kind: depositNode, values: r.to, args: []*node{d.gatherAll(r.from)}})
+	for k, r := range routes {
+		deposits[k] = d.add(node{kind: depositNode, values: r.to, args: []*node{d.gatherAll(sources[k])}})
 	}
 	sum = d.add(node{kind: scatterNode, n: n, args: deposits})
 	for _, deposit := range deposits {

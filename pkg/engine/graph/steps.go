@@ -2,6 +2,7 @@ package graph
 
 import (
 	"slices"
+	"sort"
 
 	"github.com/chainmill/chainmill/pkg/engine/vec"
 )
@@ -87,7 +88,8 @@ func (k *compiler) buildSteps(component *component, rows []Real) {
 			s.order = append(s.order, step{int32(i), sc.index[x.row()]})
 		}
 	}
-	x := k.add(node{kind: stepsNode, n: size, steps: s, args: outers})
+	// A spare row makes every use a slice or gather, whose adjoint comes by a route.
+	x := k.add(node{kind: stepsNode, n: size + 1, steps: s, args: outers})
 	for _, c := range component.classes {
 		sc := classes[c.id]
 		c.settle(&sc.rows, x, s.strands[sc.last].offset)
@@ -158,7 +160,11 @@ func (k *compiler) stepOperand(component *component, refs series, position func(
 // that is a sparse triangular solve: one multiply-add for each inner operand.
 func (d *differentiator) pullSteps(x *node, a adjoint) {
 	args := []*node{d.widen(d.value(a), x.n)}
-	for _, s := range x.steps.strands {
+	live := x.steps.differentiated(d.routes[x.id])
+	for k, s := range x.steps.strands {
+		if !live[k] {
+			continue
+		}
 		first, second := d.operandColumn(x, s, 0), d.operandColumn(x, s, min(1, len(s.operands)-1))
 		for i := range s.operands {
 			if o := &s.operands[i]; flows(s.op, i) {
@@ -171,14 +177,45 @@ func (d *differentiator) pullSteps(x *node, a adjoint) {
 	}
 	back := d.add(node{kind: stepsAdjointNode, n: x.n, steps: x.steps, args: args})
 	for _, s := range x.steps.strands {
-		own := d.times(adjoint{factor: 1, masked: true}, d.slice(back, s.offset, s.n))
+		own := d.times(adjoint{factor: 1, needs: afterBranch}, d.slice(back, s.offset, s.n))
 		for _, o := range s.operands {
 			if o.outer != nil && o.partial != nil {
 				// Its rows that come from inside are constants, and take nothing.
-				d.chain(o.outer, own, o.partial, s.n)
+				if gates(s.op) {
+					d.contribute(o.outer, d.gated(own, o.partial, false), s.n)
+				} else {
+					d.chain(o.outer, own, o.partial, s.n)
+				}
 			}
 		}
 	}
+}
+
+// differentiated reports for each strand whether an adjoint can reach it, from
+// the routes that lead to the recurrence's node.
+func (s *steps) differentiated(routes []route) []bool {
+	live := make([]bool, len(s.strands))
+	var reach func(position int)
+	reach = func(position int) {
+		k := sort.Search(len(s.strands), func(k int) bool { return position < s.strands[k].offset+s.strands[k].n })
+		if live[k] {
+			return
+		}
+		live[k] = true
+		for i, o := range s.strands[k].operands {
+			for _, inner := range o.inner {
+				if inner >= 0 && flows(s.strands[k].op, i) {
+					reach(int(inner))
+				}
+			}
+		}
+	}
+	for _, r := range routes {
+		for i := range r.to.n {
+			reach(r.to.at(i).row())
+		}
+	}
+	return live
 }
 
 // operandColumn returns operand i of all the rows of a strand of x.
@@ -234,6 +271,8 @@ func (e *emitter) stepsAdjoint(x *node) {
 				e.add(vec.Instr{Op: vec.Add, N: 1, Dst: to, A: own, B: to})
 			case o.partial.is(-1):
 				e.add(vec.Instr{Op: vec.Sub, N: 1, Dst: to, A: to, B: own})
+			case gates(s.op):
+				e.add(vec.Instr{Op: vec.MulZeroAdd, N: 1, Dst: to, A: e.at(o.partial, row), B: own, C: to})
 			default:
 				e.add(vec.Instr{Op: vec.MulZeroAdd, N: 1, Dst: to, A: own, B: e.at(o.partial, row), C: to})
 			}

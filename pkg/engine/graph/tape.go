@@ -130,11 +130,13 @@ func (t *Tape) record(op vec.Op, x, y, _ Real) Real {
 	if !flows(op, 0) {
 		return Const(out)
 	}
-	if !x.known() {
-		t.link(x, partial(numbers{}, op, 0, a, b, out))
-	}
-	if !y.known() {
-		t.link(y, partial(numbers{}, op, 1, a, b, out))
+	for i, operand := range [...]Real{x, y} {
+		if operand.known() {
+			continue
+		}
+		if p := partial(numbers{}, op, i, a, b, out); p != 0 || !gates(op) {
+			t.link(operand, p)
+		}
 	}
 	return t.Input(out)
 }
