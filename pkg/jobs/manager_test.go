@@ -1,0 +1,285 @@
+package jobs_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/chainmill/chainmill/pkg/jobs"
+	"github.com/chainmill/chainmill/pkg/jobs/local"
+)
+
+// scripted is a kind whose input is the time to compute for, such as "2s", or a way to go wrong. A
+// job needs one unit of memory for each "+" after that.
+type scripted struct{ store jobs.Store }
+
+func (s scripted) Plan(ctx context.Context, inputs jobs.Chunks, _ *jobs.Workers) (jobs.Plan, error) {
+	input, err := inputs.Read(ctx, s.store, "script")
+	script := strings.TrimRight(string(input), "+")
+	switch script {
+	case "invalid":
+		err = jobs.Faultf(jobs.Invalid, "no")
+	case "endless plan":
+		<-ctx.Done()
+		err = ctx.Err()
+	}
+	return jobs.Plan{Request: input, Memory: memoryUnit * int64(len(input)-len(script)), Run: func(ctx context.Context, workers *jobs.Workers) (jobs.Outcome, error) {
+		permit, err := workers.Acquire(ctx)
+		if err != nil {
+			return jobs.Outcome{}, err
+		}
+		defer permit.Release()
+		total, err := time.ParseDuration(script)
+		if err != nil {
+			panic("a secret")
+		}
+		var done time.Duration
+		for ; done < total && err == nil; err = permit.Yield(ctx) {
+			time.Sleep(time.Millisecond)
+			done += time.Millisecond
+			workers.Report(done.Milliseconds(), total.Milliseconds())
+		}
+		return jobs.Outcome{Result: []byte(done.String())}, err
+	}}, err
+}
+
+const memoryUnit = 1000
+
+// fillable is a store whose disk can be full.
+type fillable struct {
+	*local.Store
+	full atomic.Bool
+}
+
+func (s *fillable) Put(ctx context.Context, job jobs.Job) error {
+	if s.full.Load() {
+		return jobs.ErrStorageFull
+	}
+	return s.Store.Put(ctx, job)
+}
+
+type fixture struct {
+	*testing.T
+	store   *fillable
+	manager *jobs.Manager
+}
+
+// test runs on synctest's clock, with one worker, four units of memory and room for five jobs.
+func test(t *testing.T, body func(f *fixture)) {
+	dir := t.TempDir()
+	synctest.Test(t, func(t *testing.T) {
+		store, err := local.Open(dir)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer store.Close()
+		f := &fixture{T: t, store: &fillable{Store: store}}
+		f.start()
+		defer func() { f.manager.Close() }()
+		body(f)
+	})
+}
+
+func (f *fixture) start() {
+	var err error
+	f.manager, err = jobs.Start(f.Context(), jobs.Config{
+		Limits: jobs.Limits{Workers: 1, Memory: 4 * memoryUnit, Jobs: 5, JobsPerOwner: 4, RequestTime: time.Minute},
+		Store:  f.store, Kinds: map[string]jobs.Kind{"scripted": scripted{f.store}}, Log: zap.NewNop(),
+	})
+	if err != nil {
+		f.Fatal(err)
+	}
+}
+
+func submission(owner, script string) jobs.Submission {
+	return jobs.Submission{Owner: owner, Kind: "scripted", Chunks: jobs.Chunks{jobs.BytesChunk("script", []byte(script))}}
+}
+
+func (f *fixture) submit(s jobs.Submission) jobs.Job {
+	f.Helper()
+	job, err := f.manager.Submit(f.Context(), s, 0)
+	if err != nil {
+		f.Fatal(err)
+	}
+	synctest.Wait()
+	return job
+}
+
+// want waits for a job to end, at most so long, and checks its state.
+func (f *fixture) want(job jobs.Job, wait time.Duration, state jobs.State) jobs.Job {
+	f.Helper()
+	job, err := f.manager.Get(f.Context(), job.Owner, job.ID, wait)
+	if err != nil || job.State != state {
+		f.Fatalf("the job is %s (%v, %v), want %s", job.State, job.Fault, err, state)
+	}
+	return job
+}
+
+func (f *fixture) wantResult(job jobs.Job, computed time.Duration) {
+	f.Helper()
+	result, err := job.Chunks.Read(f.Context(), f.store, jobs.RoleResult)
+	if got, _ := time.ParseDuration(string(result)); err != nil || (got-computed).Abs() > time.Millisecond {
+		f.Errorf("the result is %q (%v), want %v", result, err, computed)
+	}
+}
+
+func (f *fixture) wantFault(code jobs.Code) func(jobs.Job, error) {
+	return func(_ jobs.Job, err error) {
+		f.Helper()
+		if err == nil || jobs.FaultOf(err).Code != code {
+			f.Errorf("got %v, want a fault with the code %s", err, code)
+		}
+	}
+}
+
+func (f *fixture) wantIdle() {
+	f.Helper()
+	synctest.Wait()
+	if load := f.manager.Load(); load != (jobs.Load{}) {
+		f.Errorf("the load is %+v, want none", load)
+	}
+}
+
+func TestShortJobDoesNotWaitForLongOnes(t *testing.T) {
+	test(t, func(f *fixture) {
+		long := f.submit(submission("ann", "1h"))
+		f.submit(submission("ann", "1h"))
+		f.wantResult(f.want(f.submit(submission("ann", "10ms")), 50*time.Millisecond, jobs.Succeeded), 10*time.Millisecond)
+		if progress := f.want(long, 0, jobs.Running).Progress; progress.Done == 0 || progress.Total != 3_600_000 {
+			f.Errorf("the long job's progress is %+v", progress)
+		}
+	})
+}
+
+func TestCancelAndTimeoutKeepTheWorkSoFar(t *testing.T) {
+	test(t, func(f *fixture) {
+		job := f.submit(submission("ann", "1h"))
+		time.Sleep(time.Second)
+		for range 2 {
+			if _, err := f.manager.Cancel(f.Context(), "ann", job.ID); err != nil {
+				f.Fatal(err)
+			}
+		}
+		f.wantResult(f.want(job, 0, jobs.Cancelled), time.Second)
+
+		limited := submission("ann", "1h")
+		limited.Timeout = 2 * time.Second
+		job = f.want(f.submit(limited), time.Minute, jobs.Failed)
+		f.wantResult(job, 2*time.Second)
+		f.wantFault(jobs.TimedOut)(job, job.Fault)
+		f.wantFault(jobs.WrongState)(f.manager.Cancel(f.Context(), "ann", job.ID))
+		f.wantIdle()
+	})
+}
+
+func TestPanicFailsOneJob(t *testing.T) {
+	test(t, func(f *fixture) {
+		job := f.want(f.submit(submission("ann", "panic")), time.Second, jobs.Failed)
+		if job.Fault.Code != jobs.Internal || strings.Contains(job.Fault.Message, "secret") {
+			f.Errorf("the fault is %+v", job.Fault)
+		}
+		f.want(f.submit(submission("ann", "1ms")), time.Second, jobs.Succeeded)
+	})
+}
+
+func TestJobsWaitForMemory(t *testing.T) {
+	test(t, func(f *fixture) {
+		first := f.submit(submission("ann", "1s++"))
+		f.submit(submission("ann", "1h+"))
+		older, newer := f.submit(submission("ann", "1s+++")), f.submit(submission("bob", "1s+++"))
+		f.want(f.submit(submission("bob", "1ms+")), time.Second, jobs.Succeeded)
+		f.want(newer, 0, jobs.Queued)
+		f.want(first, time.Minute, jobs.Succeeded)
+		// Ann holds memory already, so Bob goes first.
+		synctest.Wait()
+		f.want(newer, 0, jobs.Running)
+		f.want(older, 0, jobs.Queued)
+		f.want(older, time.Minute, jobs.Succeeded)
+	})
+}
+
+func TestRefusalsLeaveNothing(t *testing.T) {
+	test(t, func(f *fixture) {
+		for script, code := range map[string]jobs.Code{"invalid": jobs.Invalid, "1s+++++": jobs.TooLarge, "endless plan": jobs.TooLarge} {
+			f.wantFault(code)(f.manager.Submit(f.Context(), submission("ann", script), 0))
+		}
+		f.store.full.Store(true)
+		f.wantFault(jobs.StorageFull)(f.manager.Submit(f.Context(), submission("ann", "1h"), 0))
+		time.Sleep(time.Second)
+		f.wantIdle()
+		if page, _, err := f.manager.List(f.Context(), "ann", "", 10); len(page) > 0 || err != nil {
+			f.Errorf("the list is %v, %v", page, err)
+		}
+	})
+}
+
+func TestQueueIsBounded(t *testing.T) {
+	test(t, func(f *fixture) {
+		var job jobs.Job
+		for range 4 {
+			job = f.submit(submission("ann", "1h++++"))
+		}
+		f.wantFault(jobs.TooManyJobs)(f.manager.Submit(f.Context(), submission("ann", "1h"), 0))
+		f.submit(submission("bob", "1h"))
+		f.wantFault(jobs.Unavailable)(f.manager.Submit(f.Context(), submission("bob", "1h"), 0))
+		if err := f.manager.Delete(f.Context(), "ann", job.ID); err != nil {
+			f.Fatal(err)
+		}
+		f.wantFault(jobs.NotFound)(f.manager.Get(f.Context(), "ann", job.ID, 0))
+		f.submit(submission("ann", "1h"))
+	})
+}
+
+func TestRestartRunsUnfinishedJobsAgain(t *testing.T) {
+	test(t, func(f *fixture) {
+		finished := f.want(f.submit(submission("ann", "5ms")), time.Second, jobs.Succeeded)
+		running, queued := f.submit(submission("ann", "1s++++")), f.submit(submission("ann", "2s++++"))
+		time.Sleep(time.Second / 2)
+		f.manager.Close()
+		f.wantFault(jobs.Unavailable)(f.manager.Submit(f.Context(), submission("ann", "1ms"), 0))
+		f.start()
+		f.wantResult(f.want(running, time.Minute, jobs.Succeeded), time.Second)
+		f.wantResult(f.want(queued, time.Minute, jobs.Succeeded), 2*time.Second)
+		if again := f.want(finished, 0, jobs.Succeeded); !again.Finished.Equal(finished.Finished) {
+			f.Error("the finished job ran again")
+		}
+		f.wantIdle()
+	})
+}
+
+func TestResultThatCannotBeStoredIsNotShown(t *testing.T) {
+	test(t, func(f *fixture) {
+		job := f.submit(submission("ann", "1s"))
+		f.store.full.Store(true)
+		job = f.want(job, time.Minute, jobs.Failed)
+		f.wantFault(jobs.StorageFull)(job, job.Fault)
+		f.store.full.Store(false)
+		f.manager.Close()
+		f.start()
+		f.wantResult(f.want(job, time.Minute, jobs.Succeeded), time.Second)
+	})
+}
+
+func TestJobsExpire(t *testing.T) {
+	test(t, func(f *fixture) {
+		brief := submission("ann", "1ms")
+		brief.TTL = time.Second
+		kept, job := f.submit(submission("ann", "1ms")), f.want(f.submit(brief), time.Second, jobs.Succeeded)
+		time.Sleep(2 * time.Second)
+		f.wantFault(jobs.NotFound)(f.manager.Get(f.Context(), "ann", job.ID, 0))
+		if page, _, _ := f.manager.List(f.Context(), "ann", "", 10); len(page) != 1 {
+			f.Errorf("the list is %v", page)
+		}
+		time.Sleep(time.Hour)
+		if _, err := f.store.Get(f.Context(), job.ID); !errors.Is(err, jobs.ErrNotFound) {
+			f.Errorf("the store still has the job: %v", err)
+		}
+		f.want(kept, 0, jobs.Succeeded)
+	})
+}

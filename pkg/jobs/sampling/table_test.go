@@ -1,0 +1,52 @@
+package sampling
+
+import (
+	"bytes"
+	"slices"
+	"testing"
+
+	"github.com/chainmill/chainmill/pkg/engine"
+)
+
+// counting is a table whose values say where they are.
+type counting []int
+
+func (c counting) Variables() []string { return []string{"a", "m[2,1]", "z"} }
+func (c counting) Chains() int         { return len(c) }
+func (c counting) Len(chain int) int   { return c[chain] }
+
+func (c counting) Read(dst []float64, variable, chain, from int) error {
+	for i := range dst {
+		dst[i] = float64(variable)*1e8 + float64(chain)*1e6 + float64(from+i)
+	}
+	return nil
+}
+
+func TestTableReadsAsItWasWritten(t *testing.T) {
+	for _, want := range []counting{{0}, {3, 0, 1}, {blockSize, 2*blockSize + 1, 5}} {
+		chunk, err := tableChunk("draws", want)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var content bytes.Buffer
+		if n, err := chunk.Content.WriteTo(&content); err != nil || n != chunk.Size || int(n) != content.Len() {
+			t.Fatalf("wrote %d of %d bytes: %v", n, chunk.Size, err)
+		}
+		got, err := readTable(chunk, bytes.NewReader(content.Bytes()))
+		if err != nil || !slices.Equal(got.Variables(), want.Variables()) {
+			t.Fatalf("read %v: %v", got, err)
+		}
+		for variable := range want.Variables() {
+			wanted, _ := engine.ReadVariable(want, variable)
+			if read, err := engine.ReadVariable(got, variable); err != nil || !slices.EqualFunc(read, wanted, slices.Equal) {
+				t.Errorf("variable %d of %v differs: %v", variable, want, err)
+			}
+		}
+		if last := want.Chains() - 1; want.Len(last) > 0 {
+			cut, _ := readTable(chunk, bytes.NewReader(content.Bytes()[:content.Len()-1]))
+			if cut.Read(make([]float64, 1), 2, last, want.Len(last)-1) == nil {
+				t.Error("a chunk that was cut short reads without an error")
+			}
+		}
+	}
+}
