@@ -74,7 +74,7 @@ func (p *Plan) prepare(poll model.Poll) (err error) {
 	if r.Seed == nil {
 		r.Seed = new(rand.Uint64N(1 << 31))
 	}
-	if p.model, err = model.Compile(poll, r.Model, r.Data, model.Options{Derived: r.Derived, Seed: *r.Seed}); err != nil {
+	if p.model, err = model.Compile(poll, r.Model, r.Data, model.Options{Derived: r.Derived, Seed: *r.Seed, Disable: r.DisablePasses}); err != nil {
 		return err
 	}
 	r.Data = nil

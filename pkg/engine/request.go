@@ -33,6 +33,8 @@ type Request struct {
 	// Derived maps names to expressions that are computed for each draw and summarised.
 	Derived map[string]string `json:"derived,omitempty"`
 	Until   *Until            `json:"until,omitempty"`
+	// DisablePasses names optimisations of the compiler to leave out, to measure or test them.
+	DisablePasses []string `json:"-"`
 }
 
 // Keep chooses what a run records.
