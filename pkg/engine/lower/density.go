@@ -16,8 +16,7 @@ type Density struct {
 	Jacobian bool // add that of the transforms, and what the program adds with jacobian +=
 	Gradient bool
 	Batch    int // points evaluated at once; 0 means 1
-	// Statements, unless nil, are run in place of the model block, of whose statements they are a
-	// subset (with the declarations that they need).
+	// Statements, unless nil, are run in place of the model block.
 	Statements []check.Stmt
 
 	strict bool // see interp.Mode
@@ -32,7 +31,7 @@ const (
 
 // Density compiles a log density. Its outputs are one log density for each point.
 func (m *Model) Density(poll func() error, d Density) (*Program, error) {
-	p := &Program{model: m, inputs: m.coordinates(d.Natural), density: d}
+	p := m.densityProgram(d)
 	run := func(machine *interp.Machine, x []graph.Real) []graph.Real {
 		return []graph.Real{p.logDensity(machine, x)}
 	}
@@ -46,6 +45,16 @@ func (m *Model) Density(poll func() error, d Density) (*Program, error) {
 	return p, err
 }
 
+func (m *Model) densityProgram(d Density) *Program {
+	p := &Program{model: m, code: m.program, inputs: m.coordinates(d.Natural), density: d}
+	if d.Statements != nil {
+		changed := *m.program.Program
+		changed.Blocks[syntax.Model] = d.Statements
+		p.code = interp.Compile(&changed)
+	}
+	return p
+}
+
 func (p *Program) logDensity(machine *interp.Machine, x []graph.Real) graph.Real {
 	m, d, blocks := p.model, &p.density, &p.model.program.Blocks
 	machine.Start(m.data, interp.Mode{Gradient: d.Gradient, Jacobian: d.Jacobian, Strict: d.strict})
@@ -55,11 +64,7 @@ func (p *Program) logDensity(machine *interp.Machine, x []graph.Real) graph.Real
 	}
 	machine.Run(blocks[syntax.TransformedParameters])
 	machine.Validate(blocks[syntax.TransformedParameters])
-	if d.Statements != nil {
-		machine.Run(d.Statements)
-	} else {
-		machine.RunModel()
-	}
+	machine.RunModel()
 	return machine.Target()
 }
 
@@ -134,7 +139,7 @@ func (r *Runner) interpretDensity(x, gradient []float64) (float64, error) {
 // gradient not finite there, or nil.
 func (m *Model) Explain(poll func() error, d Density, x []float64) error {
 	d.strict = true
-	r := (&Program{model: m, inputs: len(x), density: d}).NewRunner(poll)
+	r := m.densityProgram(d).NewRunner(poll)
 	r.host.Printer = nil
 	gradient := make([]float64, len(x))
 	logDensity, err := r.interpretDensity(x, gradient)

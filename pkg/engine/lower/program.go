@@ -9,6 +9,7 @@ import (
 // Program is a function of a point. It is safe for concurrent use.
 type Program struct {
 	model  *Model
+	code   *interp.Program
 	inputs int // coordinates of a point
 
 	density   Density           // of a log density; of an Output only the scale is set
@@ -43,7 +44,7 @@ func (p *Program) compile(poll func() error, points int, run body) (compiled, er
 		return compiled{}, nil
 	}
 	host, trace := m.newHost(poll), graph.NewTrace(points*p.inputs, m.traceLimit())
-	machine := m.program.OnTrace(host, trace)
+	machine := p.code.OnTrace(host, trace)
 	machine.Graph = graph.Options{Disable: m.options.Disable, Portable: m.options.Portable, Poll: func() {
 		if err := host.Poll(); err != nil {
 			panic(err)
@@ -104,7 +105,7 @@ type Runner struct {
 func (p *Program) NewRunner(poll func() error) *Runner {
 	r := &Runner{program: p, host: p.model.newHost(poll), tape: graph.NewTape()}
 	r.host.Printer = p.model.printer
-	r.machine = p.model.program.OnTape(r.host, r.tape)
+	r.machine = p.code.OnTape(r.host, r.tape)
 	if p.single.graph != nil {
 		r.single = p.single.graph.NewWorkspace(&r.host.Env)
 	}
