@@ -54,3 +54,15 @@ func withContext(before string, err error, after string) error {
 	explained.Message = before + ": " + fault.Message + "; " + after
 	return &explained
 }
+
+// blame moves a fault in the model to the field that caused it. Its line goes into the words.
+func blame(pointer string, err error) error {
+	fault, ok := errors.AsType[*Error](exported(err))
+	switch {
+	case !ok:
+		return err
+	case fault.Line > 0:
+		return refuse(pointer, "%s (line %d of the model)", fault.Message, fault.Line)
+	}
+	return refuse(pointer, "%s", fault.Message)
+}

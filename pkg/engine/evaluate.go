@@ -129,7 +129,7 @@ func naturalPoints(poll model.Poll, m *model.Model, objects []json.RawMessage) (
 			return nil, refuse(pointer, "a point needs a value for every parameter: %s", list(names))
 		}
 		if points[i], err = m.Place(poll, values, nil, model.Natural); err != nil {
-			return nil, err
+			return nil, blame(pointer, err)
 		}
 	}
 	return points, nil

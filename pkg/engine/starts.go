@@ -3,7 +3,6 @@ package engine
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -111,18 +110,10 @@ func (f *searcher) find(chain int) ([]float64, error) {
 	}
 	x, err := f.model.Place(f.poll, values, nil, f.scale)
 	if err != nil {
-		return nil, err
+		return nil, blame(f.pointer(chain), withContext("the start breaks a constraint", err, "start inside it, or leave start out"))
 	}
 	if f.gradient != nil && !f.viable(x) {
-		err := f.explain(x, "a sampler that follows gradients cannot start here", "start where the density is positive, or leave start out")
-		if fault := new(Error); errors.As(err, &fault) {
-			// The fault lies with the start, so its place in the model's text goes into words.
-			if fault.Line > 0 {
-				fault.Message += fmt.Sprintf(" (line %d of the model)", fault.Line)
-			}
-			return nil, refuse(f.pointer(chain), "%s", fault.Message)
-		}
-		return nil, err
+		return nil, blame(f.pointer(chain), f.explain(x, "a sampler that follows gradients cannot start here", "start where the density is positive, or leave start out"))
 	}
 	if f.alike {
 		f.sharedPoint = x
@@ -180,7 +171,9 @@ func (f *searcher) search(rng *random.Rand, values *model.Values, pointer string
 			return found, err
 		}
 	}
-	if first == nil {
+	if first == nil && values != nil {
+		return nil, blame(pointer, withContext("the start breaks a constraint", unplaced, "start inside it, or leave start out"))
+	} else if first == nil {
 		return nil, unplaced
 	}
 	advice := "declare bounds that match the model's support, or give a start"
