@@ -47,7 +47,7 @@ linters:
           files: ["**/pkg/engine/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/jobs}]
         engine:
-          files: ["**/pkg/engine/*/**", "!$test"]
+          files: ["**/pkg/engine/*/**", "!**/sampler/conformance/**", "!$test"] # that suite is itself a test
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine$}]
         sampler:
           files: ["**/pkg/engine/{diagnostics,model,lower,interp,check,library,constraint,data,value,dist,special,random,ode,linalg,graph,vec,syntax}/**", "!$test"]

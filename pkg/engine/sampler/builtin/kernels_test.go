@@ -114,7 +114,12 @@ func TestWalksLeaveAStartThatIsOutsideInEveryCoordinate(t *testing.T) {
 func TestTemperingEvensOutItsSwaps(t *testing.T) {
 	// The well deepens abruptly at one temperature, where a geometric ladder would seldom swap.
 	target := testtarget.New(1, func(x, _ []float64) float64 { return -x[0]*x[0]/200 + 30*math.Exp(-x[0]*x[0]/0.02) })
-	chain := target.Chain(t, `{"name": "tempering", "sampler": {"name": "slice"}, "max_temperature": 1e6}`, 0)
+	plan := target.Plan(t, `{"name": "tempering", "sampler": {"name": "slice"}, "max_temperature": 1e6}`)
+	plan.Warmup = 16000 // for a last round of 4000 sweeps
+	chain, err := plan.NewWorker(t.Context().Err).Start(random.New(1, 0, random.Sampling), []float64{0})
+	if err != nil {
+		t.Fatal(err)
+	}
 	testtarget.Draw(t, chain, 5000)
 	report := chain.Report()
 	for _, rung := range report.Rungs {
