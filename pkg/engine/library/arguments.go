@@ -52,6 +52,17 @@ func (e *Env) require(d graph.Domain, argument string, xs ...graph.Real) {
 	}
 }
 
+// blame, when deferred, adds the name of the function to a failed check that does not know it.
+func (e *Env) blame() {
+	switch r := recover().(type) {
+	case nil:
+	case *graph.DomainError:
+		graph.Failf("%s: %s", e.function, r.Message)
+	default:
+		panic(r)
+	}
+}
+
 func between(low, high float64) graph.Domain { return graph.Domain{Low: low, High: high} }
 
 func above(low int) graph.Domain {

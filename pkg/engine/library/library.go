@@ -20,8 +20,16 @@ type Env struct {
 	Arena *value.Arena
 	// AddJacobian receives the log Jacobian of the functions whose names end in _jacobian.
 	AddJacobian func(graph.Real)
+	// Poll, if set, is called now and then in a long call. It may block, or panic to stop.
+	Poll func()
 
 	function string // the one being called, for messages
+}
+
+func (e *Env) poll() {
+	if e.Poll != nil {
+		e.Poll()
+	}
 }
 
 // Overload is a function or operator resolved for one list of argument types. It is immutable.
@@ -109,13 +117,14 @@ type Function struct {
 	Signatures []string `json:"signatures"` // such as "(vector, vector) => real"
 }
 
-// Functions lists every function and operator in alphabetical order.
+// Functions lists every function and operator, those that take a function included, in alphabetical order.
 func Functions() []Function {
 	var all []Function
-	for _, name := range slices.Sorted(maps.Keys(registry)) {
-		fn := registry[name]
+	for name, fn := range registry {
 		all = append(all, Function{Name: name, Group: string(fn.group), Signatures: fn.signatures()})
 	}
+	all = append(all, higherOrder()...)
+	slices.SortFunc(all, func(f, g Function) int { return strings.Compare(f.Name, g.Name) })
 	return all
 }
 

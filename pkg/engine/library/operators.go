@@ -38,7 +38,7 @@ func init() {
 	})
 
 	g.binary("^", "(real, real) => real", (*graph.Builder).Pow)
-	g.binary(".^ pow", eachPair+"; "+withInts, (*graph.Builder).Pow)
+	g.binary(".^ pow", eachPair, (*graph.Builder).Pow)
 
 	g.def("' transpose", "(vector) => row_vector; (row_vector) => vector; (matrix) => matrix",
 		func(e *Env, a []value.Value) value.Value { return e.transpose(a[0]) })

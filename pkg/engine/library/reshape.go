@@ -42,14 +42,7 @@ func init() {
 	g.def("segment", "(T, int, int) => T"+anyVector+"; (array[] T, int, int) => array[] T",
 		func(e *Env, a []value.Value) value.Value { return e.slice(a[0], e.start(a[1]), e.size(a[2])) })
 	g.def("reverse", "(T) => T"+anyVector+"; (array[] T) => array[] T", func(e *Env, a []value.Value) value.Value {
-		out := e.Arena.Like(a[0])
-		out.Parts = e.Arena.Values(len(a[0].Parts))
-		for i, n := 0, out.Dims[0]; i < n; i++ {
-			to, from := out.At(i), a[0].At(n-1-i)
-			copy(to.Data, from.Data)
-			copy(to.Parts, from.Parts)
-		}
-		return out
+		return e.reverse(a[0])
 	})
 
 	g.def("row", "(matrix, int) => row_vector", func(e *Env, a []value.Value) value.Value {
@@ -126,6 +119,18 @@ func (e *Env) slice(v value.Value, start, n int) value.Value {
 	v.Dims = e.Arena.Dims(v.Dims...)
 	v.Dims[0] = n
 	return v
+}
+
+// reverse turns the first dimension around.
+func (e *Env) reverse(v value.Value) value.Value {
+	out := e.Arena.Like(v)
+	out.Parts = e.Arena.Values(len(v.Parts))
+	for i, n := 0, out.Dims[0]; i < n; i++ {
+		to, from := out.At(i), v.At(n-1-i)
+		copy(to.Data, from.Data)
+		copy(to.Parts, from.Parts)
+	}
+	return out
 }
 
 func (e *Env) block(m value.Value, top, left, rows, cols int) value.Value {

@@ -98,7 +98,7 @@ func init() {
 func init() {
 	const g = group("Link functions")
 
-	g.unary("logit", eachReal, func(b *graph.Builder, p graph.Real) graph.Real { return b.Log(b.Div(p, b.Sub(one, p))) })
+	g.unary("logit", eachReal, logit)
 	g.unary("inv_logit", eachReal, (*graph.Builder).InvLogit)
 	g.unary("log_inv_logit", eachReal, special.LogInvLogit)
 	g.unary("log1m_inv_logit", eachReal, func(b *graph.Builder, x graph.Real) graph.Real { return b.Neg(b.Log1pExp(x)) })
@@ -205,3 +205,5 @@ func powerOfTwo(b *graph.Builder, x graph.Real) graph.Real { return b.Pow(graph.
 func logInvLogitDiff(b *graph.Builder, x, y graph.Real) graph.Real {
 	return b.Add(b.Sub(special.LogInvLogit(b, x), b.Log1pExp(y)), special.Log1mExp(b, b.Sub(y, x)))
 }
+
+func logit(b *graph.Builder, p graph.Real) graph.Real { return b.Log(b.Div(p, b.Sub(one, p))) }

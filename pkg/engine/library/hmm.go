@@ -1,0 +1,182 @@
+package library
+
+import (
+	"math"
+	"slices"
+
+	"github.com/chainmill/chainmill/pkg/engine/graph"
+	"github.com/chainmill/chainmill/pkg/engine/value"
+)
+
+func init() {
+	const g, model = group("Hidden Markov models"), "(matrix, matrix, vector)"
+
+	g.density("hmm_marginal", model, func(e *Env, a []value.Value) graph.Real {
+		out := e.Arena.Reals(1)
+		h, densities := e.hiddenMarkov(a)
+		e.Apply(h, out, densities, a[1].Data, a[2].Data)
+		return out[0]
+	})
+	g.def("hmm_hidden_state_prob", model+" => matrix", func(e *Env, a []value.Value) value.Value {
+		h, densities := e.hiddenMarkov(a)
+		h.gives = hiddenProbabilities
+		out := e.Arena.New(value.Matrix, h.steps, h.states)
+		e.Apply(h, out.Data, densities, a[1].Data, a[2].Data)
+		return e.transpose(e.each(out, (*graph.Builder).Detach)) // as in Stan
+	})
+	g.def("hmm_latent_rng", model+" => array[] int", func(e *Env, a []value.Value) value.Value {
+		h, densities := e.hiddenMarkov(a)
+		h.gives = hiddenPath
+		out, uniforms := e.Arena.New(value.Vector, h.steps), e.list(h.steps, func(int) graph.Real { return e.Call(uniformDraw) })
+		e.Apply(h, out.Data, densities, a[1].Data, a[2].Data, uniforms)
+		return e.each(out, (*graph.Builder).Detach)
+	})
+}
+
+// hiddenMarkov checks the arguments, and gives the log densities step by step.
+func (e *Env) hiddenMarkov(a []value.Value) (hmm, []graph.Real) {
+	h := hmm{states: a[0].Rows(), steps: a[0].Cols()}
+	nonEmpty(a[0], "the matrix of log densities")
+	sameSize("the rows of the transition matrix", order(a[1]), "the rows of the log densities", h.states)
+	sameSize("the number of initial probabilities", len(a[2].Data), "the rows of the log densities", h.states)
+	for i := range h.states {
+		e.simplex("a row of the transition matrix", row(a[1], i))
+	}
+	e.simplex("the vector of initial probabilities", a[2].Data)
+	return h, e.transpose(a[0]).Data
+}
+
+// hmm is the Operation of the scaled forward-backward algorithm (Rabiner 1989). It takes the log
+// densities, the transition matrix, the initial probabilities and, for a path, a uniform draw per step.
+type hmm struct {
+	states, steps int
+	gives         hmmResult
+}
+
+type hmmResult uint8
+
+const (
+	logLikelihood hmmResult = iota
+	hiddenProbabilities
+	hiddenPath
+)
+
+func (h hmm) Instance(*graph.Env) graph.Instance {
+	n := h.states * h.steps
+	return &hmmFilter{hmm: h, filtered: make([]float64, n), evidence: make([]float64, n), scratch: make([]float64, 2*h.states)}
+}
+
+type hmmFilter struct {
+	hmm
+	filtered []float64 // the probability of each state, given the observations so far
+	evidence []float64 // its ratio to that before the step's own observation
+	scratch  []float64
+}
+
+// split serves the inputs and their adjoints alike.
+func (h hmm) split(in []float64) (densities, transitions, initial, uniforms []float64) {
+	i, j := h.states*h.steps, h.states*(h.steps+h.states)
+	return in[:i], in[i:j], in[j : j+h.states], in[j+h.states:]
+}
+
+// of gives row t of a table with a column for each state.
+func (h hmm) of(table []float64, t int) []float64 { return table[t*h.states : (t+1)*h.states] }
+
+func (f *hmmFilter) Forward(out, in []float64) error {
+	densities, transitions, initial, uniforms := f.split(in)
+	total := f.filter(densities, transitions, initial)
+	switch {
+	case !graph.Finite.Contains(total):
+		return &graph.DomainError{Message: "the observations of a hidden Markov model have no positive, finite density"}
+	case f.gives == hiddenProbabilities:
+		f.smooth(transitions, out, nil)
+	case f.gives == hiddenPath:
+		f.samplePath(transitions, uniforms, out)
+	default:
+		out[0] = total
+	}
+	return nil
+}
+
+func (f *hmmFilter) filter(densities, transitions, initial []float64) (total float64) {
+	for t := range f.steps {
+		p, evidence, logs := f.of(f.filtered, t), f.of(f.evidence, t), f.of(densities, t)
+		if t == 0 {
+			copy(p, initial)
+		} else {
+			clear(p)
+			for i, from := range f.of(f.filtered, t-1) {
+				for j, move := range f.of(transitions, i) {
+					p[j] += from * move
+				}
+			}
+		}
+		top, scale := slices.Max(logs), 0.0
+		for k := range p {
+			evidence[k] = math.Exp(logs[k] - top)
+			scale += p[k] * evidence[k]
+		}
+		for k := range p {
+			evidence[k] /= scale
+			p[k] *= evidence[k]
+		}
+		total += top + math.Log(scale)
+	}
+	return total
+}
+
+// smooth sets each state's probability given all observations, which is also the derivative of the
+// log likelihood by its log density. It adds that by the transitions to dTransitions, unless that is
+// nil, and returns that by the initial probabilities.
+func (f *hmmFilter) smooth(transitions, smoothed, dTransitions []float64) []float64 {
+	future, ratio := f.of(f.scratch, 0), f.of(f.scratch, 1)
+	for k := range future {
+		future[k] = 1
+	}
+	for t := f.steps - 1; ; t-- {
+		for k, later := range future {
+			f.of(smoothed, t)[k], ratio[k] = f.of(f.filtered, t)[k]*later, f.of(f.evidence, t)[k]*later
+		}
+		if t == 0 {
+			return ratio
+		}
+		for i, from := range f.of(f.filtered, t-1) {
+			future[i] = 0
+			for j, move := range f.of(transitions, i) {
+				future[i] += move * ratio[j]
+				if dTransitions != nil {
+					dTransitions[i*f.states+j] += from * ratio[j]
+				}
+			}
+		}
+	}
+}
+
+// samplePath draws each state given the next, from the last.
+func (f *hmmFilter) samplePath(transitions, uniforms, path []float64) {
+	totals := f.of(f.scratch, 0)
+	for t, next := f.steps-1, -1; t >= 0; t-- {
+		total := 0.0
+		for k, p := range f.of(f.filtered, t) {
+			if next >= 0 {
+				p *= f.of(transitions, k)[next]
+			}
+			total += p
+			totals[k] = total
+		}
+		next, _ = slices.BinarySearch(totals[:f.states-1], uniforms[t]*total)
+		path[t] = float64(next + 1)
+	}
+}
+
+func (f *hmmFilter) Backward(inAdjoint, outAdjoint, _, in []float64) {
+	if f.gives != logLikelihood {
+		return
+	}
+	_, transitions, _, _ := f.split(in)
+	dDensities, dTransitions, dInitial, _ := f.split(inAdjoint)
+	copy(dInitial, f.smooth(transitions, dDensities, dTransitions))
+	for i := range inAdjoint {
+		inAdjoint[i] *= outAdjoint[0]
+	}
+}

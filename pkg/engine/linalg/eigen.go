@@ -1,0 +1,64 @@
+package linalg
+
+import (
+	"errors"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/lapack"
+	"gonum.org/v1/gonum/lapack/gonum"
+
+	"github.com/chainmill/chainmill/pkg/engine/graph"
+	"github.com/chainmill/chainmill/pkg/engine/vec"
+)
+
+var errNoEigenvalues = errors.New("an eigendecomposition needs a matrix of finite numbers")
+
+// SymmetricEigen is the Operation that gives the eigenvalues of a symmetric N × N matrix, in
+// ascending order, and then the matrix whose columns are its eigenvectors.
+type SymmetricEigen struct{ N int }
+
+// Instance implements graph.Operation.
+func (e SymmetricEigen) Instance(*graph.Env) graph.Instance {
+	return &eigen{e.N, make([]float64, 2*e.N*e.N+3*e.N)}
+}
+
+type eigen struct {
+	n    int
+	work []float64
+}
+
+func (e *eigen) Forward(out, in []float64) error {
+	for _, x := range in {
+		if !graph.Finite.Contains(x) {
+			return errNoEigenvalues
+		}
+	}
+	n := e.n
+	copy(out[n:], in)
+	// The least workspace selects the unblocked code, which starts no goroutines.
+	if !(gonum.Implementation{}).Dsyev(lapack.EVCompute, blas.Lower, n, out[n:], n, out[:n], e.work, 3*n) {
+		return errNoEigenvalues
+	}
+	return nil
+}
+
+// Backward is section 3.1 of Giles (2008).
+func (e *eigen) Backward(inAdjoint, outAdjoint, out, _ []float64) {
+	n := e.n
+	values, v := out[:n], vec.RowMajor(out[n:], n, n)
+	clear(e.work)
+	core, half := vec.RowMajor(e.work[:n*n], n, n), vec.RowMajor(e.work[n*n:2*n*n], n, n)
+	vec.MatMulAdd(core, 1, v.T(), vec.RowMajor(outAdjoint[n:], n, n))
+	for i := range n {
+		for j := range n {
+			switch x := &core.Data[i*n+j]; {
+			case i == j:
+				*x = outAdjoint[i]
+			case *x != 0: // unused vectors must not bring in a division at a repeated value
+				*x /= values[j] - values[i]
+			}
+		}
+	}
+	vec.MatMulAdd(half, 1, v, core)
+	vec.MatMulAdd(vec.RowMajor(inAdjoint, n, n), 1, half, v.T())
+}
