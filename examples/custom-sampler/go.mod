@@ -1,0 +1,3 @@
+module example.com/custom-sampler
+
+go 1.26.0
