@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/chainmill/chainmill/pkg/engine/model"
 )
@@ -65,4 +66,22 @@ func blame(pointer string, err error) error {
 		return refuse(pointer, "%s (line %d of the model)", fault.Message, fault.Line)
 	}
 	return refuse(pointer, "%s", fault.Message)
+}
+
+// printedTail is how many bytes of a program's output accompany a fault.
+const printedTail = 2000
+
+// failure adds to a fault what the program printed, which is how its author would look for the cause.
+func (p *Plan) failure(err error) error {
+	fault, ok := errors.AsType[*Error](exported(err))
+	if !ok {
+		return err
+	}
+	explained := *fault
+	if p.model != nil {
+		if printed := p.model.Printed(); printed != "" {
+			explained.Message += "\nThe program last printed:\n" + strings.ToValidUTF8(printed[max(0, len(printed)-printedTail):], "")
+		}
+	}
+	return &explained
 }

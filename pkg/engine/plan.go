@@ -56,7 +56,7 @@ func Prepare(ctx context.Context, request Request, scheduler Scheduler) (*Plan, 
 		return p.prepare(w.poll)
 	})
 	if err != nil {
-		return nil, exported(err)
+		return nil, p.failure(err)
 	}
 	return p, nil
 }

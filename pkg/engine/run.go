@@ -49,7 +49,7 @@ func (p *Plan) Run(ctx context.Context, scheduler Scheduler) (*Output, error) {
 		out.Warnings = append(p.remarks(last), Warning{Code: "incomplete", Message: "The run was stopped early. It holds the draws so far, " +
 			"and its chains may differ in length; they have not been checked for convergence."})
 	} else if err != nil {
-		return nil, exported(err)
+		return nil, p.failure(err)
 	}
 
 	r := &out.Result

@@ -357,6 +357,12 @@ func TestSimulationPrints(t *testing.T) {
 	}
 }
 
+func TestAFatalErrorComesWithWhatWasPrinted(t *testing.T) {
+	_, err := engine.Run(t.Context(), request(t, stan(`parameters { real x; }
+		model { x ~ normal(0, 3); if (x > 4) { print("far out"); fatal_error("too far"); } }`)))
+	wantRefusal(t, err, "/model/stan", "too far", "far out")
+}
+
 func TestDiagnose(t *testing.T) {
 	out := run(t, binomial)
 	details, err := engine.Diagnose(t.Context(), &out.Result, out.Draws, engine.Workers(2))
