@@ -204,7 +204,7 @@ func (c *checker) projection(e *syntax.Projection) Expr {
 }
 
 func (c *checker) indexed(e *syntax.Indexed) Expr {
-	x := c.expr(e.X)
+	x := c.withRank(c.expr(e.X), len(e.Indices))
 	if rank := x.Type().Rank(); len(e.Indices) > rank {
 		panic(e.Errorf("too many indices: %s takes %d, not %d", article(x.Type()), rank, len(e.Indices)))
 	}

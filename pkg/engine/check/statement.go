@@ -152,7 +152,7 @@ func (c *checker) loop(s *syntax.For) Stmt {
 		from, to := c.integer(s.From, what), c.integer(s.To, what)
 		return &For{c.node(s.Pos), declare(intType).Variable, from, to, c.loopBody(s.Body)}
 	}
-	over := c.preferInts(c.expr(s.From))
+	over := c.preferInts(c.withRank(c.expr(s.From), 1))
 	element := realType
 	if t := over.Type(); t.Depth > 0 {
 		element = t.Array(-1)

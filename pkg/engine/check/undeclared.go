@@ -12,7 +12,7 @@ import (
 // of ints, so each use takes the first of Types that suits it.
 type Datum struct {
 	Dims  []int
-	Types []value.Type // each has len(Dims) dimensions
+	Types []value.Type // each has len(Dims) dimensions or, if there is one element, none
 }
 
 // readings holds a Datum's variables, one for each type, which are declared when first needed.
@@ -45,7 +45,7 @@ func (c *checker) reading(pos syntax.Pos, name string, i int) Expr {
 		r.variables[i] = &Variable{Pos: pos, Name: name, Type: t, Slot: c.program.Slots, Block: syntax.Data, Global: true}
 		c.program.Slots++
 		sized := &SizedType{Type: t}
-		for _, d := range r.Dims {
+		for _, d := range r.Dims[:t.Rank()] {
 			sized.Dims = append(sized.Dims, &Literal{c.typed(pos, intType), float64(d)})
 		}
 		c.sizes[r.variables[i]] = sized.Dims
@@ -64,8 +64,8 @@ func (c *checker) otherReadings(e Expr) []Expr {
 	}
 	switch e := e.(type) {
 	case *Ref:
-		if r := c.undeclared[e.Variable.Name]; r != nil && r.variables[0] == e.Variable {
-			for i := 1; i < len(r.Types); i++ {
+		if r := c.undeclared[e.Variable.Name]; r != nil && slices.Contains(r.variables, e.Variable) {
+			for i := slices.Index(r.variables, e.Variable) + 1; i < len(r.Types); i++ {
 				others = append(others, c.reading(pos, e.Variable.Name, i))
 			}
 		}
@@ -86,6 +86,18 @@ func (c *checker) otherReadings(e Expr) []Expr {
 	}
 	c.reread[e] = others
 	return others
+}
+
+// withRank returns e or, if that has too few dimensions, a reading that has enough.
+func (c *checker) withRank(e Expr, rank int) Expr {
+	if e.Type().Rank() < rank {
+		for _, other := range c.otherReadings(e) {
+			if other.Type().Rank() >= rank {
+				return other
+			}
+		}
+	}
+	return e
 }
 
 // preferInts returns e's reading as ints if it has one, and else e.

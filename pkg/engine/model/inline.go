@@ -136,18 +136,26 @@ func (s *source) inferFrom(set *data.Set) func(string) (*check.Datum, error) {
 			return nil, nil //nolint:nilnil // the checker reports an unknown name
 		}
 		dims, whole, err := set.Shape(name)
-		rank := len(dims)
-		own := min(rank, 2)
-		types := []value.Type{{Kind: [...]value.Kind{value.Real, value.Vector, value.Matrix}[own], Depth: rank - own}}
-		if whole {
-			types = append(types, value.Type{Kind: value.Int, Depth: rank})
+		if len(dims) <= 1 && value.Count(dims) == 1 {
+			// R writes a number and a list of one alike.
+			return &check.Datum{Dims: []int{1}, Types: append(typesOfRank(0, whole), typesOfRank(1, whole)...)}, err
 		}
-		if rank > 1 {
-			types = append(types, value.Type{Kind: value.Vector, Depth: rank - 1})
-		}
-		if rank > 0 {
-			types = append(types, value.Type{Kind: value.Real, Depth: rank})
-		}
-		return &check.Datum{Dims: dims, Types: types}, err
+		return &check.Datum{Dims: dims, Types: typesOfRank(len(dims), whole)}, err
 	}
+}
+
+// typesOfRank lists the types that data may be read as, the likeliest first.
+func typesOfRank(rank int, whole bool) []value.Type {
+	own := min(rank, 2)
+	types := []value.Type{{Kind: [...]value.Kind{value.Real, value.Vector, value.Matrix}[own], Depth: rank - own}}
+	if whole {
+		types = append(types, value.Type{Kind: value.Int, Depth: rank})
+	}
+	if rank > 1 {
+		types = append(types, value.Type{Kind: value.Vector, Depth: rank - 1})
+	}
+	if rank > 0 {
+		types = append(types, value.Type{Kind: value.Real, Depth: rank})
+	}
+	return types
 }

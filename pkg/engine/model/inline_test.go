@@ -9,12 +9,15 @@ import (
 )
 
 func TestDataTakesTheTypeThatEachUseNeeds(t *testing.T) {
-	const data = `{"N": 4, "k": [1, 3], "g": [2, 1], "X": [[1, 0], [1, 2]], "big": 100000}`
+	const data = `{"N": 4, "k": [1, 3], "g": [2, 1], "X": [[1, 0], [1, 2]], "big": 100000, "boxed": [2]}`
 	for text, want := range map[string]float64{
 		"k ~ binomial(N, b[1])":                          2 * math.Log(4.0/16),
 		"k ~ binomial(N - 1, b[1])":                      math.Log(3.0/8) + math.Log(1.0/8),
 		"k ~ normal(b[2] * k, 1); k ~ poisson(1)":        logNormal(1, 2, 1) + logNormal(3, 6, 1) - 2 - math.Log(6),
 		"target += b[g[1]] + sum(b[g] .* k)":             2 + 2 + 1.5,
+		"k ~ normal(0, boxed); target += b[boxed]":       logNormal(1, 0, 2) + logNormal(3, 0, 2) + 2,
+		"target += k[boxed[1]] + N[1] + mean(N)":         3 + 4 + 4,
+		"for (n in N) n ~ poisson(1)":                    -1 - math.Log(24),
 		"target += X * b":                                0.5 + 4.5,
 		"for (i in 1:N / 2) target += k[i] / N + 1 / 2":  2,
 		"for (n in k) n ~ poisson(1)":                    -2 - math.Log(6),
