@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/chainmill/chainmill/pkg/engine/graph"
+	"github.com/chainmill/chainmill/pkg/engine/linalg"
 )
 
 // The free numbers of a correlation matrix and of its Cholesky factor are the inverse hyperbolic
@@ -153,22 +154,8 @@ func (w work) outer(l, y []graph.Real) {
 
 // factor returns y's Cholesky factor, and so requires y to be positive definite.
 func (w work) factor(y []graph.Real) []graph.Real {
-	n := w.rows
 	l := w.arena.Reals(len(y))
-	clear(l)
-	for i := range n {
-		for j := range i + 1 {
-			rest := w.Sub(y[i*n+j], w.Dot(l[i*n:][:j], l[j*n:][:j]))
-			if j < i {
-				l[i*n+j] = w.Div(rest, l[j*n+j])
-				continue
-			}
-			if !w.Holds(w.Less(zero, rest)) {
-				graph.Failf("%s is not positive definite", w.name)
-			}
-			l[i*n+i] = w.Sqrt(rest)
-		}
-	}
+	w.Apply(linalg.Cholesky{N: w.rows}, l, y)
 	return l
 }
 

@@ -39,11 +39,10 @@ func (cb *callback) compile(caller *Machine, jacobian bool) {
 // result i alone, so that one reverse sweep gives every row.
 func (cb *callback) traced(caller *Machine, copies int, jacobian bool) (compiled *graph.Program) {
 	n := cb.args.holes
-	var m *Machine
 	err := caller.Try(func() {
 		trace := graph.NewTrace(copies*n, caller.host.limits.Memory/32)
-		m = cb.program.OnTrace(caller.host, trace)
-		m.reset(Mode{Gradient: jacobian})
+		m := cb.program.OnTrace(caller.host, trace)
+		m.reset(Mode{Gradient: jacobian, Retry: true})
 		m.Graph = caller.Graph
 		options := caller.Graph
 		options.Outputs, options.Gradient = nil, jacobian

@@ -1,7 +1,6 @@
 package interp
 
 import (
-	"errors"
 	"math"
 	"strings"
 
@@ -13,21 +12,17 @@ import (
 
 var notANumber = graph.Const(math.NaN())
 
-// failedDraw is the panic of a lenient draw of a container, whose shape only the variable that it
-// is assigned to can tell.
-type failedDraw struct{ error }
-
 func isDraw(e *check.Builtin) bool { return strings.HasSuffix(e.Name, "_rng") }
 
 func scalarDraw(site int, o *library.Overload, args []scalar) scalar {
 	return func(m *Machine) graph.Real {
 		start := m.push(args)
 		m.at(site)
-		var result [1]graph.Real
+		m.stack = append(m.stack, notANumber)
+		result := m.stack[start+len(args):]
 		m.leniently(false, func() []graph.Real {
-			result[0] = notANumber
-			result[0] = o.Scalar(m.b, m.stack[start:])
-			return result[:]
+			result[0] = o.Scalar(m.b, m.stack[start:][:len(args)])
+			return result
 		})
 		m.stack = m.stack[:start]
 		return result[0]
@@ -82,12 +77,16 @@ func (m *Machine) markFailed(r any, shaped bool) {
 	if !ok {
 		panic(r)
 	}
+	if shaped && m.trace != nil {
+		m.decline()
+	}
 	if m.host.FailedDraw == nil {
 		m.host.FailedDraw = m.program.positions[m.site].Errorf("%v", err)
 	}
 	m.add(&m.failures, one)
-	if shaped {
-		panic(failedDraw{err})
+	if shaped { // only the variable that it is assigned to can tell its shape
+		m.drawFailed = true
+		panic(err)
 	}
 }
 
@@ -100,14 +99,10 @@ func marking(order int, target container, assign statement) statement {
 		}
 		saved, stack, depth := m.activation, len(m.stack), m.host.depth
 		defer func() {
-			r := recover()
-			if r == nil {
+			if !m.drawFailed {
 				return
 			}
-			err, _ := r.(error)
-			if _, ok := errors.AsType[failedDraw](err); !ok {
-				panic(r)
-			}
+			_, m.drawFailed = recover(), false
 			m.activation, m.stack, m.host.depth = saved, m.stack[:stack], depth
 			for cell := range Cells(target(m)) {
 				m.set(cell, order, notANumber)

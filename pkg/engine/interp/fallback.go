@@ -57,20 +57,18 @@ func (f *fallback) trace(m *Machine, save bool) (ended flow, traced bool) {
 			saved = append(saved, m.arena.Clone(m.Value(u.Variable)))
 		}
 	}
-	activation, target, failures, depth, fatal := m.activation, m.target, m.failures, m.host.depth, m.mayBeFatal
+	activation, target, failures, depth, inconclusive := m.activation, m.target, m.failures, m.host.depth, m.inconclusive
 	defer func() {
 		if traced {
 			return
 		}
 		r := recover()
-		err, _ := r.(error)
-		_, drawFailed := errors.AsType[failedDraw](err)
-		if !drawFailed && !errors.Is(err, library.ErrSymbolic) {
+		if err, _ := r.(error); !errors.Is(err, library.ErrSymbolic) {
 			panic(r)
 		}
 		m.trace.Rewind(traceMark)
 		m.setGuard(one)
-		m.activation, m.target, m.failures, m.host.depth, m.mayBeFatal = activation, target, failures, depth, fatal
+		m.activation, m.target, m.failures, m.host.depth, m.inconclusive = activation, target, failures, depth, inconclusive
 		m.stack, m.log, m.abandoning = m.stack[:0], m.log[:0], false
 		for _, u := range f.variables {
 			if u.written && save {

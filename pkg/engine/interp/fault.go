@@ -31,7 +31,8 @@ func (m *Machine) Try(f func()) (err error) {
 	depth := m.host.depth
 	defer func() {
 		if r := recover(); r != nil {
-			err, m.abandoning, m.host.depth = m.locate(r), false, depth
+			m.abandoning, m.drawFailed, m.host.depth = false, false, depth
+			err = m.locate(r)
 		}
 	}()
 	f()
@@ -53,16 +54,10 @@ func (m *Machine) locate(r any) error {
 		return fault
 	}
 	located := m.program.positions[m.site].Errorf("%v", err)
-	if isDomain(err) {
+	if _, ok := errors.AsType[*graph.DomainError](err); ok {
 		return &Rejection{located}
 	}
 	return located
-}
-
-func isDomain(err error) bool {
-	_, draw := errors.AsType[failedDraw](err)
-	_, domain := errors.AsType[*graph.DomainError](err)
-	return draw || domain
 }
 
 // report notes an error of an Operation's machine for whoever ran the Operation.
@@ -121,7 +116,7 @@ func (m *Machine) attempt(s statement) (f flow) {
 			m.abandoning = true
 			panic(r)
 		}
-		m.mayBeFatal = m.mayBeFatal || !IsRejection(m.locate(r))
+		m.inconclusive = m.inconclusive || !IsRejection(m.locate(r))
 		m.b.Reject()
 		// Calls are attempts of their own, so what is pending belongs to this activation.
 		saved.pending = m.pending

@@ -168,7 +168,7 @@ func (x *indexing) pickFrom(m *Machine, v value.Value, at []graph.Real, d, choic
 		}
 		m.at(x.site)
 		m.b.Require(at[d], graph.Domain{Low: 1, High: float64(n)}, "", "")
-		m.mayBeFatal = true
+		m.inconclusive = true
 		chosen := m.arena.Clone(x.pickFrom(m, v.At(0), at, d+1, choices))
 		for i := 1; i < n; i++ {
 			other := x.pickFrom(m, v.At(i), at, d+1, choices)

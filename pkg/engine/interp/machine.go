@@ -1,7 +1,6 @@
 package interp
 
 import (
-	"math"
 	"slices"
 
 	"github.com/chainmill/chainmill/pkg/engine/check"
@@ -22,6 +21,7 @@ type Mode struct {
 	Jacobian bool // the target includes the Jacobian
 	Lenient  bool // a draw with invalid arguments is NaN and counted, and the program goes on
 	Strict   bool // a term of the target that is not finite is a rejection, which tells its place
+	Retry    bool // where an Inconclusive trace fails, the interpreter gives the result
 }
 
 // Frame holds variables by slot: ints and reals in one list, the rest in another.
@@ -71,11 +71,12 @@ type Machine struct {
 	target, failures total
 	declared         constraint.Declared
 
-	guard       graph.Real // 1 where the present statement is reached, else 0
-	log         []write
-	abandoning  bool // a panic is under way that no branch may take for a rejection
-	mayBeFatal  bool
-	interpreted int
+	guard        graph.Real // 1 where the present statement is reached, else 0
+	log          []write
+	abandoning   bool // a panic is under way that no branch may take for a rejection
+	drawFailed   bool // a panic is under way that an assignment may take, to store NaN
+	inconclusive bool
+	interpreted  int
 }
 
 // activation is the state of one call of a function, or of the blocks.
@@ -105,7 +106,8 @@ func (p *Program) OnTrace(host *Host, trace *graph.Trace) *Machine {
 func (p *Program) machine(host *Host, b *graph.Builder) *Machine {
 	b.Env = &host.Env
 	m := &Machine{program: p, host: host, b: b, arena: host.arena, fuel: pollEvery, guard: one}
-	m.env = library.Env{Builder: b, Arena: host.arena, AddJacobian: m.AddJacobian}
+	m.env = library.Env{Builder: b, Arena: host.arena, AddJacobian: m.AddJacobian, Poll: func() { m.spend(pollEvery + 1) }}
+	m.stack = make([]graph.Real, 0, 32)
 	return m
 }
 
@@ -153,9 +155,9 @@ func (m *Machine) Target() graph.Real { return m.target.value(m.b) }
 // Failures is not zero if a lenient run marked a draw as failed.
 func (m *Machine) Failures() graph.Real { return m.failures.value(m.b) }
 
-// MayBeFatal reports whether a failure of the traced program can be worse than a rejection, which
-// only interpreting the same point can tell.
-func (m *Machine) MayBeFatal() bool { return m.mayBeFatal }
+// Inconclusive reports whether the traced program can fail at a point that is not just rejected:
+// only interpreting the point tells if it has a fatal error, or prints and goes on.
+func (m *Machine) Inconclusive() bool { return m.inconclusive }
 
 // AddJacobian adds to the target if the mode includes the Jacobian.
 func (m *Machine) AddJacobian(x graph.Real) {
@@ -184,7 +186,7 @@ func (m *Machine) add(t *total, x graph.Real) {
 		x = m.b.Select(m.guard, x, zero)
 	}
 	if v, ok := m.b.Value(x); ok {
-		if m.Strict && !(math.Abs(v) <= math.MaxFloat64) {
+		if m.Strict && !m.isFinite(x) {
 			graph.Failf("this adds %v to the log density", v)
 		}
 		t.running = m.b.Add(t.running, x)

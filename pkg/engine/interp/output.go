@@ -33,7 +33,13 @@ func (c *compiler) output(s *check.Output) statement {
 	if s.Kind == check.Print {
 		return func(m *Machine) flow {
 			if m.trace != nil {
-				m.decline()
+				if m.guard == one || !m.Retry {
+					m.decline()
+				}
+				// A print on a condition is mostly a warning, and should cost nothing until it is due.
+				m.b.Reject()
+				m.inconclusive = true
+				return next
 			}
 			room := m.host.Printer.room()
 			if line := format(m, room); room > 0 {
@@ -45,7 +51,7 @@ func (c *compiler) output(s *check.Output) statement {
 	return func(m *Machine) flow {
 		if m.trace != nil {
 			m.b.Reject()
-			m.mayBeFatal = m.mayBeFatal || s.Kind == check.FatalError
+			m.inconclusive = m.inconclusive || s.Kind == check.FatalError
 			return rejected
 		}
 		text := format(m, maxMessage)

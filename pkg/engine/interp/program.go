@@ -3,6 +3,8 @@
 // On a tape it is an ordinary interpreter. On a trace the parameters are symbols: a branch on one
 // runs both sides and selects between them, and a statement that needs a symbol's value becomes a
 // graph.Operation that interprets it each time the compiled program runs.
+//
+// The tests are in package lower, which runs each program both ways.
 package interp
 
 import (

@@ -67,6 +67,7 @@ func (c *compiler) bare(s check.Stmt) statement {
 
 func (c *compiler) increment(s *check.Increment) statement {
 	site, jacobian := c.site(&s.Node), s.Jacobian
+	explain := c.explanation(s.Value)
 	var term scalar
 	if s.Value.Type().IsScalar() {
 		term = c.scalar(s.Value)
@@ -80,6 +81,9 @@ func (c *compiler) increment(s *check.Increment) statement {
 	}
 	return func(m *Machine) flow {
 		if x := term(m); m.Jacobian || !jacobian {
+			if m.Strict && !m.isFinite(x) {
+				explain(m, x)
+			}
 			m.at(site)
 			m.add(&m.target, x)
 		}

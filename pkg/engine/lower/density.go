@@ -57,7 +57,7 @@ func (m *Model) densityProgram(d Density) *Program {
 
 func (p *Program) logDensity(machine *interp.Machine, x []graph.Real) graph.Real {
 	m, d, blocks := p.model, &p.density, &p.model.program.Blocks
-	machine.Start(m.data, interp.Mode{Gradient: d.Gradient, Jacobian: d.Jacobian, Strict: d.strict})
+	machine.Start(m.data, interp.Mode{Gradient: d.Gradient, Jacobian: d.Jacobian, Strict: d.strict, Retry: true})
 	m.setParameters(machine, x, d.Natural)
 	if d.Natural {
 		machine.Validate(blocks[syntax.Parameters])
@@ -111,13 +111,9 @@ func (r *Runner) point(i int, x, logDensities, gradients []float64) {
 		gradient = gradients[i*p.inputs:][:p.inputs]
 	}
 	logDensities[i] = math.Inf(-1)
-	switch {
-	case r.single == nil:
+	// A fault may follow from values that the text rejects first, as only the interpreter can tell.
+	if r.note(r.host.Stopped()) == nil && (r.single == nil || p.single.inconclusive || r.host.Fault() != nil) {
 		logDensities[i], _ = r.interpretDensity(x, gradient)
-	case p.single.mayBeFatal || r.host.Fault() != nil || r.host.Stopped() != nil:
-		// Only the interpreter meets the failures in the order of the text.
-		r.note(r.host.Stopped())
-		r.silently(func() { _, _ = r.interpretDensity(x, gradient) })
 	}
 }
 

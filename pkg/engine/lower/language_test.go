@@ -156,7 +156,9 @@ func TestErrorsSayWhereAndWhy(t *testing.T) {
 	}{
 		{"0 ~ normal(0, x - 3);", "is -1, but must be positive", false},
 		{`if (x > 1) reject("x is ", x, ", v is ", [x, 0.5]', (1, {2}));`, "x is 2, v is [2,0.5](1,[2])", false},
-		{"target += log(x - 2);", "this adds -Inf", false},
+		{"target += log(x - 2);", "this adds -Inf to the log density: the arguments of log are 0", false},
+		{"[1, 2.5, 1] ~ uniform(0, x);", "at element 2, the arguments of uniform_lpdf are 2.5, 0, 2", false},
+		{"x ~ normal(0, 1) T[3, ];", "this adds -Inf", false},
 		{`if (x > 1) fatal_error("stop at ", x);`, "stop at 2", true},
 		{"if (x > 1) target += {1, 2}[3];", "index 3 is out of range for the value, which has size 2", true},
 		{"vector[2] v = [1, 2]'; target += v[2 + (x > 1)];", "index 3 is out of range for v", true},

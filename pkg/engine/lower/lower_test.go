@@ -96,6 +96,15 @@ func TestPrintIsKeptUpToTheLimit(t *testing.T) {
 	})
 }
 
+func TestAConditionalPrintLeavesTheProgramCompiled(t *testing.T) {
+	m := bind(t, `parameters { real x; } model { if (x > 1) print("large: ", x); target += x^2; }`, "", Options{})
+	p := density(t, m, withGradient)
+	r := p.NewRunner(never)
+	if got := append(at(r, 3), at(r, 1)...); !p.Compiled() || !agree(got, []float64{9, 6, 1, 2}, 0) || m.Printed() != "large: 3\n" {
+		t.Errorf("got %v and %q from %+v", got, m.Printed(), p.single)
+	}
+}
+
 func TestFailedDrawsAreMarkedAndTheRestKept(t *testing.T) {
 	tiers(t, "draws", func(t *testing.T, options Options) {
 		w := newWriter(t, bind(t, `parameters { real x; } generated quantities {

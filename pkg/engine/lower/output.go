@@ -98,13 +98,13 @@ func (r *Runner) Write(x []float64, rng *random.Rand, out []float64) bool {
 	if passed && r.single.Out[copy(out, r.single.Out[:len(r.single.Out)-1])] == 0 {
 		return true
 	}
-	r.silently(func() {
-		r.diagnose(x, slices.Clone(out), passed)
-		if !passed {
-			// To draw again until it works would bias the draws, so generated quantities stay NaN.
-			_ = r.interpretOutput(x, out, min(p.lastBlock(), syntax.TransformedParameters))
-		}
-	})
+	r.host.Printer = nil // the point has had its turn
+	r.diagnose(x, slices.Clone(out), passed)
+	if !passed {
+		// To draw again until it works would bias the draws, so generated quantities stay NaN.
+		_ = r.interpretOutput(x, out, min(p.lastBlock(), syntax.TransformedParameters))
+	}
+	r.host.Printer = p.model.printer
 	return false
 }
 
@@ -113,7 +113,7 @@ func (r *Runner) Write(x []float64, rng *random.Rand, out []float64) bool {
 func (r *Runner) diagnose(x, scratch []float64, passed bool) {
 	fault := r.host.Fault()
 	r.note(r.host.Stopped())
-	if r.firstFailure != nil && fault == nil && (passed || !r.program.single.mayBeFatal) {
+	if r.firstFailure != nil && fault == nil && (passed || !r.program.single.inconclusive) {
 		return
 	}
 	if rng := r.host.Env.Rand; rng != nil {

@@ -21,11 +21,11 @@ type Program struct {
 
 // compiled is a traced program for some number of points. Without a graph it is interpreted.
 type compiled struct {
-	graph       *graph.Program
-	points      int
-	mayBeFatal  bool
-	interpreted int // statements
-	steps       int // that tracing took
+	graph        *graph.Program
+	points       int
+	inconclusive bool
+	interpreted  int // statements
+	steps        int // that tracing took
 }
 
 // body runs the program's text at the point x, and returns the outputs.
@@ -64,7 +64,7 @@ func (p *Program) compile(poll func() error, points int, run body) (compiled, er
 		}
 		program := trace.Compile(options)
 		if program.WorkspaceBytes() <= m.options.Memory {
-			result = compiled{program, points, machine.MayBeFatal(), machine.Interpreted(), machine.Steps()}
+			result = compiled{program, points, machine.Inconclusive(), machine.Interpreted(), machine.Steps()}
 		}
 	})
 	return result, host.Stopped()
@@ -147,12 +147,4 @@ func (r *Runner) note(err error) error {
 		r.err = err
 	}
 	return err
-}
-
-// silently calls f without keeping what it prints, as the point has been run before.
-func (r *Runner) silently(f func()) {
-	printer := r.host.Printer
-	r.host.Printer = nil
-	f()
-	r.host.Printer = printer
 }
