@@ -48,7 +48,7 @@ type dormandPrince struct {
 }
 
 func (d *dormandPrince) start(c *coupled, z, dz []float64) {
-	d.coupled, d.t, d.h = c, c.T0, max(0.1, 1e-12*math.Abs(c.T0))
+	d.coupled, d.t, d.h = c, 0, 0.1
 	d.z, d.lastZ = append(d.z[:0], z...), resize(d.lastZ, c.size)
 	d.slopes, d.estimate = resize(d.slopes, stages*c.size), resize(d.estimate, c.size)
 	copy(d.slope(stages-1), dz)

@@ -114,7 +114,8 @@ type Solver struct {
 	z, dz    []float64
 }
 
-// stepper advances the coupled system.
+// stepper advances the coupled system. It counts time from T0, so that a distant
+// origin costs no precision.
 type stepper interface {
 	// start begins at the initial time, from z and its derivative.
 	start(c *coupled, z, dz []float64)
@@ -143,9 +144,9 @@ func (s *Solver) Solve(system System, p *Problem, states, sensitivities []float6
 	}
 	method.start(c, s.z, s.dz)
 
-	reached, end := p.T0, p.Times[len(p.Times)-1]
+	reached, end := 0.0, p.Times[len(p.Times)-1]-p.T0
 	for i, t := range p.Times {
-		for steps := 0; reached < t; steps++ {
+		for steps := 0; reached < t-p.T0; steps++ {
 			if steps == p.MaxSteps {
 				return failure("the solver took the maximum of %d steps without reaching time %v", steps, t)
 			}
@@ -154,7 +155,7 @@ func (s *Solver) Solve(system System, p *Problem, states, sensitivities []float6
 				return err
 			}
 		}
-		method.interpolate(t, s.z)
+		method.interpolate(t-p.T0, s.z)
 		copy(states[i*c.n:][:c.n], s.z)
 		copy(sensitivities[i*c.n*c.width:][:c.n*c.width], s.z[c.n:])
 	}
@@ -199,7 +200,7 @@ func (c *coupled) initial(z, dz []float64) error {
 			row[c.width-1] = -dz[i]
 		}
 	}
-	if err := c.derivative(c.T0, z, dz); err != nil {
+	if err := c.derivative(0, z, dz); err != nil {
 		return err
 	}
 	if slices.ContainsFunc(dz, func(x float64) bool { return !finite(x) }) {
@@ -211,9 +212,9 @@ func (c *coupled) initial(z, dz []float64) error {
 func (c *coupled) derivative(t float64, z, dz []float64) error {
 	n := c.n
 	if c.width == 0 {
-		return c.system.Derivative(t, z, dz)
+		return c.system.Derivative(c.T0+t, z, dz)
 	}
-	if err := c.system.Linearize(t, z[:n], dz[:n], c.jacobian); err != nil {
+	if err := c.system.Linearize(c.T0+t, z[:n], dz[:n], c.jacobian); err != nil {
 		return err
 	}
 	c.sensitivityRates(z[n:], dz[n:])
@@ -233,7 +234,7 @@ func (c *coupled) sensitivityRates(s, ds []float64) {
 // attempt is called before each try at a step of size h from t.
 func (c *coupled) attempt(t, h float64) error {
 	if !(t+h > t) {
-		return failure("the step size vanished at time %v: the solution is not finite there, or the tolerances are too fine", t)
+		return failure("the step size vanished at time %v: the solution is not finite there, or the tolerances are too fine", c.T0+t)
 	}
 	const pollEvery = 8
 	if c.attempts++; c.attempts%pollEvery == 0 {

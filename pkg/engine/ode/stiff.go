@@ -47,7 +47,7 @@ type bdf struct {
 }
 
 func (b *bdf) start(c *coupled, z, dz []float64) {
-	b.coupled, b.t, b.order, b.equalSteps, b.factored = c, c.T0, 1, 0, 0
+	b.coupled, b.t, b.order, b.equalSteps, b.factored = c, 0, 1, 0, 0
 	b.differences, b.spare = resize(b.differences, (maxOrder+3)*c.size), resize(b.spare, c.size)
 	for _, v := range [...]*[]float64{&b.z, &b.history, &b.correction, &b.weights} {
 		*v = resize(*v, c.size)
@@ -57,7 +57,7 @@ func (b *bdf) start(c *coupled, z, dz []float64) {
 	// A first-order step errs by h², so it may change z by the tolerance's root.
 	b.weigh(z)
 	span := c.Times[0] - c.T0
-	b.h = max(min(1/(math.Sqrt(c.RelTol)*b.norm(dz)), 1e-3*span), 1e-12*max(span, math.Abs(c.T0)))
+	b.h = max(min(1/(math.Sqrt(c.RelTol)*b.norm(dz)), 1e-3*span), 1e-12*span)
 	copy(b.difference(0), z)
 	vec.AddScaled(b.difference(1), b.difference(1), b.h, dz)
 }
@@ -170,9 +170,9 @@ func (b *bdf) newton(t, c float64) (converged bool, err error) {
 	for i := range maxIterations {
 		fresh := b.factored == 0 || i > 1 || i == 1 && b.width > 0
 		if fresh {
-			err = b.system.Linearize(t, y, r, b.jacobian)
+			err = b.system.Linearize(b.T0+t, y, r, b.jacobian)
 		} else {
-			err = b.system.Derivative(t, y, r)
+			err = b.system.Derivative(b.T0+t, y, r)
 		}
 		if err != nil {
 			return false, err
