@@ -22,75 +22,129 @@ func (c Cholesky) Instance(*graph.Env) graph.Instance {
 type cholesky struct{ work vec.Matrix }
 
 func (c *cholesky) Forward(out, in []float64) error {
-	n, u := c.work.Rows, c.work.Data
-	transpose(u, in, n)
+	n := c.work.Rows
+	transpose(c.work, vec.RowMajor(in, n, n))
 	if !factorUpper(c.work) {
 		return errNotPositiveDefinite
 	}
-	transpose(out, u, n)
+	transpose(vec.RowMajor(out, n, n), c.work)
 	clearUpper(out, n)
 	return nil
+}
+
+// FactorCholesky replaces a symmetric n × n matrix, of which it reads the lower triangle, with its
+// lower Cholesky factor. It fails, leaving a as it was, if the matrix is not positive definite.
+func FactorCholesky(a []float64, n int) (ok bool) {
+	return Cholesky{n}.Instance(nil).Forward(a, a) == nil
 }
 
 // factorUpper replaces the upper triangle of a with the U of a = UᵀU, and spoils the rest.
 func factorUpper(a vec.Matrix) bool {
 	n := a.Rows
 	if n > leaf {
-		h := split(n)
-		top, side, rest := a.Block(0, 0, h, h), a.Block(0, h, h, n-h), a.Block(h, h, n-h, n-h)
+		top, side, rest := quarters(a, split(n))
 		if !factorUpper(top) {
 			return false
 		}
 		solveLower(top.T(), side, storedDiagonal)
-		vec.MatMulAdd(rest, -1, side.T(), side)
+		subtractGram(rest, side)
 		return factorUpper(rest)
 	}
 	for i := range n {
-		row := a.Data[i*a.RowStep:][:n]
-		if !graph.PositiveFinite.Contains(row[i]) {
+		u := row(&a, i)
+		if !graph.PositiveFinite.Contains(u[i]) {
 			return false
 		}
-		pivot := math.Sqrt(row[i])
-		row[i] = pivot
+		u[i] = math.Sqrt(u[i])
 		for j := i + 1; j < n; j++ {
-			row[j] /= pivot
+			u[j] /= u[i]
 		}
 		for k := i + 1; k < n; k++ {
-			below := a.Data[k*a.RowStep:][:n]
+			below, weight := row(&a, k), u[k]
 			for j := k; j < n; j++ {
-				below[j] -= row[k] * row[j]
+				below[j] -= weight * u[j]
 			}
 		}
 	}
 	return true
 }
 
-// Backward is equation 10 of Murray (2016), Differentiation of the Cholesky decomposition.
-func (c *cholesky) Backward(inAdjoint, outAdjoint, out, _ []float64) {
-	n, p := c.work.Rows, c.work.Data
-	u, a := vec.RowMajor(out, n, n).T(), vec.RowMajor(inAdjoint, n, n)
-	copy(inAdjoint, outAdjoint)
-	clearUpper(inAdjoint, n)
-	clear(p)
-	vec.MatMulAdd(c.work, 1, u, a)
-	for i := range n {
-		for j := range i {
-			p[j*n+i] = p[i*n+j]
-		}
+// subtractGram subtracts xᵀx from the upper triangle of a, and from little of the rest.
+func subtractGram(a, x vec.Matrix) {
+	for i, n := 0, a.Rows; i < n; i += 2 * leaf {
+		rows := min(2*leaf, n-i)
+		vec.MatMulAdd(a.Block(i, i, rows, n-i), -1, x.Block(0, i, x.Rows, rows).T(), x.Block(0, i, x.Rows, n-i))
 	}
-	solveUpper(u, c.work, storedDiagonal)
-	transpose(inAdjoint, p, n)
-	solveUpper(u, a, storedDiagonal)
+}
+
+// Backward puts the whole adjoint in the lower triangle, as Stan does.
+func (c *cholesky) Backward(inAdjoint, outAdjoint, _, _ []float64) {
+	n := c.work.Rows
+	g := vec.RowMajor(inAdjoint, n, n)
+	transpose(g, vec.RowMajor(outAdjoint, n, n))
+	reverseUpper(c.work, g)
 	clearUpper(inAdjoint, n)
 	for i := range n {
 		inAdjoint[i*n+i] /= 2
 	}
 }
 
-func transpose(dst, src []float64, n int) {
-	for i := range n {
-		for j, x := range src[i*n : (i+1)*n] {
-			dst[j*n+i] = x
+// reverseUpper runs factorUpper backwards, as in Murray (2016), Differentiation of the Cholesky
+// decomposition. It replaces the adjoint of u, in the upper triangle of g, with twice the
+// symmetric adjoint of UᵀU.
+func reverseUpper(u, g vec.Matrix) {
+	n := u.Rows
+	if n > leaf {
+		h := split(n)
+		uTop, uSide, uRest := quarters(u, h)
+		gTop, gSide, gRest := quarters(g, h)
+		gBelow := g.Block(h, 0, n-h, h)
+		reverseUpper(uRest, gRest)
+		vec.MatMulAdd(gSide, -1, uSide, gRest)
+		solveUpper(uTop, gSide, storedDiagonal)
+		transpose(gBelow, gSide)
+		vec.MatMulAdd(gTop, -1, uSide, gBelow)
+		reverseUpper(uTop, gTop)
+		return
+	}
+	for i := n - 1; i >= 0; i-- {
+		factor, adjoint := row(&u, i), row(&g, i)
+		inverse, pivot := 1/factor[i], adjoint[i]
+		for j := i + 1; j < n; j++ {
+			v, below := adjoint[j], row(&g, j)
+			for k := i + 1; k < n; k++ {
+				v -= factor[k] * below[k]
+			}
+			v *= inverse
+			adjoint[j], below[i] = v, v
+			pivot -= factor[j] * v
+		}
+		adjoint[i] = pivot * inverse
+	}
+}
+
+// quarters divides a square matrix after h rows and columns, and leaves out the lower left.
+func quarters(a vec.Matrix, h int) (top, side, rest vec.Matrix) {
+	r := a.Rows - h
+	return a.Block(0, 0, h, h), a.Block(0, h, h, r), a.Block(h, h, r, r)
+}
+
+// row is for a matrix stored by rows.
+func row(a *vec.Matrix, i int) []float64 { return a.Data[i*a.RowStep:][:a.Cols] }
+
+// transpose reads four rows at a time, so as to write runs rather than single cells.
+func transpose(dst, src vec.Matrix) {
+	i := 0
+	for ; i+4 <= src.Rows; i += 4 {
+		a, b, c, d := row(&src, i), row(&src, i+1), row(&src, i+2), row(&src, i+3)
+		for j := range a {
+			run := dst.Data[j*dst.RowStep+i:][:4]
+			run[0], run[1], run[2], run[3] = a[j], b[j], c[j], d[j]
+		}
+	}
+	for ; i < src.Rows; i++ {
+		for j, x := range row(&src, i) {
+			dst.Data[j*dst.RowStep+i] = x
 		}
 	}
 }

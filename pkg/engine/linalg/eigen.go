@@ -3,10 +3,6 @@ package linalg
 import (
 	"errors"
 
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/lapack"
-	"gonum.org/v1/gonum/lapack/gonum"
-
 	"github.com/chainmill/chainmill/pkg/engine/graph"
 	"github.com/chainmill/chainmill/pkg/engine/vec"
 )
@@ -19,26 +15,21 @@ type SymmetricEigen struct{ N int }
 
 // Instance implements graph.Operation.
 func (e SymmetricEigen) Instance(*graph.Env) graph.Instance {
-	return &eigen{e.N, make([]float64, 2*e.N*e.N+3*e.N)}
+	return &eigen{n: e.N, work: make([]float64, 2*e.N*e.N)}
 }
 
 type eigen struct {
-	n    int
-	work []float64
+	n      int
+	work   []float64
+	solver Eigensolver
 }
 
 func (e *eigen) Forward(out, in []float64) error {
-	for _, x := range in {
-		if !graph.Finite.Contains(x) {
-			return errNoEigenvalues
-		}
-	}
 	n := e.n
-	copy(out[n:], in)
-	// The least workspace selects the unblocked code, which starts no goroutines.
-	if !(gonum.Implementation{}).Dsyev(lapack.EVCompute, blas.Lower, n, out[n:], n, out[:n], e.work, 3*n) {
+	if !e.solver.Decompose(out[:n], e.work, in) {
 		return errNoEigenvalues
 	}
+	transpose(vec.RowMajor(out[n:], n, n), vec.RowMajor(e.work, n, n))
 	return nil
 }
 

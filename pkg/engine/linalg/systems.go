@@ -51,7 +51,7 @@ type substitution struct{ Solve }
 func (s substitution) Forward(out, in []float64) error {
 	l, b := s.split(in)
 	copy(out, b.Data)
-	solveLower(l, s.right(out), storedDiagonal)
+	SolveTriangular(l, s.right(out))
 	return nil
 }
 
@@ -59,7 +59,7 @@ func (s substitution) Backward(inAdjoint, outAdjoint, out, in []float64) {
 	l, _ := s.split(in)
 	dl, db := s.split(inAdjoint)
 	copy(db.Data, outAdjoint)
-	solveUpper(l.T(), db, storedDiagonal)
+	SolveTriangularTransposed(l, db)
 	vec.MatMulAdd(dl, -1, db, s.right(out).T())
 	clearUpper(dl.Data, s.N)
 }

@@ -19,6 +19,12 @@ const leaf = 8
 // split returns the order of the first half of a triangle: whole leaves.
 func split(n int) int { return (n/2 + leaf - 1) / leaf * leaf }
 
+// SolveTriangular replaces x, which is stored by rows, with L⁻¹x. It reads only the lower triangle of l.
+func SolveTriangular(l, x vec.Matrix) { solveLower(l, x, storedDiagonal) }
+
+// SolveTriangularTransposed is SolveTriangular for L⁻ᵀx.
+func SolveTriangularTransposed(l, x vec.Matrix) { solveUpper(l.T(), x, storedDiagonal) }
+
 // solveLower replaces x, which is stored by rows, with L⁻¹x. It reads only the lower triangle of l.
 func solveLower(l, x vec.Matrix, d diagonal) {
 	n := l.Rows
