@@ -646,6 +646,10 @@ components:
         swap_attempts: {type: integer, format: int64}
         swap_rate: {type: number, format: double}
         round_trips: {type: integer, format: int64}
+        blocks:
+          type: array
+          description: For each block, the fields from `step_size` on that its sampler has.
+          items: {type: object}
         e_bfmi: {$ref: "#/components/schemas/Statistic"}
     Diagnostics:
       type: object

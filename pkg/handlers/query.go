@@ -47,7 +47,7 @@ func readQuery(text string, operation *openapi3.Operation) (query, error) {
 }
 
 func checkParameter(name, text string, schema *openapi3.Schema) error {
-	if text == "" {
+	if strings.Trim(text, ", ") == "" {
 		return jobs.Faultf(jobs.Invalid, "the query gives %s no value; give one or leave it out", name)
 	}
 	var value any = text
