@@ -230,7 +230,7 @@ func (e *emitter) rows(x *node, row, n int) {
 		return
 	}
 	instr := vec.Instr{Op: x.op, N: uint16(n)}
-	operands := []*uint32{&instr.A, &instr.B, &instr.C}
+	operands := []*uint32{&instr.A, &instr.B, &instr.C, &instr.D}
 	for i, arg := range slices.Concat(x.args, x.extras) {
 		*operands[i] = e.at(arg, row)
 		if arg.n == 1 && n > 1 && x.kind == elementwiseNode {

@@ -163,7 +163,7 @@ func laneCost(op vec.Op) float64 {
 		return gatherCost
 	case vec.Exp, vec.Expm1, vec.Log, vec.Log1p, vec.InvLogit:
 		return 1.2
-	case vec.Log1pExp, vec.Logistic, vec.LogAddExp, vec.Erfcx:
+	case vec.Log1pExp, vec.Logistic, vec.LogAddExp, vec.LogAddExpShares, vec.SumLogistic, vec.Erfcx:
 		return 2.5
 	case vec.LogGamma, vec.Digamma:
 		return 6

@@ -107,7 +107,7 @@ func (d *differentiator) chainElementwise(x *node, op vec.Op, i int, a adjoint) 
 	case vec.Log1pExp:
 		d.chainWeight(arg, a, d.extra(x, vec.Logistic, 0, 1, x.n), x.n)
 	case vec.LogAddExp:
-		d.chainWeight(arg, a, general(), x.n)
+		d.chainWeight(arg, a, d.extra(x, vec.LogAddExpShares, i, 2, x.n), x.n)
 	case vec.Exp, vec.Abs, vec.MulZero:
 		d.chainWeight(arg, a, general(), x.n)
 	default:
@@ -128,6 +128,8 @@ func (d *differentiator) reducePartial(x *node, i int) *node {
 		return x.args[1-i]
 	case vec.SumLog:
 		return d.binary(vec.Div, d.number(1), x.args[0])
+	case vec.SumLogistic:
+		return x.extras[0]
 	}
 	return d.number(1)
 }

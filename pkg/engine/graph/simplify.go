@@ -108,6 +108,10 @@ func (g *columns) sum(x *node, n int) *node {
 		return g.dot(x.args[0], x.args[0], n)
 	case x.computes(vec.Log) && n > 4:
 		return g.reduce(vec.SumLog, x.args[0])
+	case x.computes(vec.Log1pExp):
+		total := g.reduce(vec.SumLogistic, x.args[0])
+		g.extra(total, vec.SumLogistic, 0, 1, n)
+		return total
 	}
 	return g.reduce(vec.Sum, x)
 }

@@ -64,7 +64,7 @@ func operationTraits(x *node, common traits) traits {
 	switch x.op {
 	case vec.Add, vec.Mul, vec.MulZero, vec.Square, vec.Abs, vec.Min, vec.Max, vec.Sum, vec.Dot, detach:
 		return common
-	case vec.Sub, vec.Neg, vec.Floor, vec.Select, vec.LogAddExp:
+	case vec.Sub, vec.Neg, vec.Floor, vec.Select, vec.LogAddExp, vec.SumLogistic:
 		return common &^ positive
 	case vec.Less, vec.LessEq, vec.Equal:
 		return polynomial | regular

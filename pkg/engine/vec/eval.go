@@ -27,7 +27,7 @@ func Eval(op Op, a, b, c float64) float64 {
 	case Log1pExp:
 		return max(a, 0) + math.Log1p(exp(-math.Abs(a)))
 	case InvLogit:
-		return invLogit(a)
+		return share(a, exp(-math.Abs(a)))
 	case LogGamma:
 		return logGamma(a)
 	case Digamma:
@@ -102,12 +102,12 @@ func log(x float64) float64 {
 	return math.Log(x)
 }
 
-func invLogit(x float64) float64 {
-	e := exp(-math.Abs(x))
+// share is InvLogit(x), given exp(-|x|).
+func share(x, decay float64) float64 {
 	if x < 0 {
-		return e / (1 + e)
+		return decay / (1 + decay)
 	}
-	return 1 / (1 + e)
+	return 1 / (1 + decay)
 }
 
 func logAddExp(a, b float64) float64 {

@@ -1,5 +1,7 @@
 package vec
 
+import "math"
+
 // Matrix is a view whose element (i, j) is Data[i*RowStep+j*ColStep]. One of
 // the steps is 1.
 type Matrix struct {
@@ -21,42 +23,91 @@ func (m Matrix) Block(i, j, rows, cols int) Matrix {
 	return Matrix{m.Data[min(i*m.RowStep+j*m.ColStep, len(m.Data)):], rows, cols, m.RowStep, m.ColStep}
 }
 
+// verify panics unless all of the view lies in Data.
+func (m *Matrix) verify() { _ = m.Data[(m.Rows-1)*m.RowStep+(m.Cols-1)*m.ColStep] }
+
+// mode is the mask through which the matrix kernels read their destination.
+type mode = uint64
+
+const (
+	overwrite mode = 0
+	add       mode = math.MaxUint64
+)
+
 // MatVec sets dst = A x, where a holds A row by row, len(dst) × len(x).
 // As in every matrix product, dst must not overlap an operand.
-func MatVec(dst, a, x []float64) {
-	clear(dst)
-	MatVecAdd(dst, a, x)
-}
+func MatVec(dst, a, x []float64) { dotRows(dst, 1, a, len(x), x, overwrite) }
 
 // MatVecAdd is [MatVec] that adds to dst.
-func MatVecAdd(dst, a, x []float64) {
-	for i := range dst {
-		dst[i] += DotProduct(x, a[i*len(x):])
+func MatVecAdd(dst, a, x []float64) { dotRows(dst, 1, a, len(x), x, add) }
+
+// MatTVec sets dst = Aᵀ x, where a holds A row by row, len(x) × len(dst).
+func MatTVec(dst, a, x []float64) { combineRows(dst, 1, x, 1, a, len(dst), len(x), overwrite) }
+
+// MatTVecAdd is [MatTVec] that adds to dst.
+func MatTVecAdd(dst, a, x []float64) { combineRows(dst, 1, x, 1, a, len(dst), len(x), add) }
+
+// dotRows gives dst alpha times the products of x with the rows of a, which lie step apart.
+func dotRows(dst []float64, alpha float64, a []float64, step int, x []float64, m mode) {
+	done := 0
+	if active != portable && len(dst) >= 4 && len(x) > 0 {
+		done = len(dst) &^ 3
+		_ = a[(done-1)*step+len(x)-1]
+		dotRowsBy4Native(&dst[0], done, &a[0], step, &x[0], len(x), alpha, m)
+	}
+	if m == overwrite {
+		clear(dst[done:])
+	}
+	for i := done; i < len(dst); i++ {
+		dst[i] += alpha * DotProduct(x, a[i*step:])
 	}
 }
 
-// MatTVec sets dst = Aᵀ x, where a holds A row by row, len(x) × len(dst).
-func MatTVec(dst, a, x []float64) {
-	clear(dst)
-	MatTVecAdd(dst, a, x)
-}
-
-// MatTVecAdd is [MatTVec] that adds to dst.
-func MatTVecAdd(dst, a, x []float64) {
-	for i, v := range x {
-		AddScaled(dst, dst, v, a[i*len(dst):])
+// combineRows gives dst alpha times the sum of depth rows of b, weighted by x.
+func combineRows(dst []float64, alpha float64, x []float64, xStep int, b []float64, bStep, depth int, m mode) {
+	if active != portable && len(dst) > 0 && depth > 0 {
+		_, _ = x[(depth-1)*xStep], b[(depth-1)*bStep+len(dst)-1]
+		combineRowsNative(&dst[0], len(dst), &x[0], xStep, &b[0], bStep, depth, alpha, m)
+		return
+	}
+	if m == overwrite {
+		clear(dst)
+	}
+	for k := range depth {
+		AddScaled(dst, dst, alpha*x[k*xStep], b[k*bStep:])
 	}
 }
 
 // MatMulAdd adds alpha*a*b to dst. Any of the three may be a transposed view.
 func MatMulAdd(dst Matrix, alpha float64, a, b Matrix) {
-	for i := range dst.Rows {
-		for j := range dst.Cols {
-			sum := 0.0
-			for k := range a.Cols {
-				sum += a.Data[i*a.RowStep+k*a.ColStep] * b.Data[k*b.RowStep+j*b.ColStep]
+	if dst.Rows == 0 || dst.Cols == 0 || a.Cols == 0 {
+		return
+	}
+	if dst.ColStep != 1 || dst.Cols == 1 && dst.RowStep == 1 {
+		dst, a, b = dst.T(), b.T(), a.T()
+	}
+	a.Rows, b.Rows, b.Cols = dst.Rows, a.Cols, dst.Cols
+	dst.verify()
+	a.verify()
+	b.verify()
+	for i := 0; i < dst.Rows; i++ {
+		row, weights := dst.Data[i*dst.RowStep:][:dst.Cols], a.Data[i*a.RowStep:]
+		switch {
+		case b.ColStep == 1 && active != portable && i+4 <= dst.Rows:
+			combineRowsBy4Native(&row[0], dst.RowStep, len(row), &weights[0], a.RowStep, a.ColStep, &b.Data[0], b.RowStep, a.Cols, alpha, add)
+			i += 3
+		case b.ColStep == 1:
+			combineRows(row, alpha, weights, a.ColStep, b.Data, b.RowStep, a.Cols, add)
+		case a.ColStep == 1:
+			dotRows(row, alpha, b.Data, b.ColStep, weights[:a.Cols], add)
+		default:
+			for j := range row {
+				sum := 0.0
+				for k, x := range b.Data[j*b.ColStep:][:a.Cols] {
+					sum += weights[k*a.ColStep] * x
+				}
+				row[j] += alpha * sum
 			}
-			dst.Data[i*dst.RowStep+j*dst.ColStep] += alpha * sum
 		}
 	}
 }

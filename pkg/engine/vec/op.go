@@ -5,6 +5,8 @@
 // pure-Go twin, which defines its meaning and serves all other processors.
 package vec
 
+//go:generate go run -C gen .
+
 import "strconv"
 
 // Op is an operation of the machine. In the comments a, b and c are the lanes
@@ -48,13 +50,17 @@ const (
 	// Logistic is elementwise with two outputs, which share one exponential:
 	// Log1pExp(a) at Dst and InvLogit(a) at B.
 	Logistic
+	// LogAddExpShares is elementwise with three outputs: LogAddExp(a, b) at Dst,
+	// and its derivatives with respect to a at C and to b at D.
+	LogAddExpShares
 
-	Sum        // mem[Dst] = mem[C] + Σ a
-	Dot        // mem[Dst] = mem[C] + Σ a*b
-	SumLog     // mem[Dst] = mem[C] + Σ log a
-	Gather     // mem[Dst+i] = mem[A+index[B+i]]; no source may be a destination
-	ScatterAdd // mem[Dst+index[B+i]] += a[i], in order; no lane of a may be a destination
-	Within     // mem[Dst] = 1 if any a is NaN or outside [mem[B], mem[C]]; otherwise untouched
+	Sum         // mem[Dst] = mem[C] + Σ a
+	Dot         // mem[Dst] = mem[C] + Σ a*b
+	SumLog      // mem[Dst] = mem[C] + Σ log a
+	SumLogistic // mem[Dst] = mem[C] + Σ Log1pExp(a), and InvLogit(a) at B as by Logistic
+	Gather      // mem[Dst+i] = mem[A+index[B+i]]; no source may be a destination
+	ScatterAdd  // mem[Dst+index[B+i]] += a[i], in order; no lane of a may be a destination
+	Within      // mem[Dst] = 1 if any a is NaN or outside [mem[B], mem[C]]; otherwise untouched
 
 	opCount
 )
@@ -63,8 +69,8 @@ var opNames = [opCount]string{
 	"Copy", "Neg", "Abs", "Square", "Sqrt", "Exp", "Expm1", "Log", "Log1p", "Log1pExp", "InvLogit",
 	"LogGamma", "Digamma", "Erfcx", "Floor",
 	"Add", "Sub", "Mul", "Div", "MulZero", "Min", "Max", "Less", "LessEq", "Equal", "LogAddExp",
-	"MulAdd", "MulZeroAdd", "Select", "Logistic",
-	"Sum", "Dot", "SumLog", "Gather", "ScatterAdd", "Within",
+	"MulAdd", "MulZeroAdd", "Select", "Logistic", "LogAddExpShares",
+	"Sum", "Dot", "SumLog", "SumLogistic", "Gather", "ScatterAdd", "Within",
 }
 
 func (op Op) String() string {
@@ -79,7 +85,7 @@ func (op Op) Arity() int {
 	switch {
 	case op == Gather:
 		return 0
-	case op >= Add && op < MulAdd, op == Dot:
+	case op >= Add && op < MulAdd, op == LogAddExpShares, op == Dot:
 		return 2
 	case op >= MulAdd && op <= Select:
 		return 3
@@ -95,7 +101,7 @@ const (
 	MaxLanes = 1024
 )
 
-// Instr applies Op to N lanes.
+// Instr applies Op to N lanes, from 1 to MaxLanes.
 //
 // With N > 1, operands may be read up to the next multiple of Pad lanes, and an
 // elementwise operation other than Copy may clobber its outputs as far. Nothing
@@ -103,8 +109,8 @@ const (
 // output may start where an operand does, but must not otherwise overlap one
 // that is read lane by lane.
 type Instr struct {
-	Op           Op
-	Broadcast    uint8 // bit 0, 1, 2: operand A, B, C is one scalar for all lanes
-	N            uint16
-	Dst, A, B, C uint32 // offsets into memory
+	Op              Op
+	Broadcast       uint8 // bit 0, 1, 2: operand A, B, C is one scalar for all lanes
+	N               uint16
+	Dst, A, B, C, D uint32 // offsets into memory
 }

@@ -84,7 +84,26 @@ func runOther(in *Instr, index []uint32, mem []float64) {
 	n, a := int(in.N), in.operand(mem, 0, in.A)
 	switch in.Op {
 	case Logistic:
-		logistic(mem[in.Dst:][:n], mem[in.B:][:n], a)
+		// Backwards, so that a broadcast operand at an output's start is overwritten last.
+		for i := n - 1; i >= 0; i-- {
+			mem[int(in.Dst)+i], mem[int(in.B)+i] = logistic(a.at(i))
+		}
+	case LogAddExpShares:
+		b := in.operand(mem, 1, in.B)
+		for i := n - 1; i >= 0; i-- {
+			mem[int(in.Dst)+i], mem[int(in.C)+i], mem[int(in.D)+i] = logAddExpShares(a.at(i), b.at(i))
+		}
+	case SumLogistic:
+		total, excess := mem[in.C], 0.0 // the product of the 1 + exp(-|a|), less 1
+		for i := n - 1; i >= 0; i-- {
+			x := a.at(i)
+			decay := exp(-math.Abs(x))
+			total, excess, mem[int(in.B)+i] = total+max(x, 0), excess+decay+excess*decay, share(x, decay)
+			if i%256 == 0 {
+				total, excess = total+math.Log1p(excess), 0
+			}
+		}
+		mem[in.Dst] = total
 	case Sum:
 		sum := 0.0
 		for i := range n {
@@ -120,17 +139,15 @@ func runOther(in *Instr, index []uint32, mem []float64) {
 	}
 }
 
-// logistic runs backwards, so that a broadcast operand at an output's start is overwritten last.
-func logistic(log1pExp, invLogit []float64, a lanes) {
-	for i := len(log1pExp) - 1; i >= 0; i-- {
-		x := a.at(i)
-		e := exp(-math.Abs(x))
-		numerator := 1.0
-		if x < 0 {
-			numerator = e
-		}
-		log1pExp[i], invLogit[i] = max(x, 0)+math.Log1p(e), numerator/(1+e)
-	}
+func logistic(x float64) (log1pExp, invLogit float64) {
+	decay := exp(-math.Abs(x))
+	return max(x, 0) + math.Log1p(decay), share(x, decay)
+}
+
+func logAddExpShares(a, b float64) (total, first, second float64) {
+	gap := mulZero(indicator(a != b), a-b)
+	decay := exp(-math.Abs(gap))
+	return max(a, b) + math.Log1p(decay), share(gap, decay), share(-gap, decay)
 }
 
 // sumLog takes one logarithm for each run of factors whose product stays in range.

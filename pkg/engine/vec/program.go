@@ -5,39 +5,50 @@ import "fmt"
 // Program is verified code. It is immutable, and may be shared by goroutines
 // that each bring their own memory.
 type Program struct {
-	code   []Instr
-	index  []uint32
-	memLen int
+	code      []Instr  // for the portable kernels; or else
+	stretches [][]step // for the assembly
+	index     []uint32
+	memLen    int
 }
 
 // Compile prepares code for the kernels in use and a memory of memLen cells.
 // It takes over code and index. Code that reaches outside the memory or the
 // index is a bug in the caller, and makes Compile panic.
 func Compile(code []Instr, index []uint32, memLen int) *Program {
-	return CompilePortable(code, index, memLen)
+	return compile(active, code, index, memLen)
 }
 
 // CompilePortable is [Compile] for the pure-Go kernels.
 func CompilePortable(code []Instr, index []uint32, memLen int) *Program {
+	return compile(portable, code, index, memLen)
+}
+
+func compile(set instructionSet, code []Instr, index []uint32, memLen int) *Program {
 	for i := range code {
 		if !code[i].fits(index, memLen) {
 			panic(fmt.Sprintf("vec: instruction %d, %+v, is invalid for %d cells and %d indices", i, code[i], memLen, len(index)))
 		}
 	}
-	return &Program{code: code, index: index, memLen: memLen}
+	if set == portable {
+		return &Program{code: code, index: index, memLen: memLen}
+	}
+	return &Program{stretches: thread(set, code, index), index: index, memLen: memLen}
 }
 
 // Run executes the program on mem, without allocating.
 func (p *Program) Run(mem []float64) {
-	runPortable(p.code, p.index, mem[:p.memLen])
+	mem = mem[:p.memLen]
+	if p.code != nil {
+		runPortable(p.code, p.index, mem)
+	}
+	for _, stretch := range p.stretches {
+		runStretch(stretch, mem, p.index)
+	}
 }
-
-// Kernels names the kernels in use: "portable", "avx2" or "avx512".
-func Kernels() string { return "portable" }
 
 // fits reports whether all that the instruction may touch is in bounds.
 func (in *Instr) fits(index []uint32, memLen int) bool {
-	if in.Op >= opCount || in.N > MaxLanes {
+	if in.Op >= opCount || in.N == 0 || in.N > MaxLanes {
 		return false
 	}
 	n := int64(in.N)
@@ -58,6 +69,11 @@ func (in *Instr) fits(index []uint32, memLen int) bool {
 	switch in.Op {
 	case Logistic:
 		touch(in.Dst, padded)
+		touch(in.B, padded)
+	case LogAddExpShares:
+		touch(max(in.Dst, in.C, in.D), padded)
+	case SumLogistic:
+		touch(max(in.Dst, in.C), 1)
 		touch(in.B, padded)
 	case Sum, Dot, SumLog:
 		touch(max(in.Dst, in.C), 1)

@@ -3,8 +3,15 @@ package vec
 // The slice functions touch exactly the elements named, never allocate, and
 // panic if an operand is too short. A destination may be one of the operands.
 
+// native reports whether n lanes repay a call into assembly.
+func native(n int) bool { return n > 4 && active != portable }
+
 // DotProduct returns Σ x[i]*y[i] over x.
 func DotProduct(x, y []float64) float64 {
+	y = y[:len(x)]
+	if native(len(x)) {
+		return dotNative(&x[0], &y[0], len(x))
+	}
 	sum := 0.0
 	for i, v := range x {
 		sum += v * y[i]
@@ -14,6 +21,11 @@ func DotProduct(x, y []float64) float64 {
 
 // AddScaled sets dst[i] = y[i] + alpha*x[i] over dst.
 func AddScaled(dst, y []float64, alpha float64, x []float64) {
+	x, y = x[:len(dst)], y[:len(dst)]
+	if native(len(dst)) {
+		addScaledNative(&dst[0], &y[0], alpha, &x[0], len(dst))
+		return
+	}
 	for i := range dst {
 		dst[i] = y[i] + alpha*x[i]
 	}
@@ -21,6 +33,11 @@ func AddScaled(dst, y []float64, alpha float64, x []float64) {
 
 // Multiply sets dst[i] = x[i]*y[i] over dst.
 func Multiply(dst, x, y []float64) {
+	x, y = x[:len(dst)], y[:len(dst)]
+	if native(len(dst)) {
+		multiplyNative(&dst[0], &x[0], &y[0], len(dst))
+		return
+	}
 	for i := range dst {
 		dst[i] = x[i] * y[i]
 	}
@@ -28,6 +45,11 @@ func Multiply(dst, x, y []float64) {
 
 // ExpSlice sets dst[i] = exp(x[i]) over dst.
 func ExpSlice(dst, x []float64) {
+	x = x[:len(dst)]
+	if active != portable && len(dst) > 0 {
+		expNative(&dst[0], &x[0], len(dst))
+		return
+	}
 	for i := range dst {
 		dst[i] = exp(x[i])
 	}
@@ -35,6 +57,11 @@ func ExpSlice(dst, x []float64) {
 
 // LogSlice sets dst[i] = log(x[i]) over dst.
 func LogSlice(dst, x []float64) {
+	x = x[:len(dst)]
+	if active != portable && len(dst) > 0 {
+		logNative(&dst[0], &x[0], len(dst))
+		return
+	}
 	for i := range dst {
 		dst[i] = log(x[i])
 	}

@@ -1,0 +1,135 @@
+package vec
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"slices"
+)
+
+type instructionSet uint8
+
+const (
+	portable instructionSet = iota
+	avx2
+	avx512
+)
+
+var setNames = []string{"portable", "avx2", "avx512"}
+
+// active is the instruction set in use. The assembly reads it too.
+var active instructionSet
+
+// Kernels names the kernels in use: "portable", "avx2" or "avx512". They are the
+// widest that the processor runs correctly, up to those that the environment
+// variable CHAINMILL_KERNELS names.
+func Kernels() string { return setNames[active] }
+
+func init() {
+	active = widestSet()
+	if limit := slices.Index(setNames, os.Getenv("CHAINMILL_KERNELS")); limit >= 0 {
+		active = min(active, instructionSet(limit))
+	}
+	for active != portable && selfCheck() != nil {
+		active--
+	}
+}
+
+// selfCheck compares the active kernels with the portable ones on a small battery.
+// Emulators and new processors get vector instructions wrong, and that must not
+// become a wrong posterior.
+func selfCheck() error {
+	const n = 77
+	mem := make([]float64, 8*trialStride)
+	for i := range mem {
+		mem[i] = float64(i*37%101)/12 - 2.5
+	}
+	for op := range opCount {
+		if err := trial(op, n, 0, mem); err != nil {
+			return err
+		}
+	}
+	return checkSlices(mem, n)
+}
+
+// trialStride is the room for each operand of a trial.
+const trialStride = 96
+
+// trial runs one instruction of n lanes on a copy of mem, which has eight equal
+// parts, with both the active and the portable kernels.
+func trial(op Op, n int, broadcast uint8, mem []float64) error {
+	stride := uint32(len(mem) / 8)
+	in := Instr{op, broadcast, uint16(n), 4*stride + 1, 1, stride + 2, 2*stride + 3, 3 * stride}
+	index := make([]uint32, int(in.B)+n)
+	for i := range index {
+		index[i] = uint32(i*i%7 + i/20)
+		if n%2 == 0 {
+			index[i] = uint32(i / 20 % 5)
+		}
+	}
+	got, want := slices.Clone(mem), slices.Clone(mem)
+	compile(active, []Instr{in}, index, len(mem)).Run(got)
+	compile(portable, []Instr{in}, index, len(mem)).Run(want)
+	scale, padded := 0.0, []uint32{in.Dst}
+	switch op {
+	case LogGamma, Digamma, LogAddExp, MulAdd:
+		scale = 1 // they have roots, or round once or twice
+	case Logistic:
+		padded = append(padded, in.B)
+	case LogAddExpShares:
+		scale, padded = 1, append(padded, in.C, in.D)
+	case SumLogistic:
+		scale, padded = float64(n), []uint32{in.B}
+	case Sum, Dot, SumLog, ScatterAdd:
+		scale, padded = float64(n), nil
+	case Copy, Gather, Within:
+		padded = nil
+	}
+	for _, start := range padded {
+		if end := int(start) + (n+Pad-1)/Pad*Pad; n > 1 {
+			copy(got[int(start)+n:end], want[int(start)+n:])
+		}
+	}
+	return compare(fmt.Sprint(op, " of ", n, " lanes"), got, want, scale)
+}
+
+func compare(what string, got, want []float64, scale float64) error {
+	for i, w := range want {
+		g := got[i]
+		near := math.Abs(g-w) <= 4e-14*max(math.Abs(w), scale, 0x1p-1022) && !math.IsInf(w, 0)
+		if g != w && !near && (!math.IsNaN(g) || !math.IsNaN(w)) {
+			return fmt.Errorf("vec: %s kernels: %s: cell %d is %v, not %v", Kernels(), what, i, g, w)
+		}
+	}
+	return nil
+}
+
+// checkSlices compares the slice and matrix kernels on n columns; x has at least 9n elements.
+func checkSlices(x []float64, n int) error {
+	const rows = 5
+	run := func() []float64 {
+		out := slices.Repeat([]float64{0.5}, (2*rows+6)*n+2*rows+1)
+		rest := out
+		next := func(n int) (part []float64) {
+			part, rest = rest[:n], rest[n:]
+			return part
+		}
+		next(1)[0] = DotProduct(x[:n], x[n:])
+		AddScaled(next(n), x, 0.3, x[n:])
+		Multiply(next(n), x, x[n:])
+		ExpSlice(next(n), x)
+		LogSlice(next(n), x)
+		MatVec(next(rows), x, x[1:n+1])
+		MatVecAdd(next(rows), x, x[1:n+1])
+		MatTVec(next(n), x, x[:9])
+		MatTVecAdd(next(n), x, x[:9])
+		MatMulAdd(RowMajor(next(rows*n), rows, n), -2, RowMajor(x, rows, 3), RowMajor(x, 3, n))
+		MatMulAdd(RowMajor(next(rows*n), rows, n), -2, RowMajor(x, rows, 3), RowMajor(x, n, 3).T())
+		return out
+	}
+	got, set := run(), active
+	active = portable
+	want := run()
+	active = set
+	return compare("slice kernels", got, want, float64(10*n))
+}

@@ -1,0 +1,181 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// The matrix kernels set dst = (dst & keep) + alpha*product, so that keep, with
+// all bits or none, chooses between adding and overwriting.
+
+func matrixKernels() {
+	combineRows()
+	combineRowsBy4()
+	dotRowsBy4()
+}
+
+// stride loads a step counted in cells, as bytes.
+func stride(name string) reg.Register {
+	r := param(name)
+	asm.SHLQ(operand.U8(3), r)
+	return r
+}
+
+func copyOf(r reg.Register) reg.Register {
+	c := asm.GP64()
+	asm.MOVQ(r, c)
+	return c
+}
+
+// walker addresses four rows, a stride apart.
+type walker struct{ start, stride, triple reg.Register }
+
+func newWalker(stride reg.Register) walker {
+	triple := asm.GP64()
+	asm.LEAQ(operand.Mem{Base: stride, Index: stride, Scale: 2}, triple)
+	return walker{stride: stride, triple: triple}
+}
+
+func (w walker) from(start reg.Register) walker { return walker{start, w.stride, w.triple} }
+
+func (w walker) row(k int) operand.Mem {
+	switch k {
+	case 0:
+		return operand.Mem{Base: w.start}
+	case 3:
+		return operand.Mem{Base: w.start, Index: w.triple, Scale: 1}
+	default:
+		return operand.Mem{Base: w.start, Index: w.stride, Scale: uint8(k)}
+	}
+}
+
+func (w walker) advance(rows int) {
+	asm.LEAQ(operand.Mem{Base: w.start, Index: w.stride, Scale: uint8(rows)}, w.start)
+}
+
+// column is the address of element i of the named parameter.
+func column(name string, i reg.Register) reg.Register {
+	r := param(name)
+	asm.LEAQ(cell(r, i), r)
+	return r
+}
+
+func (s shape) deliver(dst operand.Mem, product value) {
+	keep, alpha := s.broadcast(argument("keep")), s.broadcast(argument("alpha"))
+	one := s.times(1)
+	for k := range product {
+		m := dst.Offset(8 * s.lanes * k)
+		one.store(m, addProduct(one.and(one.load(m), keep), alpha, product[k:]))
+	}
+}
+
+// combineRows forms one row of n: the sum of the depth rows of b, weighted by x.
+func combineRows() {
+	function("combineRowsNative", "func(dst *float64, n int, x *float64, xStep int, b *float64, bStep, depth int, alpha float64, keep uint64)")
+	xs, bs, c := newWalker(stride("xStep")), newWalker(stride("bStep")), newCursor(param("n"))
+	tile := func(s shape) {
+		x, b, k := xs.from(param("x")), bs.from(column("b", c.i)), newCursor(param("depth"))
+		sum := s.variable(0)
+		rows := func(sums ...value) func() {
+			return func() {
+				for r, sum := range sums {
+					weight := s.broadcast(x.row(r))
+					for j := range sum {
+						addProduct(sum[j:j+1], weight, s.times(1).load(b.row(r).Offset(8*s.lanes*j)))
+					}
+				}
+				x.advance(len(sums))
+				b.advance(len(sums))
+			}
+		}
+		if s.count <= 2 { // too few sums to hide the latency of adding, so take four rows at once
+			k.ifRoom(8, func(next reg.Register) {
+				asm.SUBQ(operand.U8(4), next)
+				second, third, fourth := s.variable(0), s.variable(0), s.variable(0)
+				k.loop(4, next, rows(sum, second, third, fourth))
+				update(asm.VADDPD, sum, second)
+				update(asm.VADDPD, sum, s.add(third, fourth))
+			})
+		}
+		k.repeat(1, rows(sum))
+		s.deliver(cell(param("dst"), c.i), sum)
+	}
+	c.ifRoom(8, func(reg.Register) {
+		ifAVX512(func() { c.cover([]shape{zmm.times(8), zmm.times(2)}, tile) })
+		c.cover([]shape{ymm.times(8), ymm.times(2)}, tile)
+	})
+	c.cover([]shape{ymm, pair, scalar}, tile)
+	finish()
+}
+
+// combineRowsBy4 is combineRows for four rows of dst, with the weights in four rows of a.
+func combineRowsBy4() {
+	function("combineRowsBy4Native", "func(dst *float64, dstStep, n int, a *float64, aRowStep, aColStep int, b *float64, bStep, depth int, alpha float64, keep uint64)")
+	as, aColStep, bStep, c := newWalker(stride("aRowStep")), stride("aColStep"), stride("bStep"), newCursor(param("n"))
+	c.coverAll(2, func(s shape) {
+		a, b, left := as.from(param("a")), column("b", c.i), param("depth")
+		sums := []value{s.variable(0), s.variable(0), s.variable(0), s.variable(0)}
+		again := newLabel()
+		place(again)
+		row := s.load(operand.Mem{Base: b})
+		for r, sum := range sums {
+			addProduct(sum, s.broadcast(a.row(r)), row)
+		}
+		asm.ADDQ(aColStep, a.start)
+		asm.ADDQ(bStep, b)
+		asm.DECQ(left)
+		asm.JNZ(again)
+		dst, dstStep := column("dst", c.i), stride("dstStep")
+		for _, sum := range sums {
+			s.deliver(operand.Mem{Base: dst}, sum)
+			asm.ADDQ(dstStep, dst)
+		}
+	})
+	finish()
+}
+
+// dotRowsBy4 forms the dot products of x with rows of a, whose number is a
+// multiple of four. Loads bound it, so AVX2 serves both instruction sets.
+func dotRowsBy4() {
+	function("dotRowsBy4Native", "func(dst *float64, rows int, a *float64, aStep int, x *float64, depth int, alpha float64, keep uint64)")
+	s := ymm
+	as, x, rest, whole := newWalker(stride("aStep")).from(param("a")), param("x"), param("depth"), param("depth")
+	asm.DECQ(whole)
+	asm.ANDQ(operand.I8(-4), whole)
+	asm.SUBQ(whole, rest)
+	live := s.firstLanes(rest)
+	loadLast := func(m operand.Mem) value {
+		return s.each(func(_ int, dst reg.Register) { asm.VMASKMOVPD(m, live[0], dst) })
+	}
+	lastX := loadLast(cell(x, whole))
+	c := newCursor(param("rows"))
+	c.atLeastOnce(4, func() {
+		a := as.from(copyOf(as.start))
+		sums := []value{s.variable(0), s.variable(0), s.variable(0), s.variable(0)}
+		k := newCursor(whole)
+		k.repeat(4, func() {
+			weights := s.load(cell(x, k.i))
+			for r, sum := range sums {
+				addProduct(sum, weights, s.load(a.row(r)))
+			}
+			asm.ADDQ(operand.U8(32), a.start)
+		})
+		for r, sum := range sums {
+			addProduct(sum, lastX, loadLast(a.row(r)))
+		}
+		s.deliver(cell(param("dst"), c.i), transposedSums(sums))
+		as.advance(4)
+	})
+	finish()
+}
+
+// transposedSums has in lane k the sum of the lanes of v[k].
+func transposedSums(v []value) value {
+	neighbours := func(a, b value) value {
+		return ymm.add(ymm.binary(asm.VUNPCKLPD, a, b), ymm.binary(asm.VUNPCKHPD, a, b))
+	}
+	first, second := neighbours(v[0], v[1])[0], neighbours(v[2], v[3])[0]
+	return ymm.add(
+		ymm.each(func(_ int, dst reg.Register) { asm.VBLENDPD(operand.U8(0b1100), second, first, dst) }),
+		ymm.each(func(_ int, dst reg.Register) { asm.VPERM2F128(operand.U8(0x21), second, first, dst) }))
+}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/gotypes"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func param(name string) reg.Register { return asm.Load(asm.Param(name), asm.GP64()) }
+
+// argument addresses a parameter where the caller left it.
+func argument(name string) operand.Mem { return addressOf(asm.Param(name)) }
+
+func addressOf(c gotypes.Component) operand.Mem {
+	basic, err := c.Resolve()
+	if err != nil {
+		panic(err)
+	}
+	return basic.Addr
+}
+
+// ifAVX512 emits code that runs only when vec's active kernels are AVX-512.
+func ifAVX512(then func()) {
+	const avx512 = 2
+	skip := newLabel()
+	asm.CMPB(operand.NewDataAddr(operand.Symbol{Name: "·active"}, 0), operand.U8(avx512))
+	asm.JNE(skip)
+	then()
+	place(skip)
+}
+
+// coverAll covers every lane exactly, starting with up to unroll vectors at once.
+func (c cursor) coverAll(unroll int, body func(shape)) {
+	c.ifRoom(4*unroll, func(reg.Register) {
+		ifAVX512(func() { c.cover([]shape{zmm.times(unroll)}, body) })
+		c.cover([]shape{ymm.times(unroll)}, body)
+	})
+	c.cover([]shape{ymm, pair, scalar}, body)
+}
+
+func sliceKernels() {
+	mapSlice("expNative", 2, shape.exp)
+	mapSlice("logNative", 1, shape.log)
+
+	function("multiplyNative", "func(dst, x, y *float64, n int)")
+	dst, x, y, c := param("dst"), param("x"), param("y"), newCursor(param("n"))
+	c.coverAll(4, func(s shape) { s.store(cell(dst, c.i), s.mul(s.load(cell(x, c.i)), s.load(cell(y, c.i)))) })
+	finish()
+
+	function("addScaledNative", "func(dst, y *float64, alpha float64, x *float64, n int)")
+	dst, x, y, c = param("dst"), param("x"), param("y"), newCursor(param("n"))
+	c.coverAll(4, func(s shape) {
+		s.store(cell(dst, c.i), addProduct(s.load(cell(y, c.i)), s.broadcast(argument("alpha")), s.load(cell(x, c.i))))
+	})
+	finish()
+
+	dotProduct()
+}
+
+func mapSlice(name string, unroll int, f func(shape, value) value) {
+	function(name, "func(dst, x *float64, n int)")
+	dst, x, c := param("dst"), param("x"), newCursor(param("n"))
+	c.coverAll(unroll, func(s shape) { s.store(cell(dst, c.i), f(s, s.load(cell(x, c.i)))) })
+	finish()
+}
+
+func dotProduct() {
+	function("dotNative", "func(x, y *float64, n int) float64")
+	x, y, c := param("x"), param("y"), newCursor(param("n"))
+	include := func(s shape, sum value) {
+		c.repeat(s.total(), func() { addProduct(sum, s.load(cell(x, c.i)), s.load(cell(y, c.i))) })
+	}
+	sum := ymm.variable(0)
+	unrolled := func(s shape) {
+		partial := s.variable(0)
+		include(s, partial)
+		update(asm.VADDPD, sum, s.reduce(asm.VADDPD, partial, ymm))
+	}
+	c.ifRoom(16, func(reg.Register) {
+		ifAVX512(func() { unrolled(zmm.times(4)) })
+		unrolled(ymm.times(4))
+	})
+	include(ymm, sum)
+	sum = ymm.reduce(asm.VADDPD, sum, scalar)
+	include(scalar, sum)
+	asm.VMOVSD(sum[0], addressOf(asm.ReturnIndex(0)))
+	finish()
+}

@@ -1,0 +1,193 @@
+package vec
+
+import (
+	"math"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"testing"
+)
+
+// eachSet runs test with every assembly instruction set that the processor has.
+func eachSet(t *testing.T, test func(t *testing.T)) {
+	t.Helper()
+	defer func(set instructionSet) { active = set }(active)
+	for set := avx2; set <= widestSet(); set++ {
+		active = set
+		t.Run(Kernels(), test)
+	}
+}
+
+func TestTheWidestKernelsPassTheirCheckAtStartUp(t *testing.T) {
+	if os.Getenv("CHAINMILL_KERNELS") == "" && active != widestSet() {
+		t.Errorf("%s kernels are in use, though the processor has %s", Kernels(), setNames[widestSet()])
+	}
+}
+
+var edges = []float64{
+	0, math.Copysign(0, -1), 1, -1, 2, 0.5, 1e-17, -1e-17, 5e-324, -5e-324, 1e-310, 0x1p-1022, 709.7, 710, -708, -740, -746,
+	1e150, -1e150, math.Inf(1), math.Inf(-1), math.NaN(),
+}
+
+func TestKernelsMatchTheirTwins(t *testing.T) {
+	eachSet(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(1, 2))
+		for _, n := range []int{1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 40, 100, MaxLanes} {
+			mem := make([]float64, 8*(n+64))
+			for round := range 12 {
+				for i := range mem {
+					if mem[i] = 3 * rng.NormFloat64(); round%2 == 0 {
+						mem[i] = math.Abs(mem[i])
+					}
+					if round >= 4 && rng.IntN(round*n/4+2) == 0 {
+						mem[i] = edges[rng.IntN(len(edges))]
+					}
+				}
+				for op := range opCount {
+					for broadcast := range uint8(1) << op.Arity() {
+						if err := trial(op, n, broadcast, mem); err != nil && !cancels(op, mem) {
+							t.Fatal(err, "; broadcast ", broadcast)
+						}
+					}
+				}
+			}
+		}
+	})
+}
+
+// cancels reports whether a sum over mem may depend on its order.
+func cancels(op Op, mem []float64) bool {
+	return (op == Sum || op == Dot || op == ScatterAdd) && slices.ContainsFunc(mem, func(x float64) bool { return math.Abs(x) == 1e150 })
+}
+
+func TestFunctionsAreAccurateToAFewULP(t *testing.T) {
+	eachSet(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(3, 4))
+		const n = MaxLanes
+		mem := make([]float64, 2*n+Pad)
+		for op, limit := range map[Op]float64{Exp: 3, Expm1: 4, Log: 3, Log1p: 3, Log1pExp: 5, InvLogit: 5, Erfcx: 60} {
+			for _, spread := range []float64{0.3, 3, 30, 300} {
+				for i := range n {
+					mem[i] = math.Exp(spread*rng.NormFloat64()) * float64(2*rng.IntN(2)-1)
+				}
+				copy(mem, edges)
+				Compile([]Instr{{Op: op, N: n, Dst: n}}, nil, len(mem)).Run(mem)
+				for i, x := range mem[:n] {
+					got, want := mem[n+i], Eval(op, x, 0, 0)
+					ulp := math.Nextafter(math.Abs(want), math.Inf(1)) - math.Abs(want)
+					if got != want && !(math.Abs(got-want) <= limit*ulp) && math.IsNaN(got) != math.IsNaN(want) || math.Abs(got-want) > limit*ulp {
+						t.Fatalf("%v(%v) = %v, want %v", op, x, got, want)
+					}
+				}
+			}
+		}
+	})
+}
+
+func TestTwinsMatchKnownValues(t *testing.T) {
+	const euler = 0.5772156649015329
+	for _, c := range []struct {
+		op      Op
+		x, want float64
+	}{
+		{Digamma, 1, -euler}, {Digamma, 0.5, -euler - 2*math.Ln2}, {LogGamma, 0.5, math.Log(math.SqrtPi)},
+		{Erfcx, 1, math.E * math.Erfc(1)}, {Erfcx, 26, math.Exp(26*26) * math.Erfc(26)},
+		{Log, 5e-324, -1074 * math.Ln2}, {Log1pExp, -50, math.Exp(-50)}, {InvLogit, math.Log(3), 0.75},
+	} {
+		if got := Eval(c.op, c.x, 0, 0); math.Abs(got-c.want) > 1e-14*math.Abs(c.want) {
+			t.Errorf("%v(%v) = %v, want %v", c.op, c.x, got, c.want)
+		}
+	}
+}
+
+// Results pass from one scalar step to the next in a register, also across the
+// ends of stretches and around wide steps.
+func TestChainsOfScalarsMatchTheirTwin(t *testing.T) {
+	eachSet(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(5, 6))
+		ops := []Op{Copy, Neg, Abs, Add, Sub, Min, Max, Select, Less, Floor, Sum, Within, Gather, ScatterAdd}
+		for range 20 {
+			code := make([]Instr, 9000)
+			for i := range code {
+				cell := func() uint32 { return rng.Uint32N(4) }
+				code[i] = Instr{Op: ops[rng.IntN(len(ops))], N: 1, Dst: cell(), A: cell(), B: cell(), C: cell()}
+				if i%7 == 0 { // fresh whole numbers keep the sums exact
+					code[i] = Instr{Op: Sum, N: uint16(1 + rng.IntN(9)), Dst: cell(), A: 32 + cell(), C: 32}
+				}
+				if i%31 == 0 {
+					code[i] = Instr{Op: ScatterAdd, N: 4, Dst: 16}
+				}
+			}
+			got := make([]float64, 64)
+			for i := range got {
+				got[i] = float64(rng.IntN(9) - 4)
+			}
+			want, index := slices.Clone(got), []uint32{0, 1, 2, 3}
+			CompilePortable(code, index, 64).Run(want)
+			Compile(code, index, 64).Run(got)
+			if !slices.Equal(got, want) {
+				t.Fatalf("got %v, want %v", got, want)
+			}
+		}
+	})
+}
+
+func TestSliceKernelsMatchTheirTwins(t *testing.T) {
+	eachSet(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(7, 8))
+		x := make([]float64, 2000)
+		for i := range x {
+			x[i] = rng.NormFloat64()
+		}
+		for n := range 150 {
+			if err := checkSlices(x[n%5:], n); err != nil {
+				t.Fatal(n, err)
+			}
+		}
+	})
+}
+
+func TestMatMulAddTakesAnyViews(t *testing.T) {
+	rng := rand.New(rand.NewPCG(9, 10))
+	view := func(rows, cols int) Matrix {
+		data := make([]float64, (rows+1)*(cols+1))
+		for i := range data {
+			data[i] = float64(rng.IntN(9) - 4)
+		}
+		if margin := rng.IntN(2); rng.IntN(2) == 0 {
+			return RowMajor(data, rows+margin, cols+margin).Block(margin, margin, rows, cols)
+		}
+		return RowMajor(data, cols, rows).T()
+	}
+	at := func(m Matrix, i, j int) *float64 { return &m.Data[i*m.RowStep+j*m.ColStep] }
+	for range 2000 {
+		rows, depth, cols := 1+rng.IntN(10), 1+rng.IntN(10), 1+rng.IntN(1+rng.IntN(40))
+		dst, a, b := view(rows, cols), view(rows, depth), view(depth, cols)
+		want := dst
+		want.Data = slices.Clone(dst.Data)
+		for i := range rows {
+			for j := range cols {
+				for k := range depth {
+					*at(want, i, j) += 2 * *at(a, i, k) * *at(b, k, j)
+				}
+			}
+		}
+		if MatMulAdd(dst, 2, a, b); !slices.Equal(dst.Data, want.Data) {
+			t.Fatalf("%+v times %+v is %v, want %v", a, b, dst.Data, want.Data)
+		}
+	}
+}
+
+func BenchmarkOperations(b *testing.B) {
+	for _, op := range []Op{Add, MulAdd, Div, Dot, Exp, Log, Logistic, SumLogistic, LogAddExpShares, LogGamma, Within} {
+		b.Run(op.String(), func(b *testing.B) {
+			const n = 256
+			mem := slices.Repeat([]float64{0.7}, 6*n)
+			p := Compile([]Instr{{op, 0, n, 4 * n, 0, n, 2 * n, 3 * n}}, nil, len(mem))
+			for b.Loop() {
+				p.Run(mem)
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*n), "ns/lane")
+		})
+	}
+}
