@@ -72,13 +72,24 @@ func (m *Model) transforms() bool {
 // Writer is an Output's workspace for one goroutine.
 type Writer struct {
 	output *Output
-	poll   Poll
-	runner *lower.Runner // nil until needed
+	runner *lower.Runner // nil if the output copies, or could not be compiled
 	err    error
 }
 
-// NewWriter returns a workspace.
-func (o *Output) NewWriter(poll Poll) *Writer { return &Writer{output: o, poll: poll} }
+// NewWriter returns a workspace. It compiles now, so that the first draw is timed like any other.
+func (o *Output) NewWriter(poll Poll) *Writer {
+	w := &Writer{output: o}
+	if o.Copies {
+		return w
+	}
+	program, err := o.program.get(poll, o.model, func() (*lower.Program, error) {
+		return o.model.bound.Output(poll, o.scale == Natural, o.variables)
+	})
+	if w.err = err; err == nil {
+		w.runner = program.NewRunner(poll)
+	}
+	return w
+}
 
 // Write computes the draw at x, with rng for generated quantities. It reports false if some of them
 // failed: those are then NaN.
@@ -87,27 +98,13 @@ func (w *Writer) Write(x []float64, rng *random.Rand, draw []float64) bool {
 		copy(draw, x)
 		return true
 	}
-	if w.runner == nil && !w.prepare() {
+	if w.runner == nil {
 		for i := range draw {
 			draw[i] = math.NaN()
 		}
 		return false
 	}
 	return w.runner.Write(x, rng, draw)
-}
-
-func (w *Writer) prepare() bool {
-	if w.err != nil {
-		return false
-	}
-	o := w.output
-	program, err := o.program.get(w.poll, o.model, func() (*lower.Program, error) {
-		return o.model.bound.Output(w.poll, o.scale == Natural, o.variables)
-	})
-	if w.err = err; err == nil {
-		w.runner = program.NewRunner(w.poll)
-	}
-	return err == nil
 }
 
 // FirstFailure says why Write first reported false, or is nil.
