@@ -2,6 +2,7 @@ package linalg
 
 import (
 	"errors"
+	"math"
 
 	"github.com/chainmill/chainmill/pkg/engine/graph"
 	"github.com/chainmill/chainmill/pkg/engine/vec"
@@ -33,21 +34,24 @@ func (e *eigen) Forward(out, in []float64) error {
 	return nil
 }
 
-// Backward is section 3.1 of Giles (2008).
+// Backward is the symmetric part of section 3.1 of Giles (2008). The other part cancels in exact
+// arithmetic, but is so large between close eigenvalues that its rounding would swamp the gradient.
 func (e *eigen) Backward(inAdjoint, outAdjoint, out, _ []float64) {
 	n := e.n
 	values, v := out[:n], vec.RowMajor(out[n:], n, n)
+	resolution := 0x1p-52 * max(-values[0], values[n-1])
 	clear(e.work)
 	core, half := vec.RowMajor(e.work[:n*n], n, n), vec.RowMajor(e.work[n*n:2*n*n], n, n)
 	vec.MatMulAdd(core, 1, v.T(), vec.RowMajor(outAdjoint[n:], n, n))
 	for i := range n {
-		for j := range n {
-			switch x := &core.Data[i*n+j]; {
-			case i == j:
-				*x = outAdjoint[i]
-			case *x != 0: // unused vectors must not bring in a division at a repeated value
-				*x /= values[j] - values[i]
+		core.Data[i*n+i] = outAdjoint[i]
+		for j := range i {
+			// Within a cluster of equal values the vectors are arbitrary, and only rounding is left.
+			x, gap := 0.0, values[j]-values[i]
+			if math.Abs(gap) > resolution {
+				x = (core.Data[i*n+j] - core.Data[j*n+i]) / (2 * gap)
 			}
+			core.Data[i*n+j], core.Data[j*n+i] = x, x
 		}
 	}
 	vec.MatMulAdd(half, 1, v, core)
