@@ -94,9 +94,7 @@ func (e *Env) covariances(points []value.Value, k func(x, y []graph.Real) graph.
 	}
 	xs, ys := asRows(points[0]), asRows(points[len(points)-1])
 	pair := func(i, j int) graph.Real {
-		if j == 0 {
-			e.poll()
-		}
+		e.spend(1 + xs.Dims[1])
 		sameSize("the length of the first points", xs.Dims[1], "that of the second", ys.Dims[1])
 		return k(row(xs, i), row(ys, j))
 	}

@@ -24,10 +24,13 @@ type Env struct {
 	Poll func()
 
 	function string // the one being called, for messages
+	unpolled int    // operations since the last Poll
 }
 
-func (e *Env) poll() {
-	if e.Poll != nil {
+// spend counts the work of a call whose cost outgrows its arguments, in scalar operations.
+func (e *Env) spend(operations int) {
+	if e.unpolled += operations; e.unpolled > 1<<16 && e.Poll != nil {
+		e.unpolled = 0
 		e.Poll()
 	}
 }

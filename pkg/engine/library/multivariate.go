@@ -124,7 +124,7 @@ func (e *Env) drawElliptical(mu, l value.Value, scale func() graph.Real) value.V
 		sameSize("the length of the location", e.asRows(mu).Cols(), "the rows of the matrix", k)
 	}
 	for first := 0; first < len(mu.Data); first += k {
-		e.poll()
+		e.spend(k * k)
 		s := scale()
 		z := e.list(k, func(int) graph.Real { return e.Mul(s, e.drawNormal()) })
 		e.MatMul(out.Data[first:first+k], l.Data, z, k, k, 1)
@@ -163,7 +163,7 @@ func kalmanFilter(e *Env, a []value.Value) graph.Real {
 	ft, gt := e.transpose(f), e.transpose(g)
 	return e.sum(y.Cols(), func(t int) graph.Real {
 		defer e.Arena.Release(e.Arena.Mark())
-		e.poll()
+		e.spend(states*len(g.Data) + y.Rows()*len(v.Data))
 		prior, spread := e.product(g, mean), e.symmetricPart(combine(e.quadraticForm(covariance, gt), w, add))
 		cross := e.product(ft, spread)
 		l := e.cholesky("the forecast covariance", e.symmetricPart(combine(e.product(cross, f), v, add)))

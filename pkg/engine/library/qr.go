@@ -62,7 +62,7 @@ func (e *Env) annihilator(x []graph.Real) reflector {
 // reflect applies h to the rows of m from the first given.
 func (e *Env) reflect(h reflector, m value.Value, first int) {
 	for i := first; i < m.Rows(); i++ {
-		e.poll()
+		e.spend(len(h.v))
 		x := row(m, i)[m.Cols()-len(h.v):]
 		c := e.Mul(h.tau, e.Dot(h.v, x))
 		for j, v := range h.v {
