@@ -157,7 +157,7 @@ transformed parameters {
 model {
 %s}
 generated quantities {
-%s}`, function, []int{2, 3, 5, 9, 17, 37}[seed%6], transformed, model, g.block("z", "o"))
+%s}`, function, []int{2, 3, 4, 5, 9, 18}[seed%6], transformed, model, g.block("z", "o"))
 }
 
 func TestRandomProgramsAgreeHoweverTheyAreRun(t *testing.T) {
