@@ -3,10 +3,7 @@ package handlers
 import (
 	"encoding/json"
 	"net/http"
-	"slices"
-	"strings"
 
-	"github.com/chainmill/chainmill/pkg/engine/check"
 	"github.com/chainmill/chainmill/pkg/engine/dist"
 	"github.com/chainmill/chainmill/pkg/engine/library"
 	"github.com/chainmill/chainmill/pkg/engine/sampler"
@@ -35,11 +32,5 @@ func listDistributions(c *call) error {
 }
 
 func listFunctions(c *call) error {
-	functions := library.Functions()
-	// A function that takes a function has no fixed signatures, so the type checker knows it instead.
-	for _, name := range check.HigherOrderNames() {
-		functions = append(functions, library.Function{Name: name, Group: "higher-order", Signatures: []string{}})
-	}
-	slices.SortFunc(functions, func(a, b library.Function) int { return strings.Compare(a.Name, b.Name) })
-	return c.reply(http.StatusOK, map[string][]library.Function{"functions": functions})
+	return c.reply(http.StatusOK, map[string][]library.Function{"functions": library.Functions()})
 }
