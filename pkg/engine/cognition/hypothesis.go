@@ -1,0 +1,299 @@
+package cognition
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/chainmill/chainmill/pkg/engine/model"
+	"github.com/chainmill/chainmill/pkg/engine/random"
+)
+
+// hypothesis is one goroutine's workspace for the density of the current trial.
+type hypothesis interface {
+	// show makes a trial the current one.
+	show(trial int)
+	logDensities(xs, logDensities []float64)
+	// draw reports false if the distribution has no exact draws.
+	draw(rng *random.Rand) (float64, bool)
+	Err() error
+}
+
+// evaluator is what a random walk's kernel needs of a hypothesis. It follows no gradients.
+type evaluator struct {
+	hypothesis
+	result [1]float64
+}
+
+func (e *evaluator) LogDensities(xs, logDensities []float64) { e.logDensities(xs, logDensities) }
+
+func (e *evaluator) LogDensity(x []float64) float64 {
+	e.logDensities(x, e.result[:])
+	return e.result[0]
+}
+
+func (e *evaluator) Gradient(_, _ []float64) float64 { panic("a random walk asked for a gradient") }
+func (e *evaluator) Gradients(_, _, _ []float64)     { e.Gradient(nil, nil) }
+
+type normal struct {
+	*Experiment
+	mean, sd float64
+}
+
+func (n *normal) show(trial int)                        { n.mean, n.sd = n.stimulus[trial], n.Settings.SD.at(trial) }
+func (n *normal) draw(rng *random.Rand) (float64, bool) { return n.mean + n.sd*rng.Normal(), true }
+func (n *normal) Err() error                            { return nil }
+
+func (n *normal) logDensities(xs, logDensities []float64) {
+	for i, x := range xs {
+		z := (x - n.mean) / n.sd
+		logDensities[i] = -z * z / 2
+	}
+}
+
+const (
+	// stimulusName is the name by which a model may use the trial's stimulus.
+	stimulusName = "stimulus"
+	// mostModels bounds the programs of an experiment, each of which is taken to need bytesPerModel.
+	mostModels    = 4096
+	bytesPerModel = 128 << 10
+)
+
+// customs is the models of all trials. What varies between trials is compiled as further parameters,
+// which are then held at each trial's values, so one program serves them all.
+type customs struct {
+	compiled []compiled
+	of       []int32 // for each trial; nil if there is one model
+	integer  bool
+}
+
+type compiled struct {
+	pointer string
+	named   *model.Named
+	target  model.Target // nil for a named distribution that is evaluated without a program
+	held    []Numbers    // for each coordinate; zero at free
+	free    int
+}
+
+// compiler builds customs.
+type compiler struct {
+	*Experiment
+	poll     model.Poll
+	data     json.RawMessage
+	columns  Table
+	used     map[string]bool
+	programs int
+}
+
+func (e *Experiment) compile(poll model.Poll, spec *model.Spec, data json.RawMessage) (*customs, error) {
+	s := &e.Settings
+	c := &compiler{Experiment: e, poll: poll, data: data, columns: Table{}, used: map[string]bool{}}
+	for _, name := range slices.Sorted(maps.Keys(s.TrialData)) {
+		if name == stimulusName {
+			return nil, refuse("/abs/trial_data/"+name, "a model's stimulus comes from stimuli; give this another name")
+		}
+		c.columns[name] = s.TrialData[name]
+		if err := cmp.Or(c.columns[name].check("/abs/trial_data", name, finite), s.checkPerTrial("/abs/trial_data", name, c.columns[name])); err != nil {
+			return nil, err
+		}
+	}
+	if s.StoppingRule == Fixed || s.Discrim != nil {
+		c.columns[stimulusName] = Each(e.stimulus...)
+	}
+	all := new(customs)
+	var err error
+	if spec != nil {
+		err = c.add(all, *spec, "/model")
+	} else {
+		err = c.addEach(all)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.TrialData)) {
+		if !c.used[name] {
+			return nil, refuse("/abs/trial_data", "no model uses %.40q; check its spelling, or leave it out", name)
+		}
+	}
+	if s.Discrim != nil && !c.used[stimulusName] {
+		return nil, refuse("/abs/discrim", "discrim does not apply: it sets stimulus to minus or plus its half, and no model uses stimulus")
+	}
+	whole := rule{"a whole number, as the hypothesis is", func(x float64) bool { return !all.integer || x == math.Trunc(x) }}
+	return all, cmp.Or(s.StartPoint.check("/abs", "start_point", whole), One(*cmp.Or(s.CustomStart, new(0.0))).check("/abs", "custom_start", whole))
+}
+
+// addEach adds the distinct models of the trials.
+func (c *compiler) addEach(all *customs) error {
+	models := c.Settings.Models
+	if len(models) != c.Trials() {
+		return refuse("/abs/models", "models lists %d, but there are %d stimuli; give one for each trial, or one for all as the request's model", len(models), c.Trials())
+	}
+	places := map[string]int32{}
+	for trial, spec := range models {
+		text, err := json.Marshal(spec)
+		place, known := places[string(text)]
+		if err == nil && !known {
+			place = int32(len(all.compiled))
+			places[string(text)], err = place, c.add(all, spec, fmt.Sprintf("/abs/models/%d", trial))
+		}
+		if err = cmp.Or(err, c.poll()); err != nil {
+			return err
+		}
+		all.of = append(all.of, place)
+	}
+	return nil
+}
+
+func (c *compiler) add(all *customs, spec model.Spec, pointer string) error {
+	// A named distribution can be evaluated as it is, which is quicker than compiling it for a few
+	// trials. Past the first handful of models, each can have only a few.
+	const alwaysCompiled = 32
+	next, integer, err := compiled{pointer: pointer}, false, error(nil)
+	if len(all.compiled) >= alwaysCompiled && (spec.Distribution != "" || spec.Mixture != nil) {
+		if next.named, err = model.NewNamed(spec); err == nil {
+			if integer = next.named.Discrete(); next.named.Size() > 1 {
+				err = refuse("/model", "a hypothesis is one number, but this distribution has %d dimensions", next.named.Size())
+			}
+		}
+	} else {
+		integer, err = c.program(&next, spec)
+	}
+	if err == nil && len(all.compiled) > 0 && integer != all.integer {
+		err = refuse("/model", "the hypothesis must be an integer in every trial or in none, as the chains carry over")
+	}
+	all.compiled, all.integer = append(all.compiled, next), integer
+	return next.locate(err)
+}
+
+// locate moves a fault in a model to that model's place in the request.
+func (c *compiled) locate(err error) error {
+	fault, ok := errors.AsType[*model.Error](err)
+	if !ok || !strings.HasPrefix(fault.Pointer, "/model") {
+		return err
+	}
+	moved := *fault
+	moved.Pointer = c.pointer + strings.TrimPrefix(fault.Pointer, "/model")
+	return &moved
+}
+
+func (c *compiler) program(into *compiled, spec model.Spec) (integer bool, err error) {
+	if c.programs++; c.programs > mostModels {
+		return false, refuse("/abs/models", "there are more than %d different models; write one, and put what varies in trial_data", mostModels)
+	}
+	// Checking the text first also keeps the pointers of its faults from being shifted by what is added.
+	description, err := model.Check(spec)
+	if err != nil {
+		return false, err
+	}
+	for _, needed := range description.Data {
+		switch varies := !c.columns[needed.Name].IsZero(); {
+		case varies && spec.Stan != "":
+			return false, refuse("/model/stan", "%s varies between trials, so declare it as a real in the parameters block; it is held at each trial's value", needed.Name)
+		case varies:
+			spec.Parameters = slices.Concat([]model.Parameter{{Name: needed.Name}}, spec.Parameters)
+		case needed.Name == stimulusName:
+			return false, refuse("/abs/discrim", "discrim is required: the model uses stimulus, which is minus or plus its half")
+		}
+	}
+	m, err := model.Compile(c.poll, spec, c.data, model.Options{Seed: c.seed})
+	if err != nil {
+		return false, err
+	}
+	if into.target, err = m.Target(model.Natural); err != nil {
+		return false, err
+	}
+	into.named = m.Named()
+	var free []string
+	for i, coordinate := range into.target.Coordinates() {
+		column := c.columns[coordinate.Name]
+		if into.held = append(into.held, column); column.IsZero() {
+			into.free, integer, free = i, coordinate.Integer, append(free, coordinate.Name)
+		} else {
+			c.used[coordinate.Name] = true
+		}
+	}
+	if len(free) != 1 {
+		return false, refuse("/model", "a hypothesis is one number, but apart from stimulus and trial_data this model has %d: %v", len(free), free[:min(len(free), 5)])
+	}
+	return integer, nil
+}
+
+// custom is the hypothesis of an experiment with models.
+type custom struct {
+	*customs
+	poll    model.Poll
+	batches map[batchKey]model.Batch
+	current *compiled
+	place   int32
+	held    []float64   // the current trial's point
+	points  []float64   // a copy of it for each rung; empty when the trial changes
+	batch   model.Batch // for as many points
+	err     error
+}
+
+type batchKey struct {
+	place int32
+	size  int
+}
+
+func (c *custom) show(trial int) {
+	if c.of != nil && c.of[trial] != c.place {
+		c.err, c.batch, c.place = c.Err(), nil, c.of[trial]
+	}
+	c.current, c.held, c.points = &c.compiled[c.place], c.held[:0], c.points[:0]
+	for _, column := range c.current.held {
+		c.held = append(c.held, column.at(trial))
+	}
+}
+
+func (c *custom) logDensities(xs, logDensities []float64) {
+	if c.current.target == nil {
+		c.current.named.LogDensities(xs, logDensities)
+		return
+	}
+	width := len(c.held)
+	if len(c.points) != width*len(xs) {
+		c.resize(len(xs))
+	}
+	for i, x := range xs {
+		c.points[i*width+c.current.free] = x
+	}
+	c.batch.LogDensities(c.points, logDensities)
+	for i, value := range logDensities {
+		if value > math.MaxFloat64 { // no move is ever accepted from a pole, so it counts as zero density
+			logDensities[i] = math.Inf(-1)
+		}
+	}
+}
+
+func (c *custom) resize(size int) {
+	key := batchKey{c.place, size}
+	if c.err, c.batch = c.Err(), c.batches[key]; c.batch == nil {
+		c.batch = c.current.target.NewBatch(c.poll, size)
+		c.batches[key] = c.batch
+	}
+	c.points = c.points[:0]
+	for range size {
+		c.points = append(c.points, c.held...)
+	}
+}
+
+func (c *custom) draw(rng *random.Rand) (float64, bool) {
+	var x [1]float64
+	if c.current.named != nil {
+		c.current.named.Draw(rng, x[:])
+	}
+	return x[0], c.current.named != nil
+}
+
+func (c *custom) Err() error {
+	if c.err != nil || c.batch == nil {
+		return c.err
+	}
+	return c.current.locate(c.batch.Err())
+}

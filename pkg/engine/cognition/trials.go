@@ -1,0 +1,203 @@
+package cognition
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
+	"github.com/chainmill/chainmill/pkg/engine/dist"
+	"github.com/chainmill/chainmill/pkg/engine/model"
+	"github.com/chainmill/chainmill/pkg/engine/random"
+	"github.com/chainmill/chainmill/pkg/engine/sampler"
+	"github.com/chainmill/chainmill/pkg/engine/sampler/metropolis"
+)
+
+// Columns names the numbers that describe a trial. Under the relative rule, stimulus and response are
+// 1 or 2, for the level; a trial that reached its cap has NaN for rt and all that follows from a response.
+func (e *Experiment) Columns() []string {
+	names := []string{"stimulus", "rt", "sample_count", "estimate"}
+	if e.Settings.StoppingRule == Relative {
+		names = append(names, "response", "accuracy", "confidence", "capped")
+	}
+	if e.Settings.ConfLevel != nil {
+		names = append(names, "interval_lower", "interval_upper")
+	}
+	return names
+}
+
+// Subject is one goroutine's workspace for simulating one participant after another.
+type Subject struct {
+	*Experiment
+	poll       model.Poll
+	density    evaluator
+	gamma      *dist.Family
+	summarizer diagnostics.Summarizer
+	sweeps     int
+	row        []float64
+	samples    []float64
+
+	// These belong to the current participant.
+	rng    *random.Rand
+	kernel metropolis.Carrier
+	point  *sampler.Point
+	last   sampler.Transition
+	trial  int
+	// Strays counts the participant's samples at which the density was zero.
+	Strays int
+}
+
+// NewSubject returns a workspace.
+func (e *Experiment) NewSubject(poll model.Poll) *Subject {
+	s := &Subject{Experiment: e, poll: poll, gamma: dist.Lookup("gamma", 2), point: sampler.NewPoint(1, false)}
+	if s.density.hypothesis = (&normal{Experiment: e}); e.custom != nil {
+		s.density.hypothesis = &custom{customs: e.custom, poll: poll, batches: map[batchKey]model.Batch{}}
+	}
+	return s
+}
+
+// Begin starts a participant, counted from 0, whose trials depend only on that number and the seed.
+func (s *Subject) Begin(participant int) (err error) {
+	s.rng, s.trial, s.Strays = random.New(s.seed, participant, random.Sampling), 0, 0
+	s.kernel = s.newKernel(s.sampler, s.rng, 0).(metropolis.Carrier)
+	s.density.show(0)
+	switch {
+	case s.Settings.CustomStart != nil:
+		s.point.X[0] = *s.Settings.CustomStart
+	case s.Settings.StartPoint.IsZero():
+		rng := random.New(s.seed, participant, random.Starts)
+		var exact bool
+		if s.point.X[0], exact = s.density.draw(rng); !exact {
+			err = s.settle(rng)
+		}
+	}
+	return err
+}
+
+func (s *Subject) newKernel(of *sampler.Sampler, rng *random.Rand, warmup int) sampler.Kernel {
+	return of.NewKernel(sampler.Setup{
+		Evaluator: &s.density, Batch: func(int) model.Batch { return &s.density }, Rand: rng, Warmup: warmup, Start: s.point, Poll: s.poll,
+	})
+}
+
+// settle draws from a distribution that has no exact draws, by running a ladder that tunes itself:
+// the experiment's own proposal may be chosen to mix badly.
+func (s *Subject) settle(rng *random.Rand) error {
+	tuned, err := s.walk(s.poll, 6, nil)
+	if err == nil {
+		err = s.findSupport(rng)
+	}
+	if err != nil {
+		return err
+	}
+	kernel := s.newKernel(tuned, rng, tuned.Warmup)
+	for step := range tuned.Warmup + tuned.Warmup/4 {
+		if kernel.Step(s.point, &s.last); step < tuned.Warmup {
+			kernel.(sampler.Tuner).Tune(s.point, &s.last)
+		}
+	}
+	return s.density.Err()
+}
+
+// findSupport looks ever farther around the stimulus, zero and the bounds for a positive density.
+func (s *Subject) findSupport(rng *random.Rand) error {
+	first := &s.custom.compiled[0]
+	bounds := first.target.Coordinates()[first.free]
+	centres := []float64{s.stimulus[0], 0, bounds.Lower/2 + bounds.Upper/2, bounds.Lower, bounds.Upper}
+	centres = slices.DeleteFunc(centres, func(x float64) bool { return !finite.holds(x) })
+	for try := range 5000 {
+		x := centres[try%len(centres)] + math.Pow(10, float64(try)/400-4)*rng.Normal()
+		if s.point.X[0] = x; bounds.Integer {
+			s.point.X[0] = math.Round(x)
+		}
+		if s.point.Evaluate(&s.density); finite.holds(s.point.LogDensity) {
+			return nil
+		}
+	}
+	return cmp.Or(s.density.Err(), refuse("/abs/custom_start", "no point was found at which the first trial's density is positive; check the model, or give custom_start"))
+}
+
+// Next runs the participant's next trial. It returns a number for each of the Columns, and the
+// samples, which are valid until the next call.
+func (s *Subject) Next() (row, samples []float64, err error) {
+	settings, trial := &s.Settings, s.trial
+	s.trial++
+	s.samples = s.samples[:0]
+	s.density.show(trial)
+	// A start is a sample, but what is carried over was one already.
+	atStart := trial == 0
+	if !settings.StartPoint.IsZero() {
+		s.point.X[0], atStart = settings.StartPoint.at(trial), true
+	}
+	if atStart {
+		s.kernel.Gather(s.point)
+	} else {
+		s.kernel.Carry(s.point)
+	}
+	if settings.StoppingRule == Fixed {
+		for ; len(s.samples) < settings.NSample && err == nil; atStart = false {
+			err = s.sample(atStart)
+		}
+		s.row = append(s.row[:0], s.stimulus[trial], s.responseTime(), float64(len(s.samples)), s.point.X[0])
+	} else {
+		err = s.choose(trial, atStart)
+	}
+	if level := settings.ConfLevel; level != nil {
+		s.row = append(s.row, 0, 0)
+		s.summarizer.Quantiles(s.row[len(s.row)-2:], s.samples, (1-*level)/2, (1+*level)/2)
+	}
+	if err == nil {
+		err = s.density.Err()
+	}
+	return s.row, s.samples, err
+}
+
+func (s *Subject) sample(atStart bool) error {
+	if !atStart {
+		s.kernel.Step(s.point, &s.last)
+	}
+	if s.samples = append(s.samples, s.point.X[0]); math.IsInf(s.point.LogDensity, -1) {
+		s.Strays++
+	}
+	if s.sweeps++; s.sweeps%pollEvery == 0 {
+		return s.poll()
+	}
+	return nil
+}
+
+// choose samples until one response leads by Delta.
+func (s *Subject) choose(trial int, atStart bool) (err error) {
+	settings := &s.Settings
+	counts, shown := [2]float64(settings.PriorOnResp.Values), side(s.above[trial])
+	if *settings.PriorDepend && trial > 0 {
+		counts[side(s.above[trial-1])]++
+	}
+	// A little slack keeps rounding in a fractional prior from costing a sample.
+	boundary, enough, decided := *settings.DecBdry, float64(settings.Delta)-1e-9, false
+	for ; !decided && len(s.samples) < settings.MaxIterations && err == nil; atStart = false {
+		err = s.sample(atStart)
+		counts[side(s.point.X[0] > boundary)]++
+		decided = math.Abs(counts[0]-counts[1]) >= enough
+	}
+	none := math.NaN()
+	if !decided {
+		s.row = append(s.row[:0], float64(shown+1), none, float64(len(s.samples)), s.point.X[0], none, none, none, 1)
+		return err
+	}
+	winner := side(counts[1] > counts[0])
+	s.row = append(s.row[:0], float64(shown+1), s.responseTime(), float64(len(s.samples)), s.point.X[0],
+		float64(winner+1), float64(side(winner == shown)), counts[winner]/(counts[0]+counts[1]), 0)
+	return err
+}
+
+func side(second bool) int {
+	if second {
+		return 1
+	}
+	return 0
+}
+
+func (s *Subject) responseTime() float64 {
+	settings := &s.Settings
+	return s.gamma.Sample(s.rng, dist.Values{float64(len(s.samples)), *settings.Lambda}) + settings.NDTime + settings.SNDTime*s.rng.Float64()
+}
