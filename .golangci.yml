@@ -49,6 +49,9 @@ linters:
         engine:
           files: ["**/pkg/engine/*/**", "!**/sampler/conformance/**", "!$test"] # that suite is itself a test
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine$}]
+        cognition:
+          files: ["**/pkg/engine/*/**", "!**/pkg/engine/cognition/**", "!$test"]
+          deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/cognition}]
         sampler:
           files: ["**/pkg/engine/{diagnostics,model,lower,interp,check,library,constraint,data,value,dist,special,random,ode,linalg,graph,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/sampler}]

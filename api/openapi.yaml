@@ -139,7 +139,7 @@ paths:
             energy. The kinds after it exist if the request's `keep` asked for them.
           schema:
             type: string
-            enum: [draws, sampler, warmup, proposals, momenta, hot_chains, swaps]
+            enum: [draws, sampler, warmup, proposals, momenta, hot_chains, swaps, trials]
             default: draws
         - name: variables
           in: query
@@ -246,6 +246,129 @@ paths:
                 properties:
                   log_density: {$ref: "#/components/schemas/Statistics"}
                   gradient: {type: array, items: {$ref: "#/components/schemas/Statistics"}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/jobs/{id}/trials:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    get:
+      operationId: getTrials
+      summary: Download the trials of an Autocorrelated Bayesian Sampler
+      parameters:
+        - $ref: "#/components/parameters/tableFormat"
+        - name: columns
+          in: query
+          description: Names, separated by commas. All by default.
+          schema: {type: string}
+      responses:
+        "200":
+          description: Every trial, one participant after another. In CSV a trial's samples are one cell, with spaces between them.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Trials"}
+            text/csv:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/jobs/{id}/table:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    get:
+      operationId: getTable
+      summary: Download a result as one tidy table
+      parameters:
+        - $ref: "#/components/parameters/tableFormat"
+      responses:
+        "200":
+          description: A row for each cell of a sweep, each variable and each step.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [columns, rows]
+                properties:
+                  columns: {type: array, items: {type: string}}
+                  rows: {type: array, items: {type: array, items: {nullable: true}}}
+            text/csv:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/analyses/sequence:
+    post:
+      operationId: describeSequence
+      summary: Compute the statistics of a series, or of a chain
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/SequenceRequest"}
+      responses:
+        "200":
+          description: The statistics that the series has, and a reason for each that it has not.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/SequenceStatistics"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/analyses/z-identities:
+    post:
+      operationId: computeIdentities
+      summary: Compute the identities z1 to z18 of probability judgements
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Judgements"}
+      responses:
+        "200":
+          description: Each identity, as a number or, if any input is a list, as a list. It is null where an input is missing.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Identities"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/analyses/bayesian-sampler:
+    post:
+      operationId: runBayesianSampler
+      summary: Predict the Bayesian Sampler's judgements of 20 queries
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/BayesianSampler"}
+      responses:
+        "200":
+          description: For each query a number or, if any input is a list, a list. One that is conditional on an impossible event is null.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Predictions"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/analyses/mean-variance:
+    post:
+      operationId: fitMeanVariance
+      summary: Fit the variance of repeated judgements against their mean
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/RepeatedJudgements"}
+      responses:
+        "200":
+          description: Each participant's line, by restricted maximum likelihood.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/MeanVarianceFit"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/models/grid:
+    post:
+      operationId: evaluateGrid
+      summary: Compute a model's density on a grid of one or two dimensions
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/GridRequest"}
+      responses:
+        "200":
+          description: The density on the natural scale, normalised as far as the model is.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Grid"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/samplers:
     get:
@@ -370,6 +493,10 @@ components:
       in: query
       description: Adds `draws` to a job that has ended with some.
       schema: {type: string, enum: [draws]}
+    tableFormat:
+      name: format
+      in: query
+      schema: {type: string, enum: [json, csv], default: json}
   headers:
     Location:
       description: The path of the job.
@@ -417,8 +544,8 @@ components:
   schemas:
     JobRequest:
       type: object
+      description: Needs a `model`, unless it has `abs`.
       additionalProperties: false
-      required: [model]
       properties:
         model: {$ref: "#/components/schemas/Model"}
         data: {$ref: "#/components/schemas/Data"}
@@ -470,6 +597,9 @@ components:
             ess: {type: number, format: double, minimum: 1}
             rhat: {type: number, format: double, minimum: 1, exclusiveMinimum: true}
             max_draws: {type: integer, minimum: 1, maximum: 2147483647}
+        per_step: {$ref: "#/components/schemas/PerStep"}
+        sweep: {$ref: "#/components/schemas/Sweep"}
+        abs: {$ref: "#/components/schemas/ABS"}
         timeout:
           type: string
           minLength: 1
@@ -595,6 +725,10 @@ components:
           properties:
             values: {type: object, additionalProperties: {$ref: "#/components/schemas/Statistic"}}
             log_density: {$ref: "#/components/schemas/Statistic"}
+        per_step: {type: object, additionalProperties: {$ref: "#/components/schemas/Steps"}, description: "By variable. Such a run is never `converged`."}
+        all_chains: {description: "With `per_step`, the totals over all chains, in place of `chains`.", allOf: [{$ref: "#/components/schemas/Chain"}]}
+        cells: {type: array, items: {$ref: "#/components/schemas/Cell"}, description: "Of a sweep, which has converged if all of them have."}
+        abs: {$ref: "#/components/schemas/Experiment"}
         printed: {type: string, description: "What the program printed, cut short if there is much."}
         timing:
           type: object
@@ -686,6 +820,319 @@ components:
     Statistics:
       type: array
       items: {$ref: "#/components/schemas/Statistic"}
+    PerStep:
+      type: object
+      description: Gives the distribution of a response across chains after each draw, and keeps no draws.
+      additionalProperties: false
+      properties:
+        response: {type: string, enum: [last, mean], default: last, description: "The last draw, or the mean of those after `burn_in`."}
+        burn_in: {type: integer, minimum: 0, maximum: 2147483647}
+    Steps:
+      type: object
+      description: Each list has an entry for each draw, which is null within the burn-in.
+      required: [mean, sd, quantiles]
+      properties:
+        mean: {$ref: "#/components/schemas/Statistics"}
+        sd: {$ref: "#/components/schemas/Statistics"}
+        quantiles: {type: object, additionalProperties: {$ref: "#/components/schemas/Statistics"}}
+    Sweep:
+      type: object
+      description: |
+        Runs variations of the request, at most 100,000 with their replicates. Each sets the fields at some JSON
+        pointers; null removes one. In replies, a value of over 1 KiB is shown by its place, as "item 2".
+      additionalProperties: false
+      properties:
+        grid:
+          type: object
+          description: Every combination of these values. The last pointer moves fastest.
+          additionalProperties: {type: array, minItems: 1, items: {nullable: true}}
+          example: {/start/x: [60, 320]}
+        list: {type: array, minItems: 1, items: {type: object}, description: "Pointers to values, in place of a grid."}
+        replicates: {type: integer, minimum: 1, maximum: 100000, default: 1}
+    Cell:
+      type: object
+      required: [values, replicate, seed, state, result, warnings, error]
+      properties:
+        values: {type: object, description: The pointers that were varied and their values.}
+        replicate: {type: integer}
+        seed: {type: integer, format: int64, description: Repeats the cell as a job of its own.}
+        state: {type: string, enum: [succeeded, failed, cancelled]}
+        result: {nullable: true, allOf: [{$ref: "#/components/schemas/Result"}]}
+        warnings: {type: array, items: {$ref: "#/components/schemas/Warning"}}
+        error:
+          type: object
+          nullable: true
+          required: [pointer, message]
+          properties:
+            pointer: {type: string}
+            message: {type: string}
+            line: {type: integer}
+            column: {type: integer}
+            source: {type: string}
+    ABS:
+      type: object
+      description: |
+        The Autocorrelated Bayesian Sampler. It needs `stopping_rule`, `stimuli`, `lambda` and a proposal width; the fixed rule
+        also `n_sample`, and the relative rule `delta` and `discrim`. The hypothesis distribution is a normal around the
+        stimulus, unless the request has a `model` or this has `models`. Replies leave out what is listed for each trial.
+      additionalProperties: false
+      properties:
+        stopping_rule: {type: string, enum: [relative, fixed]}
+        stimuli:
+          description: "One for each trial: a number under the fixed rule, one of two levels under the relative."
+          allOf: [{$ref: "#/components/schemas/Labels"}]
+        participants: {type: integer, minimum: 1, maximum: 2147483647, default: 1}
+        sd: {description: "Of the normal; 1 by default, or one for each trial.", allOf: [{$ref: "#/components/schemas/Column"}]}
+        models: {type: array, items: {$ref: "#/components/schemas/Model"}, description: A hypothesis distribution for each trial.}
+        trial_data:
+          type: object
+          description: Numbers that a model may use by name, as it may `stimulus`, with one for each trial.
+          additionalProperties: {$ref: "#/components/schemas/Column"}
+        proposal_variance: {type: number, format: double}
+        proposal_sd: {type: number, format: double}
+        temperatures: {type: integer, minimum: 1, maximum: 256, default: 6}
+        start_point:
+          description: Where every trial starts, or one for each. By default a trial goes on from the one before.
+          allOf: [{$ref: "#/components/schemas/Column"}]
+        custom_start: {type: number, format: double, description: Where the first trial starts. By default at a draw from its distribution.}
+        lambda: {type: number, format: double, description: Samples per second.}
+        nd_time: {type: number, format: double, minimum: 0, default: 0, description: The least non-decision time.}
+        s_nd_time: {type: number, format: double, minimum: 0, default: 0, description: The width of the non-decision time's uniform range.}
+        n_sample: {type: integer, minimum: 1, maximum: 2147483647, description: Samples in each trial under the fixed rule.}
+        delta: {type: integer, minimum: 1, maximum: 2147483647, description: The lead at which the relative rule stops.}
+        discrim: {type: number, format: double, description: The distance between the means of the two levels.}
+        dec_bdry: {type: number, format: double, description: The decision boundary; 0 by default.}
+        levels: {description: "The stimulus below the boundary, then the one above. By default they sort as text.", allOf: [{$ref: "#/components/schemas/Labels"}]}
+        prior_on_resp: {type: array, minItems: 2, maxItems: 2, items: {type: number, format: double}, description: "The counts before any sample; [1, 1] by default."}
+        prior_depend: {type: boolean, description: Whether the previous stimulus adds one to its count; true by default.}
+        max_iterations: {type: integer, minimum: 1, maximum: 2147483647, description: The most samples in a trial under the relative rule; 1000 by default.}
+        conf_level: {type: number, format: double, minimum: 0, maximum: 1, description: The coverage of the intervals; 0.95 by default under the fixed rule.}
+        keep_samples: {type: boolean, default: true}
+    Experiment:
+      type: object
+      description: The means of each measure, over the trials that have a value.
+      required: [trials, means, by_participant]
+      properties:
+        levels: {type: array, items: {type: string}}
+        trials: {type: integer, format: int64}
+        means: {type: object, additionalProperties: {$ref: "#/components/schemas/Statistic"}}
+        by_participant: {type: object, additionalProperties: {$ref: "#/components/schemas/Statistics"}}
+    Trials:
+      type: object
+      required: [trials]
+      properties:
+        trials:
+          type: object
+          description: A trial that reached its cap has `capped` 1, and null for its response, accuracy, confidence and rt.
+          properties:
+            stimulus: {$ref: "#/components/schemas/Labels"}
+            response: {type: array, items: {type: string, nullable: true}}
+            participant: {$ref: "#/components/schemas/Statistics"}
+            trial: {$ref: "#/components/schemas/Statistics"}
+            rt: {$ref: "#/components/schemas/Statistics"}
+            sample_count: {$ref: "#/components/schemas/Statistics"}
+            estimate: {$ref: "#/components/schemas/Statistics"}
+            accuracy: {$ref: "#/components/schemas/Statistics"}
+            confidence: {$ref: "#/components/schemas/Statistics"}
+            capped: {$ref: "#/components/schemas/Statistics"}
+            interval_lower: {$ref: "#/components/schemas/Statistics"}
+            interval_upper: {$ref: "#/components/schemas/Statistics"}
+            samples: {type: array, items: {$ref: "#/components/schemas/Statistics"}}
+    Reals:
+      type: array
+      items: {type: number, format: double}
+    Labels:
+      type: array
+      items: {oneOf: [{type: string}, {type: number, format: double}, {type: boolean}]}
+    Column:
+      description: One number for all rows, or a list with one for each.
+      nullable: true
+      oneOf:
+        - {type: number, format: double, nullable: true}
+        - {type: array, items: {type: number, format: double, nullable: true}}
+    Points:
+      type: array
+      description: Numbers, or for several dimensions a list of numbers for each point.
+      items: {oneOf: [{type: number, format: double}, {$ref: "#/components/schemas/Reals"}]}
+    SequenceRequest:
+      type: object
+      description: Give either `values` or `job`.
+      additionalProperties: false
+      properties:
+        values: {$ref: "#/components/schemas/Points"}
+        job: {type: string, minLength: 1, description: The id of a job that has ended.}
+        chain: {type: integer, minimum: 1, maximum: 2147483647, description: "Of the job, or its simulated participant; 1 by default."}
+        kind: {type: string, enum: [draws, sampler, warmup, proposals, trials], description: Which table of the job; draws by default.}
+        variables: {type: array, minItems: 1, items: {type: string}, description: The dimensions of the series. Needed if there is a choice.}
+        max_freq: {type: number, format: double, minimum: 0, exclusiveMinimum: true, maximum: 0.5, description: The spectrum is fitted below this; 0.1 by default.}
+        max_lag: {type: integer, minimum: 1, maximum: 1000, description: Of the autocorrelations; 100 by default.}
+    SequenceStatistics:
+      type: object
+      description: Logarithms are to base 10. A series of several dimensions has only `levy`.
+      required: [psd, levy, sigma_scaling, value_qq, change_qq, value_autocorr, change_autocorr, reasons]
+      properties:
+        psd:
+          type: object
+          nullable: true
+          description: The periodogram and its line.
+          properties:
+            slope: {type: number, format: double}
+            intercept: {type: number, format: double}
+            log_freq: {$ref: "#/components/schemas/Reals"}
+            log_psd: {$ref: "#/components/schemas/Reals"}
+        levy:
+          type: object
+          nullable: true
+          description: Log counts against log distances between successive points.
+          properties:
+            slope: {type: number, format: double}
+            intercept: {type: number, format: double}
+            fx: {$ref: "#/components/schemas/Reals"}
+            fy: {$ref: "#/components/schemas/Reals"}
+        sigma_scaling:
+          type: object
+          nullable: true
+          description: The sd of the changes over each lag from 1, and its line in logarithms.
+          properties:
+            slope: {type: number, format: double}
+            intercept: {type: number, format: double}
+            sds: {$ref: "#/components/schemas/Reals"}
+        value_qq:
+          type: object
+          nullable: true
+          description: The line through the quartiles of a normal quantile plot.
+          properties:
+            slope: {type: number, format: double}
+            intercept: {type: number, format: double}
+        change_qq:
+          type: object
+          nullable: true
+          description: The same for the changes.
+          properties:
+            slope: {type: number, format: double}
+            intercept: {type: number, format: double}
+        value_autocorr: {type: array, nullable: true, items: {type: number, format: double}, description: From lag 1.}
+        change_autocorr: {type: array, nullable: true, items: {type: number, format: double}, description: From lag 1.}
+        reasons: {type: object, additionalProperties: {type: string}, description: Why each statistic that is null is so.}
+    Judgements:
+      type: object
+      description: Judged probabilities. A missing `not_a` or `not_b` is the complement of `a` or `b`.
+      additionalProperties: false
+      properties:
+        id: {$ref: "#/components/schemas/Labels"}
+        a: {$ref: "#/components/schemas/Column"}
+        b: {$ref: "#/components/schemas/Column"}
+        not_a: {$ref: "#/components/schemas/Column"}
+        not_b: {$ref: "#/components/schemas/Column"}
+        a_and_b: {$ref: "#/components/schemas/Column"}
+        a_or_b: {$ref: "#/components/schemas/Column"}
+        a_and_not_b: {$ref: "#/components/schemas/Column"}
+        b_and_not_a: {$ref: "#/components/schemas/Column"}
+        a_given_b: {$ref: "#/components/schemas/Column"}
+        b_given_a: {$ref: "#/components/schemas/Column"}
+        a_given_not_b: {$ref: "#/components/schemas/Column"}
+        b_given_not_a: {$ref: "#/components/schemas/Column"}
+    Identities:
+      type: object
+      properties:
+        id: {$ref: "#/components/schemas/Labels"}
+      additionalProperties: {$ref: "#/components/schemas/Column"}
+    BayesianSampler:
+      type: object
+      description: |
+        The four cells of a joint distribution, which add up to 1; the prior `beta`; the number of samples `N`; and
+        `N2`, the number for conjunctions and disjunctions, which alone may be left out.
+      additionalProperties: false
+      properties:
+        id: {$ref: "#/components/schemas/Labels"}
+        a_and_b: {$ref: "#/components/schemas/Column"}
+        b_and_not_a: {$ref: "#/components/schemas/Column"}
+        a_and_not_b: {$ref: "#/components/schemas/Column"}
+        not_a_and_not_b: {$ref: "#/components/schemas/Column"}
+        beta: {$ref: "#/components/schemas/Column"}
+        "N": {$ref: "#/components/schemas/Column"}
+        N2: {$ref: "#/components/schemas/Column"}
+        simulations: {type: integer, minimum: 1, maximum: 2147483647, description: Judgements to simulate for each query and row.}
+        seed: {type: integer, format: int64, minimum: 0, maximum: 9007199254740991}
+    Predictions:
+      type: object
+      required: [mean, variance]
+      properties:
+        id: {$ref: "#/components/schemas/Labels"}
+        mean: {type: object, additionalProperties: {$ref: "#/components/schemas/Column"}}
+        variance: {type: object, additionalProperties: {$ref: "#/components/schemas/Column"}}
+        simulations: {type: object, additionalProperties: {type: array, items: {$ref: "#/components/schemas/Column"}}}
+        seed: {type: integer, format: int64}
+    RepeatedJudgements:
+      type: object
+      description: A row for each participant and query.
+      additionalProperties: false
+      required: [id, estimates]
+      properties:
+        id: {$ref: "#/components/schemas/Labels"}
+        estimates: {type: array, items: {$ref: "#/components/schemas/Reals"}, description: Each row has two or more judgements of one query.}
+        random_effects:
+          type: string
+          enum: [intercept_and_slope, slope]
+          default: intercept_and_slope
+          description: What differs between participants. `slope` reproduces a fit in which lme4 gave everybody one intercept.
+    Coefficients:
+      type: object
+      description: The line of variance against m(1-m), and the Bayesian Sampler that it implies.
+      required: [b0, b1, "N", d, beta]
+      properties:
+        ID: {type: string}
+        b0: {$ref: "#/components/schemas/Statistic"}
+        b1: {$ref: "#/components/schemas/Statistic"}
+        "N": {$ref: "#/components/schemas/Statistic"}
+        d: {$ref: "#/components/schemas/Statistic"}
+        beta: {$ref: "#/components/schemas/Statistic"}
+    MeanVarianceFit:
+      type: object
+      required: [output, population, singular, reml_criterion, warnings]
+      properties:
+        output: {type: array, items: {$ref: "#/components/schemas/Coefficients"}}
+        population: {$ref: "#/components/schemas/Coefficients"}
+        singular: {type: boolean}
+        reml_criterion: {$ref: "#/components/schemas/Statistic"}
+        warnings: {type: array, items: {$ref: "#/components/schemas/Warning"}}
+    GridRequest:
+      type: object
+      additionalProperties: false
+      required: [model, axes]
+      properties:
+        model: {$ref: "#/components/schemas/Model"}
+        data: {$ref: "#/components/schemas/Data"}
+        axes:
+          type: array
+          minItems: 1
+          maxItems: 2
+          items:
+            type: object
+            additionalProperties: false
+            required: [from, to]
+            properties:
+              variable: {type: string, description: A scalar parameter or an element. By default the first that is not otherwise named.}
+              from: {type: number, format: double}
+              to: {type: number, format: double}
+              points: {type: integer, minimum: 2, maximum: 4194304, description: 201 by default. An integer parameter takes every whole number.}
+        at: {type: object, additionalProperties: {type: number, format: double}, description: "The value of each other parameter, by element."}
+    Grid:
+      type: object
+      description: With two axes, each list has a list for each value of the first.
+      required: [axes, log_density, density]
+      properties:
+        axes:
+          type: array
+          items:
+            type: object
+            required: [variable, values]
+            properties:
+              variable: {type: string}
+              values: {$ref: "#/components/schemas/Reals"}
+              integer: {type: boolean}
+        log_density: {type: array, items: {anyOf: [{$ref: "#/components/schemas/Number"}, {$ref: "#/components/schemas/Statistics"}]}}
+        density: {type: array, items: {anyOf: [{$ref: "#/components/schemas/Number"}, {$ref: "#/components/schemas/Statistics"}]}}
     Declaration:
       type: object
       required: [name, role, type]

@@ -38,6 +38,7 @@ type Plan struct {
 	starts   *starts
 	kept     *columns
 	method   method
+	study    study // nil for a plain run
 	workers  int
 	prepared time.Duration
 
@@ -55,6 +56,9 @@ func Prepare(ctx context.Context, request Request, scheduler Scheduler) (*Plan, 
 		defer func() { p.prepared = time.Since(began) }()
 		return p.prepare(w.poll)
 	})
+	if err == nil && p.Sweep() != nil {
+		err = p.Sweep().price(ctx, scheduler)
+	}
 	if err != nil {
 		return nil, p.failure(err)
 	}
@@ -63,16 +67,28 @@ func Prepare(ctx context.Context, request Request, scheduler Scheduler) (*Plan, 
 
 func (p *Plan) prepare(poll model.Poll) (err error) {
 	r := &p.request
-	if err := checkCounts(r); err != nil {
+	if r.Seed == nil {
+		r.Seed = new(rand.Uint64N(1 << 31))
+	}
+	switch {
+	case given(r.Sweep):
+		p.study, err = p.readSweep()
+		return err
+	case given(r.ABS):
+		p.study, err = p.planABS(poll)
+		return err
+	case !r.hasModel():
+		return refuse("/model", "model is required: a distribution, a mixture, parameters or a stan program")
+	case r.PerStep != nil:
+		err = p.checkPerStep()
+	}
+	if err := cmp.Or(err, checkCounts(r)); err != nil {
 		return err
 	}
 	if given(r.Sampler) {
 		if err := p.sampler.UnmarshalJSON(r.Sampler); err != nil {
 			return sampler.Within("/sampler", err)
 		}
-	}
-	if r.Seed == nil {
-		r.Seed = new(rand.Uint64N(1 << 31))
 	}
 	if p.model, err = model.Compile(poll, r.Model, r.Data, model.Options{Derived: r.Derived, Seed: *r.Seed, Disable: r.DisablePasses}); err != nil {
 		return err
@@ -89,6 +105,11 @@ func (p *Plan) prepare(poll model.Poll) (err error) {
 	}
 	if err := p.checkSize("/draws", r.Draws); err != nil {
 		return err
+	}
+	if r.PerStep != nil {
+		if p.study, err = p.planSteps(); err != nil {
+			return err
+		}
 	}
 	r.Sampler, err = json.Marshal(p.sampler)
 	return err
@@ -144,6 +165,7 @@ func (p *Plan) resolveChains(chains, warmup int) (err error) {
 func (p *Plan) refuseUnused(why string, pointers ...string) error {
 	r := &p.request
 	set := map[string]bool{
+		"/sampler": given(r.Sampler), "/derived": r.Derived != nil, "/per_step": r.PerStep != nil, "/keep/variables": r.Keep.Variables != nil,
 		"/chains": r.Chains != 0, "/draws": r.Draws != 0, "/thin": r.Thin > 1, "/warmup": r.Warmup != nil && *r.Warmup > 0,
 		"/start": given(r.Start), "/until": r.Until != nil, "/keep/start": r.Keep.Start, "/keep/warmup": r.Keep.Warmup,
 		"/keep/proposals": r.Keep.Proposals, "/keep/momenta": r.Keep.Momenta, "/keep/hot_chains": r.Keep.HotChains, "/keep/swaps": r.Keep.Swaps,
@@ -217,6 +239,9 @@ func (p *Plan) newDraws() int {
 
 // Transitions is the total that [Scheduler.Progress] starts with.
 func (p *Plan) Transitions() int64 {
+	if p.study != nil {
+		return p.study.work()
+	}
 	total := p.method.transitions(p.newDraws())
 	if p.state == nil {
 		total += int64(p.request.Chains) * int64(*p.request.Warmup)
@@ -242,6 +267,9 @@ func (p *Plan) keptBytes(draws, more int) float64 {
 
 // Memory estimates the bytes that Run needs at its peak. Nothing of that size exists before Run.
 func (p *Plan) Memory() int64 {
+	if p.study != nil {
+		return int64(min(p.study.memory(), 1<<62))
+	}
 	r := &p.request
 	added, all := p.newDraws(), r.Draws
 	if r.Until != nil {

@@ -11,9 +11,9 @@ import (
 	"github.com/chainmill/chainmill/pkg/engine/model"
 )
 
-// Request says what to sample and how. Only Model is required; zero values mean defaults.
+// Request says what to sample and how. Only Model, or ABS, is required; zero values mean defaults.
 type Request struct {
-	Model model.Spec `json:"model"`
+	Model model.Spec `json:"model,omitzero"`
 	// Data maps names to numbers and nested arrays, as in Stan's JSON data format.
 	Data json.RawMessage `json:"data,omitempty"`
 	// Sampler is {"name": ..., settings}.
@@ -33,6 +33,11 @@ type Request struct {
 	// Derived maps names to expressions that are computed for each draw and summarised.
 	Derived map[string]string `json:"derived,omitempty"`
 	Until   *Until            `json:"until,omitempty"`
+	PerStep *PerStep          `json:"per_step,omitempty"`
+	// Sweep is {"grid": {pointer: [values]}} or {"list": [{pointer: value}]}, with "replicates".
+	Sweep json.RawMessage `json:"sweep,omitempty"`
+	// ABS is the JSON of a cognition.ABS. A Model is then its hypothesis distribution.
+	ABS json.RawMessage `json:"abs,omitempty"`
 	// DisablePasses names optimisations of the compiler to leave out, to measure or test them.
 	DisablePasses []string `json:"-"`
 }

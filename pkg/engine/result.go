@@ -26,6 +26,11 @@ type Result struct {
 	Chains    []Chain               `json:"chains"`
 	Rejection *Rejection            `json:"rejection,omitempty"`
 	Optimum   *Optimum              `json:"optimum,omitempty"`
+	// PerStep has each variable's steps, and AllChains then pools the totals in place of Chains.
+	PerStep   map[string]Steps `json:"per_step,omitempty"`
+	AllChains *Chain           `json:"all_chains,omitempty"`
+	Cells     []Cell           `json:"cells,omitempty"`
+	ABS       *Experiment      `json:"abs,omitempty"`
 	// Printed is the output of the program's print statements, cut short if there is much.
 	Printed string `json:"printed,omitempty"`
 	Timing  Timing `json:"timing"`

@@ -26,6 +26,9 @@ func Run(ctx context.Context, request Request) (*Output, error) {
 // Run samples. If ctx ends first, it returns both the context's error and the draws so far, with
 // their summary if that is quick to compute. A panic in a task becomes a [*PanicError].
 func (p *Plan) Run(ctx context.Context, scheduler Scheduler) (*Output, error) {
+	if p.study != nil {
+		return p.runStudy(ctx, scheduler)
+	}
 	began := time.Now()
 	c := newCrew(ctx, scheduler)
 	c.total = p.Transitions()

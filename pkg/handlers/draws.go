@@ -28,7 +28,9 @@ func (s *service) getDraws(c *call) error {
 	defer tables.Close()
 	kind := engine.Kind(c.query["kind"])
 	draws := tables.Draws[kind]
-	if draws == nil {
+	if len(tables.Draws) == 0 {
+		return jobs.Faultf(jobs.WrongState, "a job with per_step or sweep keeps no draws; to get those of a cell, submit it alone with its seed")
+	} else if draws == nil {
 		message := fmt.Sprintf("the job recorded no %s, only %v", kind, slices.Sorted(maps.Keys(tables.Draws)))
 		if kind != engine.KindDraws && kind != engine.KindSampler {
 			message += fmt.Sprintf(`; submit it with "keep": {%q: true}`, kind)

@@ -82,20 +82,25 @@ func (s *service) job(c *call, wait time.Duration) (jobs.Job, error) {
 // jobWithResult refuses a job that has nothing to read yet.
 func (s *service) jobWithResult(c *call) (jobs.Job, error) {
 	job, err := s.job(c, 0)
-	switch {
-	case err != nil:
+	if err != nil {
 		return job, err
-	case !job.State.Final():
-		return job, jobs.Faultf(jobs.WrongState, "the job is still %s; wait for it to end, or cancel it to keep its draws so far", job.State)
-	case len(job.Chunks.WithRole(jobs.RoleResult)) == 0:
-		return job, jobs.Faultf(jobs.WrongState, "the job is %s and has no draws", job.State)
 	}
-	return job, nil
+	return job, requireResult(job)
+}
+
+func requireResult(job jobs.Job) error {
+	switch {
+	case !job.State.Final():
+		return jobs.Faultf(jobs.WrongState, "the job is still %s; wait for it to end, or cancel it to keep its draws so far", job.State)
+	case len(job.Chunks.WithRole(jobs.RoleResult)) == 0:
+		return jobs.Faultf(jobs.WrongState, "the job is %s and has no draws", job.State)
+	}
+	return nil
 }
 
 func (s *service) submitJob(c *call) error {
 	var request sampling.Request
-	if _, err := s.decode(c, &request, bulk{"data": &request.Data, "start": &request.Start}); err != nil {
+	if _, err := s.decode(c, &request, bulk{"data": &request.Data, "start": &request.Start, "sweep": &request.Sweep, "abs": &request.ABS}); err != nil {
 		return err
 	}
 	submission, err := sampling.Submission(c.owner, request)

@@ -135,6 +135,9 @@ func (m *Manager) plan(ctx context.Context, submission Submission, t *ticket) (P
 // Do runs work that belongs to a request rather than to a job, under the same queue and workers.
 // The work holds inputs bytes.
 func (m *Manager) Do(ctx context.Context, owner string, inputs int64, work func(context.Context, *Workers) error) error {
+	if err := m.admission.fits(inputs); err != nil {
+		return err
+	}
 	t, err := m.admission.tryEnter(owner, inputs)
 	if err != nil {
 		return err

@@ -156,7 +156,7 @@ func (s *ABS) checkPresence(custom, oneModel bool) error {
 		{"custom_start", s.CustomStart != nil, false, s.StartPoint.IsZero(), "start_point gives the start of every trial"},
 	} {
 		if setting.required && !setting.given {
-			return refuse("/abs/"+setting.name, "%s is required here, and cannot be empty or a count of zero", setting.name)
+			return refuse("/abs/"+setting.name, "%s is required for this simulation", setting.name)
 		}
 		if setting.given && !setting.applies {
 			return refuse("/abs/"+setting.name, "%s does not apply: %s", setting.name, setting.whyNot)

@@ -90,7 +90,7 @@ func MeanVariance(poll model.Poll, ids Labels, estimates Rows, effects RandomEff
 	if fit.Singular {
 		fit.Warnings = append(fit.Warnings, model.Warning{Code: "singular_fit", Message: "The best fit has a variance of zero or a correlation of " +
 			"plus or minus one between participants' intercepts and slopes, so the data cannot tell those apart. " +
-			`Add participants or queries, or compare with "random_effects": "slope".`})
+			`Add participants or queries. On such data lme4 may stop early with one intercept for all, which "random_effects": "slope" reproduces.`})
 	}
 	if implausible > 0 {
 		fit.Warnings = append(fit.Warnings, model.Warning{Code: "outside_model", Message: fmt.Sprintf("The lines of %d participants fit no "+

@@ -127,10 +127,11 @@ func fitMixed(poll model.Poll, x, y []float64, groups Labels, effects RandomEffe
 	for g, offset := range fit.groups {
 		fit.groups[g] = original(mean.plus(offset))
 	}
-	least := math.Abs(factor[1][0])
-	if effects == InterceptAndSlope {
-		least = min(math.Abs(factor[0][0]), math.Abs(factor[1][1]))
+	// The determinant over the norm is about the factor's smaller singular value.
+	least := math.Sqrt(factor[0].dot(factor[0]) + factor[1].dot(factor[1]))
+	if effects == InterceptAndSlope && least > 0 {
+		least = math.Abs(factor.determinant()) / least
 	}
-	fit.singular = count > 1 && least < 1e-3
+	fit.singular = count > 1 && least < 1e-4
 	return fit, nil
 }

@@ -157,6 +157,21 @@ type Rows struct {
 	ends   []int
 }
 
+// RowsOf returns the rows of columns that are equally long.
+func RowsOf(columns [][]float64) Rows {
+	if len(columns) == 0 {
+		return Rows{}
+	}
+	r := Rows{values: make([]float64, 0, len(columns)*len(columns[0])), ends: make([]int, len(columns[0]))}
+	for i := range r.ends {
+		for _, column := range columns {
+			r.values = append(r.values, column[i])
+		}
+		r.ends[i] = len(r.values)
+	}
+	return r
+}
+
 // Add appends a row.
 func (r *Rows) Add(row ...float64) {
 	r.values = append(r.values, row...)
@@ -182,10 +197,7 @@ func (r *Rows) UnmarshalJSON(text []byte) error {
 	var row Numbers
 	if !bytes.Contains(items, []byte("[")) {
 		err := row.UnmarshalJSON(text)
-		*r = Rows{values: row.Values, ends: make([]int, len(row.Values))}
-		for i := range r.ends {
-			r.ends[i] = i + 1
-		}
+		*r = RowsOf([][]float64{row.Values})
 		return err
 	}
 	var rows []json.RawMessage

@@ -201,6 +201,9 @@ func (k Kind) Diagnose(ctx context.Context, job jobs.Job, workers *jobs.Workers)
 	if err := k.decode(ctx, job.Chunks, jobs.RoleResult, &result); err != nil {
 		return nil, err
 	}
+	if len(result.Chains) == 0 {
+		return nil, jobs.Faultf(jobs.WrongState, "a job with per_step, sweep or abs has no chains to diagnose; its figures are in its result")
+	}
 	tables, err := OpenTables(ctx, k.Store, job.Chunks)
 	if err != nil {
 		return nil, err

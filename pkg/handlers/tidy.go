@@ -1,0 +1,251 @@
+package handlers
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
+	"github.com/chainmill/chainmill/pkg/jobs"
+)
+
+// notation writes the cells of a table as JSON or as CSV.
+type notation struct{ csv bool }
+
+// number leaves a cell empty, or null, for NaN.
+func (n notation) number(dst []byte, x float64) []byte {
+	switch {
+	case math.IsNaN(x) && n.csv:
+		return dst
+	case math.IsNaN(x):
+		return append(dst, "null"...)
+	case n.csv:
+		return appendNumber(dst, x, "")
+	}
+	return appendNumber(dst, x, `"`)
+}
+
+func (n notation) text(dst []byte, s string) []byte {
+	if !n.csv {
+		quoted, _ := json.Marshal(s) // a string always encodes
+		return append(dst, quoted...)
+	}
+	// A spreadsheet would run text that starts like a formula.
+	if _, err := strconv.ParseFloat(s, 64); err != nil && strings.IndexAny(s, "=+-@\t\r") == 0 {
+		s = "'" + s
+	}
+	if strings.ContainsAny(s, "\",\r\n") {
+		s = `"` + strings.ReplaceAll(s, `"`, `""`) + `"`
+	}
+	return append(dst, s...)
+}
+
+// value writes any JSON value, or nothing.
+func (n notation) value(dst []byte, value json.RawMessage) []byte {
+	var s string
+	switch {
+	case value == nil || string(value) == "null":
+		return n.number(dst, math.NaN())
+	case !n.csv:
+		return append(dst, value...)
+	case json.Unmarshal(value, &s) != nil:
+		s = string(value)
+	}
+	return n.text(dst, s)
+}
+
+// download starts a reply in the format that the query names.
+func download(c *call, job jobs.Job, name string) notation {
+	if c.query["format"] != "csv" {
+		send(c, http.StatusOK, "application/json", nil)
+		return notation{}
+	}
+	c.Header().Set("Content-Disposition", fmt.Sprintf(`attachment; filename="%s-%s.csv"`, job.ID, name))
+	send(c, http.StatusOK, "text/csv; charset=utf-8", nil)
+	return notation{csv: true}
+}
+
+// result reads the result of a job that has one.
+func (s *service) result(c *call, job jobs.Job) (result *engine.Result, err error) {
+	const growth = 3 // the text, and what it decodes to
+	size := job.Chunks.WithRole(jobs.RoleResult)[0].Size
+	err = s.Jobs.Do(c.ctx, c.owner, growth*size, func(ctx context.Context, _ *jobs.Workers) error {
+		text, err := job.Chunks.Read(ctx, s.Store, jobs.RoleResult)
+		if err != nil {
+			return err
+		}
+		return json.Unmarshal(text, &result)
+	})
+	return result, err
+}
+
+func (s *service) getTable(c *call) error {
+	job, err := s.jobWithResult(c)
+	if err != nil {
+		return err
+	}
+	result, err := s.result(c, job)
+	if err != nil {
+		return err
+	}
+	t := newTidy(result)
+	t.notation = download(c, job, "table")
+	s.stream(c, t.write)
+	return nil
+}
+
+// tidy is a result as one table: a row for each cell of a sweep, each variable, and each step.
+type tidy struct {
+	notation
+	cells    []engine.Cell
+	swept    bool
+	pointers []string
+	// Only the columns that some row has are written.
+	steps, summaries, quantiles bool
+}
+
+func newTidy(result *engine.Result) *tidy {
+	t := &tidy{cells: result.Cells, swept: result.Cells != nil}
+	if !t.swept {
+		t.cells = []engine.Cell{{Result: result}}
+	}
+	pointers := map[string]json.RawMessage{}
+	for _, cell := range t.cells {
+		maps.Copy(pointers, cell.Values)
+		if r := cell.Result; r != nil {
+			t.steps, t.summaries = t.steps || r.PerStep != nil, t.summaries || len(r.Summary) > 0
+		}
+	}
+	t.pointers, t.quantiles = slices.Sorted(maps.Keys(pointers)), t.steps || t.summaries
+	return t
+}
+
+// figures are those of one row. NaN is an empty cell.
+type figures struct {
+	variable string
+	step     float64
+	spread   [7]float64 // the mean, the sd and the quantiles
+	checks   [4]float64
+}
+
+func (t *tidy) columns() (names []string) {
+	add := func(wanted bool, more ...string) {
+		if wanted {
+			names = append(names, more...)
+		}
+	}
+	add(t.swept, "cell", "replicate", "seed")
+	add(t.swept, t.pointers...)
+	add(t.swept, "state", "error")
+	add(true, "variable")
+	add(t.steps, "step")
+	add(true, "mean")
+	add(t.quantiles, "sd", "q0.025", "q0.25", "q0.5", "q0.75", "q0.975")
+	add(t.summaries, "mcse_mean", "ess_bulk", "ess_tail", "rhat")
+	return names
+}
+
+// eachRow gives one empty row for a result that has no figures, so that every cell appears.
+func eachRow(r *engine.Result, use func(*figures) error) (err error) {
+	none := math.NaN()
+	blank := figures{step: none, spread: [7]float64{none, none, none, none, none, none, none}, checks: [4]float64{none, none, none, none}}
+	rows := 0
+	emit := func(f figures) {
+		if rows++; err == nil {
+			err = use(&f)
+		}
+	}
+	if r == nil {
+		r = new(engine.Result)
+	}
+	for _, s := range r.Summary {
+		f, q := figures{variable: s.Variable, step: none}, s.Quantiles
+		for i, x := range []diagnostics.Stat{s.Mean, s.SD, q.Q025, q.Q25, q.Q50, q.Q75, q.Q975} {
+			f.spread[i] = float64(x)
+		}
+		f.checks = [4]float64{float64(s.MCSEMean), float64(s.ESSBulk), float64(s.ESSTail), float64(s.RHat)}
+		emit(f)
+	}
+	for _, variable := range slices.Sorted(maps.Keys(r.PerStep)) {
+		steps, f := r.PerStep[variable], blank
+		for step := range steps.Mean {
+			f.variable, f.step = variable, float64(step+1)
+			for i, list := range steps.Lists() {
+				f.spread[i] = (*list)[step]
+			}
+			emit(f)
+		}
+	}
+	if r.ABS != nil {
+		for _, measure := range slices.Sorted(maps.Keys(r.ABS.Means)) {
+			f := blank
+			f.variable, f.spread[0] = measure, float64(r.ABS.Means[measure])
+			emit(f)
+		}
+	}
+	if rows == 0 {
+		emit(blank)
+	}
+	return err
+}
+
+func (t *tidy) write(w io.Writer) error {
+	out := text{to: w}
+	begin, between, opening, closing, end := `{"columns":[`, `],"rows":[`, "[", "]", "]}\n"
+	if t.csv {
+		begin, between, opening, closing, end = "", "\n", "", "\n", ""
+	}
+	out.buffer = append(out.buffer, begin...)
+	for _, name := range t.columns() {
+		out.buffer = append(t.text(out.buffer, name), ',')
+	}
+	out.buffer = append(out.buffer[:len(out.buffer)-1], between...)
+	for i, cell := range t.cells {
+		lead := t.lead(i)
+		err := eachRow(cell.Result, func(f *figures) error {
+			row := append(t.text(append(append(out.buffer, opening...), lead...), f.variable), ',')
+			add := func(wanted bool, numbers ...float64) {
+				for i := 0; wanted && i < len(numbers); i++ {
+					row = append(t.number(row, numbers[i]), ',')
+				}
+			}
+			add(t.steps, f.step)
+			add(true, f.spread[0])
+			add(t.quantiles, f.spread[1:]...)
+			add(t.summaries, f.checks[:]...)
+			if out.buffer = append(row[:len(row)-1], closing...); !t.csv {
+				opening = ",["
+			}
+			return out.flushIfFull()
+		})
+		if err != nil {
+			return err
+		}
+	}
+	out.buffer = append(out.buffer, end...)
+	return out.flush()
+}
+
+// lead is the columns that describe a cell, each followed by a comma.
+func (t *tidy) lead(i int) []byte {
+	if !t.swept {
+		return nil
+	}
+	cell := t.cells[i]
+	lead := fmt.Appendf(nil, "%d,%d,%d,", i+1, cell.Replicate, cell.Seed)
+	for _, pointer := range t.pointers {
+		lead = append(t.value(lead, cell.Values[pointer]), ',')
+	}
+	if lead = append(t.text(lead, cell.State), ','); cell.Error != nil {
+		return append(t.text(lead, cell.Error.Error()), ',')
+	}
+	return append(t.value(lead, nil), ',')
+}
