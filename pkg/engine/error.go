@@ -19,6 +19,8 @@ type Error struct {
 	Line   int    `json:"line,omitempty"`
 	Column int    `json:"column,omitempty"`
 	Source string `json:"source,omitempty"`
+	// TooLarge is set if the request is valid, but past a limit on size.
+	TooLarge bool `json:"too_large,omitempty"`
 }
 
 func (e *Error) Error() string {

@@ -101,7 +101,7 @@ func (p *Plan) chooseScale(on func(model.Scale) (model.Target, error)) (model.Ta
 	if scale := p.sampler.Scale; scale != nil {
 		target, err := on(*scale)
 		if err != nil && *scale == model.Natural {
-			return nil, refuse("/sampler/scale", "%v; use the unconstrained scale", err)
+			return nil, blame("/sampler/scale", err)
 		}
 		return target, err
 	}

@@ -14,8 +14,9 @@ import (
 	"github.com/chainmill/chainmill/pkg/engine/sampler/optimize"
 )
 
-// sameOptimum is the gap in log density within which two searches found the same maximum.
-const sameOptimum = 0.01
+// Two searches found the same maximum if their log densities are within sameHeight, and their
+// points within the share samePlace.
+const sameHeight, samePlace = 0.01, 0.01
 
 // optimization runs one search for each chain of the request, and keeps the best point as a single draw.
 type optimization struct {
@@ -87,11 +88,14 @@ func (m *optimization) sample(c *crew, _ *savedState, _ int) (*segment, error) {
 	if s.unsound = !settled || !finite(best.LogDensity); s.unsound {
 		s.warnings = append(s.warnings, warning("optimum_not_reached", "The best search stopped before it had settled at a maximum. The %s may have none, as when a "+
 			"scale can shrink to zero, or may not be smooth. Raise iterations, or try the other method.", m.plan.Objective))
-	} else if gap := best.LogDensity - least.LogDensity; gap > sameOptimum+1e-6*math.Abs(best.LogDensity) {
+	} else if gap := best.LogDensity - least.LogDensity; gap > sameHeight+1e-6*math.Abs(best.LogDensity) {
 		s.warnings = append(s.warnings, warning("several_optima", "The searches ended at log densities up to %.3g apart, so there may be several maxima, and a "+
 			"higher one than this. Raise chains to search from more starts.", gap))
 	}
 	return s, c.one(func(w *worker) error {
+		if len(s.warnings) == 0 {
+			s.warnings = m.ties(w.poll, best, found)
+		}
 		notes, to := &s.state.chains[0].chainNotes, s.tables[KindDraws].open(0, 1)
 		*notes = newNotes(seed, 0, nil)
 		if err := m.kept.newRecorder(w.poll).recordDraws(to, best.X, 1, notes); err != nil {
@@ -103,4 +107,27 @@ func (m *optimization) sample(c *crew, _ *savedState, _ int) (*segment, error) {
 		}
 		return nil
 	})
+}
+
+// ties warns if a search reached the best height somewhere else. Points are compared as declared,
+// since searches that end on one bound are far apart on the unconstrained scale.
+func (m *optimization) ties(poll model.Poll, best de.Maximum, found []de.Maximum) []Warning {
+	natural, err := m.model.Term(model.Natural, model.Posterior)
+	top, topErr := m.model.Convert(poll, *m.sampler.Scale, model.Natural, best.X)
+	if err != nil || topErr != nil {
+		return nil
+	}
+	for _, other := range found {
+		x, err := m.model.Convert(poll, *m.sampler.Scale, model.Natural, other.X)
+		if err != nil || other.LogDensity < best.LogDensity-1e-6 {
+			continue
+		}
+		for i, c := range natural.Coordinates() {
+			if math.Abs(x[i]-top[i]) > samePlace*(1+math.Abs(top[i])) {
+				return []Warning{warning("several_optima", "Two searches reached the same height with %s at %.4g and at %.4g, so the %s does not determine it. "+
+					"The point reported is one of several that are as good.", c.Name, top[i], x[i], m.plan.Objective)}
+			}
+		}
+	}
+	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"time"
@@ -204,8 +205,9 @@ func (p *Plan) checkSize(pointer string, draws int) error {
 	if draws <= diagnostics.MaxDraws/p.request.Chains {
 		return nil
 	}
-	return refuse(pointer, "%d chains of %d draws need about %.3g GiB, and the limit is %d draws over all chains; keep fewer draws, and use thin to run as long",
-		p.request.Chains, draws, p.method.bytes(draws)/(1<<30), diagnostics.MaxDraws)
+	return &Error{Pointer: pointer, TooLarge: true, Message: fmt.Sprintf(
+		"%d chains of %d draws need about %.3g GiB, and the limit is %d draws over all chains; keep fewer draws, and use thin to run as long",
+		p.request.Chains, draws, p.method.bytes(draws)/(1<<30), diagnostics.MaxDraws)}
 }
 
 // Request returns the request with every default resolved, for display. It leaves out the data.

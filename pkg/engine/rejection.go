@@ -37,7 +37,7 @@ func (p *Plan) planRejection(poll model.Poll, settings *rejection.Settings) (_ m
 	p.sampler.Scale = new(model.Natural)
 	target, err := p.model.Target(model.Natural)
 	if err != nil {
-		return nil, refuse("/sampler/name", "rejection proposes the parameters as declared, but %v; use nuts", err)
+		return nil, refuse("/sampler/name", "rejection proposes the parameters as declared, which a constraint that ties elements together, like a simplex's, rules out; use nuts")
 	}
 	if err := p.resolveChains(p.request.Chains, 0); err != nil {
 		return nil, err

@@ -141,6 +141,39 @@ func TestCancellingKeepsTheDrawsSoFar(t *testing.T) {
 	}
 }
 
+// stopping is a scheduler whose permits end the run at their nth check.
+type stopping struct {
+	engine.Scheduler
+	checks int
+	stop   func()
+}
+
+func (s *stopping) Acquire(context.Context) (engine.Permit, error) { return s, nil }
+func (s *stopping) Release()                                       {}
+
+func (s *stopping) Yield(ctx context.Context) error {
+	if s.checks--; s.checks == 0 {
+		s.stop()
+	}
+	return ctx.Err()
+}
+
+func TestEndlessWorkCanBeCancelled(t *testing.T) {
+	const rarely = `, "thin": 2000000000`
+	for _, fields := range []string{
+		standardNormal + rarely,
+		standardNormal + `, "sampler": {"name": "de"}, "warmup": 0` + rarely,
+		binomial + `, "sampler": {"name": "rejection", "log_bound": 50, "max_proposals": 100000000000}`,
+		stan(`parameters { real x; } model { while (x < 1e300) target += 1; }`) + `, "sampler": {"name": "mh"}`,
+	} {
+		ctx, cancel := context.WithCancel(t.Context())
+		if out, err := prepare(t, fields).Run(ctx, &stopping{Scheduler: engine.Workers(1), checks: 20, stop: cancel}); out == nil || !errors.Is(err, context.Canceled) {
+			t.Errorf("%s: got %v, %v", fields, out, err)
+		}
+		cancel()
+	}
+}
+
 type panicking struct{}
 
 func (*panicking) Traits() sampler.Traits                   { return sampler.Traits{} }
@@ -199,7 +232,7 @@ func TestRefusals(t *testing.T) {
 		{binomial + `, "keep": {"proposals": true}`, "/keep/proposals", "nuts"},
 		{binomial + `, "sampler": {"name": "mh"}, "keep": {"hot_chains": true}`, "/keep/hot_chains", "mh"},
 		{binomial + `, "start": [{"theta": 0.2}, {"theta": 0.3}], "chains": 3`, "/start", "3 chains"},
-		{binomial + `, "start": {"theta": 2}`, "/start", "theta is 2"},
+		{binomial + `, "start": {"theta": 2}`, "/start", "bound"},
 		{binomial + `, "until": {"rhat": 0.9}`, "/until/rhat", "above 1"},
 		{binomial + `, "until": {"max_draws": 10}`, "/until/max_draws", "1000"},
 		{binomial + `, "sampler": {"name": "exact"}`, "/sampler/name", "named distribution"},
@@ -319,6 +352,12 @@ func TestWarnings(t *testing.T) {
 		{"missed_mode", "1.000", farModes + `, "sampler": {"name": "nuts"}, "start": {"x": 0}`, false},
 		{"shared_start", "modes", binomial + `, "start": {"theta": 0.5}`, true},
 		{"stuck_chain", "x never moved", standardNormal + `, "sampler": {"name": "mh", "proposal_sd": 1e12}, "start": {"x": 0}`, false},
+		{"stuck_chain", "theta never moved", binomial + `, "sampler": {"name": "mh", "proposal_sd": 1}, "start": {"theta": 1000}, "draws": 10`, false},
+		{"non_finite", "improper", stan(`parameters { real<lower=0> x; }`) + `, "sampler": {"name": "mh"}`, false},
+		{"several_optima", "does not determine", stan(`parameters { real a; real b; } model { 1 ~ normal(a + b, 1); }`) + `, "sampler": {"name": "optimize"}`, true},
+		{"optimum_not_reached", "shrink to zero", stan(`parameters { real mu; real<lower=0> tau; vector[20] x; }
+			model { tau ~ std_normal(); x ~ normal(mu, tau); linspaced_vector(20, 2, 4) ~ normal(x, 3); }`) + `, "sampler": {"name": "optimize"}`, false},
+		{"no_draws", "no draws", binomial + `, "sampler": {"name": "rejection", "log_bound": 50, "max_proposals": 100}`, false},
 		{"zero_density_start", "chains 1, 2, 3 and 4", binomial + `, "sampler": {"name": "mh", "proposal_sd": 0.3}, "start": {"theta": 0}, "draws": 3000`, true},
 		{"divergences", "diverged", stan(`parameters { real v; vector[9] x; } model { v ~ normal(0, 3); x ~ normal(0, exp(v)); }`), false},
 		{"low_ebfmi", "chain", stan(`parameters { real v; vector[60] x; } model { v ~ normal(0, 1); x ~ normal(0, exp(v)); }`) + `, "chains": 1, "draws": 400`, false},

@@ -102,6 +102,10 @@ func (s *starts) newSearcher(poll model.Poll, scale model.Scale, target model.Ta
 // gives can have zero density, and then only if no gradient is needed.
 func (f *searcher) find(chain int) ([]float64, error) {
 	values := f.of(chain)
+	if values != nil && !values.Interior() && f.scale == model.Unconstrained {
+		return nil, refuse(f.pointer(chain), "the start lies on or outside a parameter's bound, where the density on the unconstrained scale is zero and has "+
+			"no gradient; start inside the bounds, or use a random walk such as mh on the natural scale")
+	}
 	if values == nil || !values.Complete() {
 		return f.search(random.New(f.seed, chain, random.Starts), values, f.pointer(chain))
 	}

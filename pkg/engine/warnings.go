@@ -18,7 +18,7 @@ const (
 	minEBFMI = 0.3
 )
 
-// stuckAfter is how many draws a chain must have before standing still is worth a warning.
+// stuckAfter is how many draws a chain must have before standing still is more than chance.
 const stuckAfter = 20
 
 func warning(code, format string, args ...any) Warning {
@@ -156,18 +156,17 @@ func (p *Plan) nonFinite(draws Draws, summary []diagnostics.Summary) []Warning {
 		"give every parameter a proper prior.", list(names))}
 }
 
-// stuck finds real coordinates that stood still in some chain, and integers that did in all.
+// stuck finds coordinates that stood still in every chain, and reals that long did in any.
 func (s *segment) stuck() []Warning {
-	if s.state.draws < stuckAfter {
-		return nil
-	}
 	stillIn := make([]int, len(s.watched))
 	for _, notes := range s.state.chains {
 		for _, coordinate := range notes.still {
 			stillIn[coordinate]++
 		}
 	}
-	isStuck := func(i int) bool { return stillIn[i] == len(s.chains) || stillIn[i] > 0 && !s.watched[i].Integer }
+	isStuck := func(i int) bool {
+		return stillIn[i] == len(s.chains) || stillIn[i] > 0 && !s.watched[i].Integer && s.state.draws >= stuckAfter
+	}
 	var names []string
 	for i, c := range s.watched {
 		if isStuck(i) {

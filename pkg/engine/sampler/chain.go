@@ -59,7 +59,11 @@ func (c *Chain) Run(n, thin int, r *Record) error {
 	p, t, totals := &c.Point, &c.Last, &c.Totals
 	for i := range n {
 		divergences := totals.Divergences
-		for range thin {
+		for step := range thin {
+			// A long thinning interval must not outlast a cancellation.
+			if step%1024 == 1023 && c.worker.Err() != nil {
+				return c.worker.Err()
+			}
 			c.kernel.Step(p, t)
 			totals.Acceptance += t.Acceptance
 			if t.Divergent {

@@ -218,7 +218,11 @@ func AsFault(err error) error {
 	if !ok {
 		return err
 	}
-	return &jobs.Fault{Code: jobs.Invalid, Message: refusal.Message, Location: jobs.Location{
+	code := jobs.Invalid
+	if refusal.TooLarge {
+		code = jobs.TooLarge
+	}
+	return &jobs.Fault{Code: code, Message: refusal.Message, Location: jobs.Location{
 		Pointer: refusal.Pointer, Line: refusal.Line, Column: refusal.Column, Source: refusal.Source,
 	}}
 }

@@ -20,6 +20,8 @@ const (
 	lineSearchLimit = 200
 	// Where rounding stops the line search, an expected gain of this share still counts as a maximum.
 	stalledTolerance = 1e-8
+	// steepest bounds the relative gradient at a maximum.
+	steepest = 0.01
 )
 
 // quasiNewton notes the gain that each of its directions expects, times two.
@@ -49,10 +51,9 @@ func (p *Plan) climb(poll model.Poll, evaluator model.Evaluator, start []float64
 	method := gonum.LinesearchMethod{NextDirectioner: directions, Linesearcher: &gonum.Bisection{}}
 	small := func(tolerance float64) bool { return directions.expected <= tolerance*(1+math.Abs(best.LogDensity)) }
 
+	evaluate()
 	// A failed line search restarts from the best point with no memory, for as long as that gains.
 	for iterations, before := 0, math.NaN(); iterations < p.Iterations && best.LogDensity != before; iterations++ {
-		copy(at.X, best.X)
-		evaluate()
 		if best.LogDensity, before = -at.F, -at.F; floats.Norm(at.Gradient, 1) == 0 {
 			best.Settled = true
 			break
@@ -67,7 +68,7 @@ func (p *Plan) climb(poll model.Poll, evaluator model.Evaluator, start []float64
 				if iterations, evaluations, smallGains = iterations+1, 0, smallGains+1; !small(p.Tolerance) {
 					smallGains = 0
 				}
-				if best.Settled = smallGains >= settleAfter || floats.Norm(at.Gradient, 1) == 0; best.Settled {
+				if best.Settled = smallGains >= settleAfter && level(at) || floats.Norm(at.Gradient, 1) == 0; best.Settled {
 					return best, nil
 				}
 				continue
@@ -78,9 +79,22 @@ func (p *Plan) climb(poll model.Poll, evaluator model.Evaluator, start []float64
 				best.LogDensity = -at.F
 			}
 		}
-		if best.Settled = iterations < p.Iterations && small(max(p.Tolerance, stalledTolerance)); best.Settled {
+		copy(at.X, best.X)
+		evaluate()
+		if best.Settled = iterations < p.Iterations && small(max(p.Tolerance, stalledTolerance)) && level(at); best.Settled {
 			break
 		}
 	}
 	return best, poll()
+}
+
+// level is the relative gradient test of Dennis and Schnabel (1996). In the neck of a funnel the
+// curvature is so high that little gain is expected, although the density rises without bound.
+func level(at *gonum.Location) bool {
+	for i, g := range at.Gradient {
+		if !(math.Abs(g)*max(math.Abs(at.X[i]), 1) <= steepest*max(math.Abs(at.F), 1)) {
+			return false
+		}
+	}
+	return true
 }
