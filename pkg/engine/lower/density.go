@@ -112,7 +112,7 @@ func (r *Runner) point(i int, x, logDensities, gradients []float64) {
 	}
 	logDensities[i] = math.Inf(-1)
 	// A fault may follow from values that the text rejects first, as only the interpreter can tell.
-	if r.note(r.host.Stopped()) == nil && (r.single == nil || p.single.inconclusive || r.host.Fault() != nil) {
+	if r.note(r.host.Stopped()); r.single == nil || p.single.inconclusive || r.host.Fault() != nil {
 		logDensities[i], _ = r.interpretDensity(x, gradient)
 	}
 }

@@ -28,6 +28,7 @@ func TestValues(t *testing.T) {
 		{"matrix indices", "", `vector[2] a; row_vector[2] b; matrix[2, 2] c;
 			{ matrix[2, 3] m = [[1, x, 3], [4, 5, 6]]; a = m[:, 2]; b = m[2, {3, 1}]; c = m[{2, 1}, 2:3]; }`, list{2, 5, 6, 4, 5, 2, 6, 3}},
 		{"index of an index", "", "real a = {10, x, 30}[{3, 2}][2]; real b = {{{1, 2}, {x + 1, 4}}}[1, 2, 1];", list{2, 3}},
+		{"three indices", "", "real a; real b; { array[2] matrix[2, 2] m = {[[1, 2], [3, 4]], [[5, 6], [7, 8]]}; a = m[2, 1, 2]; b = m[1, 1 + (x > 1), 1]; }", list{6, 3}},
 		{"scattered assignment", "", "matrix[2, 2] m = rep_matrix(0, 2, 2); m[:, 2] = [x, 3]'; m[{2}, 1] = [7]';", list{0, 7, 2, 3}},
 		{"overlapping assignment", "", "array[3] real a = {1, x, 3}; a[{2, 3, 1}] = a; vector[3] v = [1, x, 3]'; v[2:3] = v[1:2];", list{3, 1, 2, 1, 1, 2}},
 		{"assignment copies", "", "vector[2] a = [1, x]'; vector[2] b = a; a[1] = 9;", list{9, 2, 1, 2}},
@@ -117,11 +118,13 @@ func TestDensities(t *testing.T) {
 			"target += reduce_sum(f, {1, 2, 4}, 1, x);", compiled, func(x float64) float64 { return 7*x + 3 }},
 		{"ODE by all its arguments", "vector f(real t, vector y, real k, array[] int n) { return [-k * y[1], n[1] * t]'; }",
 			"target += ode_rk45_tol(f, [x, 0]', x, {x + 1, 2 * x + 4}, 1e-11, 1e-11, 9999, x / 4, {2})[2];", compiled,
-			func(x float64) float64 { return x*math.Exp(-x/4*(x+4)) + math.Pow(2*x+4, 2) - x*x }},
+			func(x float64) float64 { return x*math.Exp(-x/4*(x+4)) + (2*x+4)*(2*x+4) - x*x }},
 		{"old stiff ODE", `array[] real f(real t, array[] real y, array[] real k, array[] real r, array[] int n) {
 				real rate = k[1]; while (rate < r[1]) rate += 1; return {-rate * y[1]}; }`,
 			"target += integrate_ode_bdf(f, {1.}, 0, {1.}, {x}, {0.}, {1})[1, 1];", compiled,
 			func(x float64) float64 { return math.Exp(-pick(x > 0, x, x-math.Floor(x))) }},
+		{"adjoint ODE", "vector f(real t, vector y, real k) { return k * y; }",
+			"target += ode_adjoint_tol_ctl(f, [1]', 0, {1.}, 1e-11, [1e-11]', 1e-9, [1e-9]', 1e-9, 1e-9, 9999, 150, 1, 2, 2, x)[1];", compiled, math.Exp},
 		{"root", "vector f(vector y, real a) { return [y[1]^3 - exp(a), y[2] - 2 * y[1]]'; }", "target += solve_newton(f, [1, 1]', x);", compiled,
 			func(x float64) float64 { return 3 * math.Exp(x/3) }},
 		{"integrals", "real f(real y, real yc, array[] real k, array[] real r, array[] int n) { return exp(-k[1] * y^2) * y^n[1]; }",

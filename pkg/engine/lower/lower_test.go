@@ -57,6 +57,16 @@ func TestScalesAndJacobians(t *testing.T) {
 	})
 }
 
+func TestExplainNamesTheParameterWithoutADerivative(t *testing.T) {
+	m := bind(t, "parameters { real a; real b; } model { target += a + sqrt(b); }", "", Options{})
+	if err := m.Explain(never, withGradient, []float64{0, 0}); err == nil || !strings.Contains(err.Error(), "with respect to b is +Inf") {
+		t.Errorf("got %v", err)
+	}
+	if err := m.Explain(never, withGradient, []float64{0, 1}); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestBatchesEqualSinglePoints(t *testing.T) {
 	m := bind(t, "parameters { real a; real b; } model { a ~ normal(1, b); }", "", Options{})
 	const n = 300

@@ -122,7 +122,8 @@ func (r *Runner) diagnose(x, scratch []float64, passed bool) {
 	}
 	failure := r.interpretOutput(x, scratch, r.program.lastBlock())
 	if failure == nil {
-		failure = r.note(fault)
+		failure = fault
+		r.note(fault)
 	}
 	r.firstFailure, r.failed = cmp.Or(r.firstFailure, failure), true
 }

@@ -138,13 +138,14 @@ func (r *Runner) interpret(x []float64, run func(machine *interp.Machine, x []gr
 	}
 	r.host.Begin()
 	r.inputs = r.machine.Inputs(r.inputs, x, r.program.density.Gradient)
-	return r.note(r.machine.Try(func() { run(r.machine, r.inputs) }))
+	err := r.machine.Try(func() { run(r.machine, r.inputs) })
+	r.note(err)
+	return err
 }
 
 // note ends the runner if err is worse than a rejection.
-func (r *Runner) note(err error) error {
+func (r *Runner) note(err error) {
 	if r.err == nil && err != nil && !interp.IsRejection(err) {
 		r.err = err
 	}
-	return err
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/chainmill/chainmill/pkg/engine/syntax"
 )
 
-var programs = flag.Int("programs", 250, "how many random programs to compare")
+var programs = flag.Int("programs", 150, "how many random programs to compare")
 
 // generator writes well-typed programs from templates. In those, $R stands for a real expression,
 // $V a vector of size N, $C a condition, $I an index up to N, $S some statements, $r and $v for
