@@ -121,7 +121,7 @@ func (s *splitChains) autocovariance(lag int) float64 {
 
 // transform fills allLags with the inverse transform of the series' summed power spectra.
 func (s *splitChains) transform() {
-	size := 1 << bits.Len(uint(2*s.length-1)) //nolint:gosec // a length
+	size := 1 << bits.Len(uint(2*s.length-1))
 	if s.fft == nil || s.fft.Len() != size {
 		s.fft = fourier.NewFFT(size)
 		s.spectrum, s.power = make([]complex128, size/2+1), make([]complex128, size/2+1)

@@ -41,7 +41,7 @@ func (r *ranking) sort(x []float64) []float64 {
 	for i, v := range x {
 		bits := math.Float64bits(v - typical)
 		bits ^= -(bits >> 63) | 1<<63
-		keys[i] = bits&^indexMask | uint64(i) //nolint:gosec // an index
+		keys[i] = bits&^indexMask | uint64(i)
 	}
 	if len(x) < radixFrom {
 		slices.Sort(keys)
@@ -162,7 +162,7 @@ func (o ordered) normalScores(dst []float64) bool {
 	previous := values[0]
 	for i, v := range values {
 		if v > previous {
-			first = uint64(i) //nolint:gosec // an index
+			first = uint64(i)
 		}
 		keys[i], previous = first<<32|keys[i]&indexMask, v
 	}
