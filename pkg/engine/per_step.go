@@ -257,7 +257,7 @@ func (r *stepRun) report(out *Output, draws int) {
 	}
 	pooled.AcceptanceRate, s.state.draws = diagnostics.Stat(acceptance/transitions), draws
 	out.Result.AllChains = pooled
-	out.Warnings = slices.Concat(out.Warnings, r.divergences(s), r.remarks(s))
+	out.Warnings = append(out.Warnings, slices.Concat(r.divergences(s), r.remarks(s))...)
 	if *r.request.Warmup > 0 {
 		out.Warnings = append(out.Warnings, warning("not_diagnosed", "The steps follow a warm-up of %d transitions, and as no draws were kept, "+
 			`convergence was not checked. To study the way from the start, set "warmup": 0 or "keep": {"start": true}.`, *r.request.Warmup))

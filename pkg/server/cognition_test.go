@@ -1,0 +1,194 @@
+package server_test
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"math"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/chainmill/chainmill/pkg/engine/cognition"
+)
+
+func (c client) example(path string) string {
+	text, err := os.ReadFile("../../examples/" + path)
+	c.must(err)
+	return string(text)
+}
+
+func (c client) near(what string, got, want, tolerance float64) {
+	c.Helper()
+	if !(math.Abs(got-want) <= tolerance) {
+		c.Errorf("%s = %v, want %v within %.3g", what, got, want, tolerance)
+	}
+}
+
+func (c client) records(path string) [][]string {
+	records, err := csv.NewReader(strings.NewReader(string(c.call("GET "+path, "").want(http.StatusOK).body))).ReadAll()
+	c.must(err)
+	return records
+}
+
+func TestAnchoringStudy(t *testing.T) {
+	c := start(t)
+	j := c.run(c.example("cognition/anchoring.json"))
+	// The means come from the transition matrix on a unit grid, and are good to about 0.3.
+	for i, want := range []struct {
+		means          map[int]float64
+		answer, sample float64
+	}{
+		{map[int]float64{1: 60, 10: 66.9, 50: 93.1, 100: 116.8, 200: 141.9}, 89, 43},
+		{map[int]float64{1: 320, 10: 310.6, 50: 272.7, 100: 234.7, 200: 188.3}, 273, 50},
+	} {
+		cell := j.Result.Cells[i]
+		x := cell.Result.PerStep["x"]
+		for sample, mean := range want.means {
+			c.near(fmt.Sprint("sample ", sample), x.Mean[sample-1], mean, 0.3+4*x.SD[sample-1]/math.Sqrt(2000))
+		}
+		nearest := slices.MinFunc(x.Mean, func(a, b float64) int { return int(1e6 * (math.Abs(a-want.answer) - math.Abs(b-want.answer))) })
+		c.near("the sample nearest to people's answer", float64(slices.Index(x.Mean, nearest)+1), want.sample, 2)
+		if cell.Result.Converged || len(cell.Warnings) > 0 {
+			t.Errorf("a transient is judged: %v", cell.Warnings)
+		}
+	}
+	if j.Progress.Done != 2*2000*200 || j.Progress.Total != j.Progress.Done {
+		t.Errorf("progress is %+v", j.Progress)
+	}
+	table := c.records(j.path() + "/table?format=csv")
+	if got, want := strings.Join(table[0], ","), "cell,replicate,seed,/start/x,state,error,variable,step,mean,sd,q0.025,q0.25,q0.5,q0.75,q0.975"; got != want ||
+		len(table) != 401 || table[400][8] != fmt.Sprint(j.Result.Cells[1].Result.PerStep["x"].Mean[199]) {
+		t.Errorf("%d rows, from %v to %v", len(table), table[0], table[len(table)-1])
+	}
+	for _, route := range []string{"/draws", "/diagnostics", "/trials"} {
+		c.call("GET "+j.path()+route, "").want(http.StatusConflict)
+	}
+	c.call("POST "+j.path()+"/continue", `{"draws": 1}`).want(http.StatusConflict)
+}
+
+func TestSweptStudies(t *testing.T) {
+	c := start(t)
+	cells := c.run(c.example("cognition/uncertainty.json")).Result.Cells
+	answer := func(sd, variance int) float64 { return cells[2*(3*sd+variance)].Result.PerStep["x"].Mean[49] }
+	for i := range 3 {
+		for k := range 2 {
+			if answer(i, k) >= answer(i, k+1) || answer(k, i) <= answer(k+1, i) {
+				t.Errorf("longer steps and a narrower target must both leave less of the anchor, at %d and %d", i, k)
+			}
+		}
+	}
+	j := c.run(c.example("cognition/speed-accuracy.json"))
+	for i, cell := range j.Result.Cells[1:] {
+		if before, now := j.Result.Cells[i].Result.ABS.Means, cell.Result.ABS.Means; now["rt"] <= before["rt"] || now["accuracy"] <= before["accuracy"] {
+			t.Errorf("a higher threshold gives %v after %v", now, before)
+		}
+	}
+	j = c.run(normal(`"sweep": {"grid": {"/model/distribution": ["normal", "=cmd()"]}}`))
+	rows := decode[struct{ Rows [][]any }](c.call("GET "+j.path()+"/table", "").want(http.StatusOK)).Rows
+	if failed := c.records(j.path() + "/table?format=csv")[2]; len(rows) != 2 || rows[1][3] != "=cmd()" || failed[3] != "'=cmd()" || failed[4] != "failed" {
+		t.Errorf("the failed cell is %v and %v", rows, failed)
+	}
+}
+
+func TestSweepsAndAnalysesCountAgainstMemory(t *testing.T) {
+	c := start(t, "--max-memory=64")
+	c.call("POST /v1/jobs", normal(`"per_step": {}, "sweep": {"replicates": 1000}`)).refusal(http.StatusRequestEntityTooLarge, "memory")
+	c.call("POST /v1/analyses/bayesian-sampler", `{`+joint+`, "simulations": 1000000}`).refusal(http.StatusRequestEntityTooLarge, "memory")
+}
+
+func TestTrials(t *testing.T) {
+	c := start(t)
+	type table struct {
+		Participant, Trial, Accuracy, Estimate []float64
+		Stimulus, Response                     []any
+		SampleCount                            []int `json:"sample_count"`
+		Samples                                [][]float64
+	}
+	get := func(j job, query string) table {
+		return decode[struct{ Trials table }](c.call("GET "+j.path()+"/trials"+query, "").want(http.StatusOK)).Trials
+	}
+	j := c.run(c.example("cognition/choices.json"))
+	trials, records := get(j, ""), c.records(j.path()+"/trials?format=csv&columns=response,samples")
+	if len(trials.Trial) != 2000 || len(records) != 2001 || trials.Participant[1999] != 200 || trials.Trial[1999] != 10 {
+		t.Fatalf("%d trials and %d records", len(trials.Trial), len(records))
+	}
+	for i, samples := range trials.Samples {
+		last, response := samples[len(samples)-1], trials.Response[i]
+		if len(samples) != trials.SampleCount[i] || last != trials.Estimate[i] || (last > 0) != (response == "right") ||
+			(trials.Accuracy[i] == 1) != (response == trials.Stimulus[i]) || records[i+1][0] != response || len(strings.Fields(records[i+1][1])) != len(samples) {
+			t.Fatalf("trial %d has the response %v to the samples %v, and the record %v", i, response, samples, records[i+1])
+		}
+	}
+	if !slices.Equal(j.Draws["x"][199], slices.Concat(trials.Samples[1990:]...)) {
+		t.Error("a participant's draws are not their samples")
+	}
+	c.call("GET "+j.path()+"/trials?columns=acuracy", "").refusal(http.StatusUnprocessableEntity, "accuracy")
+	c.call("POST /v1/analyses/sequence", `{"job": "`+j.ID+`", "kind": "trials", "variables": ["rt"], "chain": 3}`).want(http.StatusOK)
+
+	if trials = get(c.run(c.example("cognition/estimates.json")), "?columns=stimulus,estimate"); trials.Stimulus[1] != 35.0 || slices.Min(trials.Estimate) <= 0 || trials.Samples != nil {
+		t.Errorf("the estimates are %v", trials)
+	}
+	capped := c.run(`{"abs": {"stopping_rule": "relative", "stimuli": ["a"], "discrim": 1, "delta": 9, "max_iterations": 2, "proposal_sd": 1, "lambda": 1, "keep_samples": false}}`)
+	if trials = get(capped, ""); trials.Response[0] != nil || capped.Result.ABS.Means["capped"] != 1 {
+		t.Errorf("a capped trial is %v", trials)
+	}
+}
+
+const joint = `"a_and_b": 0.4, "b_and_not_a": 0.3, "a_and_not_b": 0.1, "not_a_and_not_b": 0.2, "beta": 1, "N": 12`
+
+func TestAnalysesOfJudgements(t *testing.T) {
+	c := start(t)
+	post := func(route, body string) reply { return c.call("POST /v1/analyses/"+route, body) }
+	one := decode[struct{ Z1, Z2 *float64 }](post("z-identities", `{"a": 0.62, "b": 0.3, "a_and_b": 0.27, "a_or_b": 0.66}`).want(http.StatusOK))
+	if c.near("z1", *one.Z1, -0.01, 1e-12); one.Z2 != nil {
+		t.Errorf("z2 is %v without its inputs", *one.Z2)
+	}
+	post("z-identities", `{"id": ["x", 2], "a": [0.5, null], "b": 0.3}`).want(http.StatusOK)
+	if p := post("z-identities", `{"a": [0.5, "high"]}`).refusal(http.StatusUnprocessableEntity, "high"); p.Pointer != "/a/1" {
+		t.Errorf("the pointer is %s", p.Pointer)
+	}
+	judged := decode[struct {
+		Mean        map[string]float64
+		Simulations map[string][]float64
+	}](post("bayesian-sampler", `{`+joint+`, "N2": 7, "simulations": 3}`).want(http.StatusOK))
+	if c.near("a_and_b", judged.Mean["a_and_b"], 3.8/9, 1e-12); len(judged.Simulations["a"]) != 3 {
+		t.Errorf("the simulations are %v", judged.Simulations)
+	}
+	fit := decode[cognition.MeanVarianceFit](post("mean-variance", `{"id": [1, 1, 1], "estimates": [[0.1, 0.3], [0.3, 0.7], [0.1, 0.3]]}`).want(http.StatusOK))
+	c.near("b1", fit.Output[0].B1, 0.06/0.09, 1e-12)
+}
+
+func TestSequenceOfAChain(t *testing.T) {
+	c := start(t)
+	j := c.run(c.example("cognition/patches.json"))
+	describe := func(body string) reply { return c.call("POST /v1/analyses/sequence", body) }
+	values, err := json.Marshal(j.Draws["x[2]"][0])
+	c.must(err)
+	ofJob, ofValues := describe(`{"job": "`+j.ID+`", "variables": ["x[2]"]}`).want(http.StatusOK), describe(`{"values": `+string(values)+`}`)
+	if string(ofJob.body) != string(ofValues.body) {
+		t.Error("a chain and its values have different statistics")
+	}
+	flight := decode[cognition.SequenceStatistics](describe(`{"job": "` + j.ID + `", "variables": ["x"]}`).want(http.StatusOK))
+	if flight.Levy == nil || !strings.Contains(flight.Reasons["psd"], "2 dimensions") {
+		t.Errorf("a path in the plane has %+v", flight)
+	}
+	describe(`{"values": [3, 3, 3, 3]}`).want(http.StatusOK)
+	describe(`{"values": [3, null]}`).refusal(http.StatusUnprocessableEntity, "row 2")
+	describe(`{"job": "`+j.ID+`"}`).refusal(http.StatusUnprocessableEntity, "choose")
+	describe(`{"job": "none"}`).refusal(http.StatusNotFound, "no such job")
+}
+
+func TestGridOfANormalisedDensity(t *testing.T) {
+	c := start(t)
+	var patches struct{ Model json.RawMessage }
+	c.must(json.Unmarshal([]byte(c.example("cognition/patches.json")), &patches))
+	body := `{"model": ` + string(patches.Model) + `, "axes": [{"from": -12, "to": 12, "points": 49}, {"from": -12, "to": 12, "points": 97}]}`
+	mass := 0.0
+	for _, density := range slices.Concat(decode[struct{ Density [][]float64 }](c.call("POST /v1/models/grid", body).want(http.StatusOK)).Density...) {
+		mass += density * 0.5 * 0.25
+	}
+	c.near("the mass", mass, 1, 1e-6)
+}
