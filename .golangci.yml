@@ -30,10 +30,10 @@ linters:
             - pkg: github.com/chainmill/chainmill/bench
             - pkg: github.com/chainmill/chainmill/examples
         server:
-          files: ["**/pkg/{handlers,jobs,engine}/**", "**/api/*.go", "!$test"]
+          files: ["**/pkg/{handlers,plot,table,jobs,engine}/**", "**/api/*.go", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/server}]
         http:
-          files: ["**/pkg/{jobs,engine}/**", "!$test"]
+          files: ["**/pkg/{plot,table,jobs,engine}/**", "!$test"]
           deny:
             - pkg: github.com/chainmill/chainmill/pkg/handlers
             - pkg: github.com/chainmill/chainmill/api
@@ -44,7 +44,7 @@ linters:
             - pkg: github.com/chainmill/chainmill/pkg/jobs/
             - pkg: github.com/chainmill/chainmill/pkg/engine
         jobs:
-          files: ["**/pkg/engine/**", "!$test"]
+          files: ["**/pkg/{plot,table,engine}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/jobs}]
         engine:
           files: ["**/pkg/engine/*/**", "!**/sampler/conformance/**", "!$test"] # that suite is itself a test

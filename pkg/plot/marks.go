@@ -1,0 +1,96 @@
+package plot
+
+import (
+	"encoding/hex"
+	"image/color"
+	"math"
+	"strings"
+
+	gonum "gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+const (
+	keyWidth = 14
+	// largest bounds what is drawn, so that the span of an axis is finite.
+	largest = 1e300
+)
+
+// DataRange implements gonum's DataRanger.
+func (s Series) DataRange() (xMin, xMax, yMin, yMax float64) {
+	xMin, xMax = extent(s.X)
+	yMin, yMax = extent(s.Y)
+	if s.Mark == Bars || s.Mark == Steps {
+		yMin = min(yMin, 0)
+	}
+	return clamp(xMin), clamp(xMax), clamp(yMin), clamp(yMax)
+}
+
+func clamp(x float64) float64 { return max(-largest, min(x, largest)) }
+
+func extent(values []float64) (low, high float64) {
+	low, high = math.Inf(1), math.Inf(-1)
+	for _, x := range values {
+		low, high = min(low, x), max(high, x)
+	}
+	return low, high
+}
+
+// Plot implements gonum's Plotter.
+func (s Series) Plot(c draw.Canvas, p *gonum.Plot) {
+	toX, toY := p.Transforms(&c)
+	at := func(x, y float64) vg.Point { return vg.Point{X: toX(clamp(x)), Y: toY(clamp(y))} }
+	var points []vg.Point
+	for i, y := range s.Y {
+		points = append(points, at(s.X[i], y))
+		if s.Mark == Bars || s.Mark == Steps {
+			points = append(points, at(s.X[i+1], y))
+		}
+	}
+	if s.Mark == Bars && len(points) > 0 {
+		points = append(points, at(s.X[len(s.Y)], 0), at(s.X[0], 0))
+	}
+	s.drawThrough(c, points)
+}
+
+func (s Series) drawThrough(c draw.Canvas, points []vg.Point) {
+	style := draw.LineStyle{Color: parseColor(s.Color), Width: vg.Length(s.Size)}
+	switch s.Mark {
+	case Bars, Area:
+		c.FillPolygon(style.Color, points)
+	case Points:
+		for _, point := range points {
+			c.DrawGlyphNoClip(draw.GlyphStyle{Color: style.Color, Radius: style.Width, Shape: draw.CircleGlyph{}}, point)
+		}
+	case Segments:
+		for i := 0; i+1 < len(points); i += 2 {
+			c.StrokeLines(style, points[i:i+2])
+		}
+	case Dashes:
+		style.Dashes = []vg.Length{4, 3}
+		fallthrough
+	default:
+		c.StrokeLines(style, points)
+	}
+}
+
+// drawKey draws a sample of the series, rightwards from a point.
+func (s Series) drawKey(c draw.Canvas, at vg.Point) {
+	right := at.X + keyWidth
+	points := []vg.Point{at, {X: right, Y: at.Y}}
+	s.Size = max(s.Size, 1.5)
+	switch s.Mark {
+	case Bars, Area:
+		points = []vg.Point{{X: at.X, Y: at.Y - 4}, {X: right, Y: at.Y - 4}, {X: right, Y: at.Y + 4}, {X: at.X, Y: at.Y + 4}}
+	case Points:
+		s.Size, points = 2.5, []vg.Point{{X: right - 4, Y: at.Y}}
+	}
+	s.drawThrough(c, points)
+}
+
+func parseColor(text string) color.Color {
+	channels := [4]byte{3: 0xff}
+	_, _ = hex.Decode(channels[:], []byte(strings.TrimPrefix(text, "#"))) // colours are constants of the program
+	return color.NRGBA{R: channels[0], G: channels[1], B: channels[2], A: channels[3]}
+}

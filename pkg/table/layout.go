@@ -1,0 +1,168 @@
+package table
+
+import (
+	"bytes"
+	"encoding/csv"
+	"strings"
+	"unicode"
+)
+
+// The layout is judged from the first rows.
+const (
+	sampledRows  = 60
+	sampledCells = 1 << 20
+)
+
+type layout struct {
+	separator rune
+	header    record
+	agreeing  int // sampled rows, from the header on, that are as wide as it
+}
+
+// record is a row that is not empty.
+type record struct {
+	cells    []string
+	filled   int  // cells up to the last that is not empty
+	afterGap bool // whether an empty row comes before it
+	end      int  // its end in the text
+}
+
+// findLayout chooses the separator under which most rows are as wide as the header. The comma loses
+// ties, since it also occurs within numbers.
+func findLayout(text []byte) (layout, error) {
+	var best, single layout
+	for _, separator := range "\t;," {
+		records := sample(text, separator)
+		if len(records) == 0 {
+			return layout{}, Errorf("the file is empty")
+		}
+		at := findHeader(records)
+		if at < 0 {
+			if separator == ',' && best.agreeing == 0 && records[0].filled > 1 {
+				single = layout{} // its "name" is a row of numbers
+			}
+			continue
+		}
+		l := layout{separator: separator, header: records[at]}
+		for _, r := range records[at:] {
+			if len(r.cells) >= len(l.header.cells) && r.filled <= len(l.header.cells) {
+				l.agreeing++
+			}
+		}
+		if len(l.header.cells) > 1 && l.agreeing > best.agreeing {
+			best = l
+		} else if len(l.header.cells) == 1 && separator == ';' {
+			single = l
+		}
+	}
+	if best.agreeing > 0 {
+		return best, nil
+	} else if single.agreeing > 0 {
+		return single, nil
+	}
+	return layout{}, Errorf("the file has no header; add a first row that names the columns")
+}
+
+func newReader(text []byte, separator rune) *csv.Reader {
+	reader := csv.NewReader(bytes.NewReader(text))
+	// Trimming would take the tab of an empty cell for space.
+	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t'
+	return reader
+}
+
+func sample(text []byte, separator rune) (records []record) {
+	reader := newReader(text, separator)
+	reader.LazyQuotes = true
+	for lastLine, seen := 0, 0; len(records) < sampledRows && (seen < sampledCells || len(records) < 3); {
+		cells, err := reader.Read()
+		if err != nil {
+			break
+		}
+		// Excel takes "sep=;" as an instruction.
+		if filled := trimCells(cells); filled > 0 && !strings.HasPrefix(cells[0], "sep=") {
+			line, _ := reader.FieldPos(0)
+			records = append(records, record{cells: cells, filled: filled, afterGap: line > lastLine+1, end: int(reader.InputOffset())})
+			lastLine, seen = line, seen+len(cells)
+		}
+	}
+	return records
+}
+
+// findHeader returns the first record that has most names, or -1. A title has fewer names than the
+// header or, in a narrow table, an empty row below it.
+func findHeader(records []record) int {
+	counts, usualWidth := map[int]int{}, 0
+	for _, r := range records {
+		if counts[len(r.cells)]++; counts[len(r.cells)] >= counts[usualWidth] {
+			usualWidth = len(r.cells)
+		}
+	}
+	scores := make([]int, len(records))
+	for i, r := range records {
+		if scores[i] = r.names(); r.filled > usualWidth {
+			scores[i] = min(scores[i], 1)
+		}
+	}
+	header, most := -1, 0
+	for i, score := range scores {
+		belowTitle := score == most && score > 0 && records[i].afterGap && i+1 < len(scores) && scores[i+1] < score
+		if score > most || belowTitle {
+			header, most = i, score
+		}
+	}
+	return header
+}
+
+// names counts the cells that could name a column, less those that are numbers.
+func (r record) names() (count int) {
+	for i, cell := range r.cells {
+		switch _, numeric := parseNumber(cell); {
+		case numeric:
+			count--
+		case !isMissing(cell) || i == 0 && cell == "": // R leaves its row numbers unnamed
+			count++
+		}
+	}
+	return count
+}
+
+// trimCells strips the padding of each cell, and counts them up to the last that is not empty.
+func trimCells(cells []string) (filled int) {
+	isPadding := func(r rune) bool { return unicode.IsSpace(r) || r == 0 || r == '\u200b' || r == '\ufeff' }
+	isPlain := func(b byte) bool { return '!' <= b && b <= '~' }
+	for i, cell := range cells {
+		if cell != "" && (!isPlain(cell[0]) || !isPlain(cell[len(cell)-1])) {
+			cells[i] = strings.TrimFunc(cell, isPadding)
+		}
+		if cells[i] != "" {
+			filled = i + 1
+		}
+	}
+	return filled
+}
+
+// withLineFeeds replaces the lone carriage returns of Excel's "CSV (Macintosh)".
+func withLineFeeds(text []byte) []byte {
+	if bytes.Count(text, []byte("\r")) == bytes.Count(text, []byte("\r\n")) {
+		return text
+	}
+	return bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+}
+
+// withoutComments empties comment lines. In a file that does not start with one, such a line is data.
+func withoutComments(text []byte) (rest []byte, comments []string) {
+	isComment := func(line []byte) bool {
+		return len(line) > 1 && line[0] == '#' && unicode.IsSpace(rune(line[1])) || string(line) == "#"
+	}
+	if !isComment(text) {
+		return text, nil
+	}
+	rest = make([]byte, 0, len(text))
+	for line := range bytes.Lines(text) {
+		if isComment(line) {
+			comments, line = append(comments, string(bytes.TrimSpace(line[1:]))), []byte("\n")
+		}
+		rest = append(rest, line...)
+	}
+	return rest, comments
+}

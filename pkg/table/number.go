@@ -1,0 +1,106 @@
+package table
+
+import (
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+var (
+	respell       = strings.NewReplacer(",", ".", "−", "-")
+	groupedDigits = regexp.MustCompile(`^[-+−]?\d{1,3}([,.'’\p{Zs}]\d{3})+([.,]\d*)?$`)
+)
+
+// parseNumber takes a comma, like a point, for the decimal mark. Whether it is one is for decimalMarks to say.
+func parseNumber(cell string) (float64, bool) {
+	if len(cell) == 0 {
+		return 0, false
+	}
+	// ParseFloat allocates its errors, so words do not get there.
+	if first := cell[0]; first > '9' && !strings.HasPrefix(cell, "−") || first == '-' && len(cell) == len("-nan") {
+		switch {
+		case strings.EqualFold(cell, "true"):
+			return 1, true
+		case strings.EqualFold(cell, "false"):
+			return 0, true
+		case strings.EqualFold(cell, "nan"), cell == "-nan":
+			return math.NaN(), true
+		case strings.EqualFold(cell, "inf"), strings.EqualFold(cell, "infinity"):
+			return math.Inf(1), true
+		case first != '-':
+			return 0, false
+		}
+	}
+	if cell[0] > '9' || strings.IndexByte(cell, ',') >= 0 {
+		cell = respell.Replace(cell)
+	}
+	x, err := strconv.ParseFloat(cell, 64)
+	// Go would read the label 1_2 as twelve.
+	return x, err == nil && strings.IndexByte(cell, '_') < 0
+}
+
+func whyNoNumber(cell string) string {
+	if groupedDigits.MatchString(cell) {
+		return "; save the file without thousands separators"
+	}
+	return "; write a plain one, such as -12.5, with no units or words"
+}
+
+// couldGroup reports whether a number could be a whole one with a thousands separator, as 1,234 and 1.234 could.
+func couldGroup(cell string, markAt int) bool {
+	whole := strings.TrimLeft(cell[:markAt], "+-−")
+	return len(cell)-markAt == 4 && len(whole) >= 1 && len(whole) <= 3 && whole[0] != '0' && !strings.ContainsAny(cell, "eE")
+}
+
+// decimalMarks gathers how a column uses points and commas.
+type decimalMarks struct{ point, comma mark }
+
+type mark struct {
+	decimal   bool // whether it is surely the decimal mark somewhere
+	ambiguous int  // the first cell in which it could group thousands, or -1
+}
+
+func (d *decimalMarks) note(cell string, i int) {
+	m, at := &d.point, strings.IndexByte(cell, '.')
+	if at < 0 {
+		m, at = &d.comma, strings.IndexByte(cell, ',')
+	}
+	switch {
+	case at < 0:
+	case !couldGroup(cell, at):
+		m.decimal = true
+	case m.ambiguous < 0:
+		m.ambiguous = i
+	}
+}
+
+// doubtful returns a cell whose mark neither its column nor the table shows to be decimal, or -1.
+func (d *decimalMarks) doubtful(tableHasCommas func() bool) int {
+	points, commas := d.point.decimal, d.comma.decimal
+	if !points && !commas && max(d.point.ambiguous, d.comma.ambiguous) >= 0 {
+		commas = tableHasCommas()
+	}
+	if d.comma.ambiguous >= 0 && (points || !commas) {
+		return d.comma.ambiguous
+	} else if commas {
+		return d.point.ambiguous
+	}
+	return -1
+}
+
+// hasDecimalCommas reports whether any cell can only be a number with a decimal comma.
+func (t *Table) hasDecimalCommas() bool {
+	if !strings.Contains(t.text, ",") {
+		return false
+	}
+	for i := 1; i < len(t.ends); i++ {
+		cell := t.text[t.ends[i-1]:t.ends[i]]
+		if at := strings.IndexByte(cell, ','); at >= 0 && !couldGroup(cell, at) {
+			if _, numeric := parseNumber(cell); numeric {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,188 @@
+// Package table reads CSV as people save it: with commas, semicolons or tabs, decimal points or
+// commas, a title above the header, and empty rows. What is ambiguous is refused, by row and column.
+package table
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// Error is a fault in a file: every error of this package.
+type Error struct{ Message string }
+
+func (e *Error) Error() string { return e.Message }
+
+// Errorf returns an [*Error].
+func Errorf(format string, args ...any) error { return &Error{fmt.Sprintf(format, args...)} }
+
+// Table is a header and at least one row. It is never changed, so it may be shared.
+type Table struct {
+	// Comments are the lines that start with "# ", in a file that starts with one, as CmdStan's do.
+	Comments []string
+
+	names []string
+	text  string   // the cells, one after another and row by row
+	ends  []uint32 // 0, then where each cell ends in text
+	rows  []row
+
+	decimalCommas func() bool
+}
+
+type row struct {
+	first int32 // its first cell
+	line  int32 // in the file, from 1, as a spreadsheet numbers its rows
+}
+
+// Parse reads a table from UTF-8 text.
+func Parse(text []byte) (*Table, error) {
+	if len(text) > math.MaxInt32 {
+		return nil, Errorf("the file is over the limit of 2 GiB")
+	}
+	if bytes.HasPrefix(text, []byte("PK\x03\x04")) || bytes.HasPrefix(text, []byte("\xd0\xcf\x11\xe0")) {
+		return nil, Errorf("the file is a workbook or an archive; save the sheet as CSV")
+	}
+	t := new(Table)
+	text, t.Comments = withoutComments(withLineFeeds(text))
+	layout, err := findLayout(text)
+	if err != nil {
+		return nil, err
+	}
+	t.names = layout.header.cells
+	t.decimalCommas = sync.OnceValue(t.hasDecimalCommas)
+	if err := t.readRows(text[layout.header.end:], layout.separator, bytes.Count(text[:layout.header.end], []byte("\n"))); err != nil {
+		return nil, err
+	}
+	if len(t.rows) == 0 {
+		return nil, Errorf("the file has no rows below its header, %.80q", strings.Join(t.names, string(layout.separator)))
+	}
+	return t, nil
+}
+
+func (t *Table) readRows(text []byte, separator rune, linesAbove int) error {
+	reader := newReader(text, separator)
+	reader.ReuseRecord = true
+	var all strings.Builder
+	all.Grow(len(text))
+	width, lines := len(t.names), bytes.Count(text, []byte("\n"))+1
+	t.ends, t.rows = make([]uint32, 1, min(lines*width, len(text))+2), make([]row, 0, min(lines, len(text)/2+1))
+	for {
+		from := reader.InputOffset()
+		cells, err := reader.Read()
+		if err == io.EOF {
+			t.text = all.String()
+			return nil
+		} else if fault, ok := errors.AsType[*csv.ParseError](err); ok {
+			return Errorf("row %d has a stray or unclosed quotation mark; put the whole cell in quotes, and double any within it", linesAbove+fault.StartLine)
+		}
+		filled := trimCells(cells)
+		// In a single column, "" is how a missing cell differs from an empty row.
+		if filled == 0 && (width > 1 || !bytes.ContainsRune(text[from:reader.InputOffset()], '"')) {
+			continue
+		}
+		line, _ := reader.FieldPos(0)
+		line += linesAbove
+		if filled > width || len(cells) < width {
+			return t.wrongWidth(line, cells, separator)
+		}
+		if slices.Equal(cells[:width], t.names) {
+			return Errorf("row %d repeats the header; remove it, or send each table as a file of its own", line)
+		}
+		t.rows = append(t.rows, row{first: int32(len(t.ends) - 1), line: int32(line)})
+		for _, cell := range cells[:width] {
+			all.WriteString(cell)
+			t.ends = append(t.ends, uint32(all.Len()))
+		}
+	}
+}
+
+func (t *Table) wrongWidth(line int, cells []string, separator rune) error {
+	fix := "fill in the row, or remove it if it is a note"
+	if len(cells) > len(t.names) {
+		fix = fmt.Sprintf("name every column, and put in quotes any cell that holds %q", separator)
+	}
+	return Errorf("row %d, %.60q, has %d cells but the header has %d; %s", line, strings.Join(cells, string(separator)), len(cells), len(t.names), fix)
+}
+
+// Rows is the number of rows below the header, apart from empty ones.
+func (t *Table) Rows() int { return len(t.rows) }
+
+// Columns lists the columns that have a name, which R's row numbers do not.
+func (t *Table) Columns() (columns []Column) {
+	for i, name := range t.names {
+		if name != "" {
+			columns = append(columns, Column{Name: name, table: t, index: i})
+		}
+	}
+	return columns
+}
+
+// Matching lists the columns of exactly this name or, if there is none, those whose names have its [Key].
+func (t *Table) Matching(name string) []Column {
+	if exact := slices.DeleteFunc(t.Columns(), func(c Column) bool { return c.Name != name }); len(exact) > 0 {
+		return exact
+	}
+	key := Key(name)
+	return slices.DeleteFunc(t.Columns(), func(c Column) bool { return Key(c.Name) != key })
+}
+
+// Has reports whether a column matches the name.
+func (t *Table) Has(name string) bool { return len(t.Matching(name)) > 0 }
+
+// Column returns the one column that matches the name.
+func (t *Table) Column(name string) (Column, error) {
+	switch found := t.Matching(name); len(found) {
+	case 0:
+		return Column{}, Errorf("the file has no column %.100q; %s", name, t.DescribeHeader())
+	case 1:
+		return found[0], nil
+	default:
+		return Column{}, Errorf("columns %d and %d, %.100q and %.100q, both stand for %.100s; rename one", found[0].index+1, found[1].index+1, found[0].Name, found[1].Name, name)
+	}
+}
+
+// DescribeHeader lists the names, for a message.
+func (t *Table) DescribeHeader() string {
+	const mostListed = 20
+	if len(t.names) == 1 {
+		return fmt.Sprintf("its header has only %.100q (cells are separated by commas, semicolons or tabs)", t.names[0])
+	} else if len(t.names) > mostListed {
+		return fmt.Sprintf("its header has %.40q and %d more", t.names[:mostListed], len(t.names)-mostListed)
+	}
+	return fmt.Sprintf("its header has %.40q", t.names)
+}
+
+// Key is a name without letter case, spaces, underscores and hyphens.
+func Key(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || r == '_' || r == '-' {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, name)
+}
+
+// Complete returns the table without the rows in which one of the columns is missing, and the
+// numbers of those rows in the file.
+func (t *Table) Complete(columns []Column) (complete *Table, dropped []int, err error) {
+	kept := *t
+	kept.rows = nil
+	for i, r := range t.rows {
+		if slices.ContainsFunc(columns, func(c Column) bool { return isMissing(c.cell(i)) }) {
+			dropped = append(dropped, int(r.line))
+		} else {
+			kept.rows = append(kept.rows, r)
+		}
+	}
+	if len(kept.rows) == 0 {
+		return nil, nil, Errorf("every row has a missing cell, so none is left")
+	}
+	return &kept, dropped, nil
+}

@@ -1,0 +1,106 @@
+package table
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func numbers(text, name string, gaps Gaps) ([]float64, error) {
+	t, err := Parse([]byte(text))
+	if err != nil {
+		return nil, err
+	}
+	column, err := t.Column(name)
+	if err != nil {
+		return nil, err
+	}
+	return column.Numbers(gaps)
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	for name, text := range map[string]string{
+		"clean":                 "group,rt\na,0.5\nb,1.234\na,-2\n",
+		"semicolons":            "group;rt\na;0.5\nb;1.234\na;-2",
+		"tabs and an empty one": "note\tgroup\trt\n\ta\t0.5\nx\t\t1.234\n\ta\t-2\n",
+		"decimal commas":        "group;rt\r\na;0,5\r\nb;1,234\r\na;−2\r\n",
+		"quoted decimal commas": "group,rt\na,\"0,5\"\nb,\"1,234\"\na,-2\n",
+		"one column of commas":  "rt\n0,5\n1,234\n-2,0\n",
+		"one column and title":  "Times\n\nrt\n0.5\n1.234\n-2\n",
+		"carriage returns":      "group,rt\ra,0.5\rb,1.234\ra,-2\r",
+		"case and spaces":       "Group , R T \na, 0.5\nb, \"1.234\"\na, -2\n",
+		"empty rows":            "\ngroup,rt\n\na,0.5\n  \nb,1.234\n,\na,-2\n,\n",
+		"title":                 "Study 1, first wave, all\n\ngroup,rt\na,0.5\nb,1.234\na,-2\n",
+		"padded details":        "Study,,\nRows,3,\n,,\nid,group,rt\n1,a,0.5\n2,b,1.234\n3,a,-2\n",
+		"row numbers":           "\"\",\"rt\"\n\"1\",0.5\n\"2\",1.234\n\"3\",-2\n",
+		"separator line":        "sep=;\ngroup;rt\na;0.5\nb;1.234\na;-2\n",
+		"trailing separators":   "group,rt\na,0.5,\nb,1.234,\na,-2,\n",
+		"semicolons in text":    "note,rt\na;b,0.5\nc;d,1.234\ne;f,-2\n",
+		"comments":              "# made by, a, program\ngroup,rt\n# a \"note\na,0.5\nb,1.234\na,-2\n#\n",
+		"hashes that are data":  "group,rt\n# 1,0.5\n#N/A,1.234\n#3,-2\n",
+		"exact name first":      "RT,rt\n1,0.5\n2,1.234\n3,-2\n",
+	} {
+		if got, err := numbers(text, "rt", NoGaps); err != nil || !slices.Equal(got, []float64{0.5, 1.234, -2}) {
+			t.Errorf("%s: got %v, %v", name, got, err)
+		}
+	}
+}
+
+func TestRefusalsNameTheCause(t *testing.T) {
+	for text, want := range map[string]string{
+		" \n":                         "empty",
+		"a,rt\n":                      "no rows",
+		"1,2,3\n4,5,6\n":              "no header",
+		"0.5\n0.7\n":                  "no header",
+		"a rt\n1 2\n":                 "separated by commas",
+		"Title\n\na,rt\n1,2\n2,\n":    `row 5, column "rt": "" is a missing value`,
+		"rt\n1\n\"\"\n2\n":            `row 3, column "rt": "" is a missing value`,
+		"a,rt\n1,NaN\n":               "missing value",
+		"a,rt\nid,ms\n1,2\n":          `row 2, column "rt": "ms" is not a number`,
+		"a,rt\n1,1_2\n":               "not a number",
+		"a,rt\n1,\"1,234.5\"\n":       "without thousands separators",
+		"a;rt\n1;1,234\n2;15\n":       "decimal mark or a thousands separator",
+		"a;rt\n1;1,234\n2;0.5\n":      "decimal mark or a thousands separator",
+		"a;rt\n0,5;1.234\n2;15\n":     "decimal mark or a thousands separator",
+		"a,rt\n1,0,5\n2,0,7\n":        "has 3 cells but the header has 2",
+		"a,rt\n1,2\n3\n4,5\n":         `row 3, "3", has 1 cells`,
+		"rt,a\n1,x\n2,\"y\n3,z\n":     "row 3 has a stray or unclosed quotation mark",
+		"a,rt\n1,2\na,rt\n3,4\n":      "row 3 repeats the header",
+		"RT,Rt\n1,2\n":                "both stand for rt",
+		"PK\x03\x04\x14\x00\x06\x00x": "workbook",
+	} {
+		_, err := numbers(text, "rt", NoGaps)
+		if _, ok := errors.AsType[*Error](err); !ok || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestGaps(t *testing.T) {
+	const text = "a,x,y\n1,NA,nan\n2,TRUE,-Inf\n"
+	if x, err := numbers(text, "x", AnyGaps); err != nil || !math.IsNaN(x[0]) || x[1] != 1 {
+		t.Errorf("got %v, %v", x, err)
+	}
+	if y, err := numbers(text, "y", OnlyNaN); err != nil || !math.IsNaN(y[0]) || !math.IsInf(y[1], -1) {
+		t.Errorf("got %v, %v", y, err)
+	}
+	if _, err := numbers(text, "x", OnlyNaN); !errors.As(err, new(MissingError)) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestLabels(t *testing.T) {
+	table, err := Parse([]byte("good,typo\nzo\u00eb,left\n anna ,Left\nzoe\u0308,left\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	labels, err := table.Columns()[0].Text()
+	if levels, indices := Levels(labels); err != nil || !slices.Equal(levels, []string{"anna", "zoë"}) || !slices.Equal(indices, []int{2, 1, 2}) {
+		t.Errorf("got %q, %v, %v", levels, indices, err)
+	}
+	if _, err := table.Columns()[1].Text(); err == nil || !strings.Contains(err.Error(), `"Left" differs from "left" in row 2`) {
+		t.Errorf("got %v", err)
+	}
+}
