@@ -116,24 +116,23 @@ func (s *odeSolution) Backward(inAdjoint, outAdjoint, out, _ []float64) {
 	}
 }
 
-func (s *odeSolution) Derivative(t float64, y, dy []float64) error {
+func (s *odeSolution) moveTo(t float64, y []float64) {
 	s.f.in[0] = t
-	copy(s.f.in[1:], y[:s.states])
+	copy(s.f.in[1:], y)
+}
+
+func (s *odeSolution) Derivative(t float64, y, dy []float64) error {
+	s.moveTo(t, y)
 	return s.f.evaluate(dy)
 }
 
-func (s *odeSolution) Linearize(t float64, y, dy, jacobian []float64) error {
-	s.f.in[0] = t
-	copy(s.f.in[1:], y[:s.states])
+func (s *odeSolution) Linearize(t float64, y, dy []float64) ([]float64, int, error) {
+	s.moveTo(t, y)
 	rows, err := s.f.linearize(dy, s.rows)
 	if err != nil {
-		return err
+		return nil, 0, err
 	}
-	width := s.states + s.p.Parameters
-	for i := range s.states {
-		copy(jacobian[i*width:][:width], rows[i*len(s.f.in)+1:])
-	}
-	return nil
+	return rows[1:], len(s.f.in), nil
 }
 
 func (s *odeSolution) Poll() error { return s.f.Poll() }

@@ -42,11 +42,11 @@ func FactorCholesky(a []float64, n int) (ok bool) {
 func factorUpper(a vec.Matrix) bool {
 	n := a.Rows
 	if n > leaf {
-		top, side, rest := quarters(a, split(n))
+		top, side, rest := quarters(&a, split(n))
 		if !factorUpper(top) {
 			return false
 		}
-		solveLower(top.T(), side, storedDiagonal)
+		SolveTriangular(top.T(), side)
 		subtractGram(rest, side)
 		return factorUpper(rest)
 	}
@@ -96,12 +96,12 @@ func reverseUpper(u, g vec.Matrix) {
 	n := u.Rows
 	if n > leaf {
 		h := split(n)
-		uTop, uSide, uRest := quarters(u, h)
-		gTop, gSide, gRest := quarters(g, h)
+		uTop, uSide, uRest := quarters(&u, h)
+		gTop, gSide, gRest := quarters(&g, h)
 		gBelow := g.Block(h, 0, n-h, h)
 		reverseUpper(uRest, gRest)
 		vec.MatMulAdd(gSide, -1, uSide, gRest)
-		solveUpper(uTop, gSide, storedDiagonal)
+		substitute(&gSide, &uTop, upper)
 		transpose(gBelow, gSide)
 		vec.MatMulAdd(gTop, -1, uSide, gBelow)
 		reverseUpper(uTop, gTop)
@@ -124,7 +124,7 @@ func reverseUpper(u, g vec.Matrix) {
 }
 
 // quarters divides a square matrix after h rows and columns, and leaves out the lower left.
-func quarters(a vec.Matrix, h int) (top, side, rest vec.Matrix) {
+func quarters(a *vec.Matrix, h int) (top, side, rest vec.Matrix) {
 	r := a.Rows - h
 	return a.Block(0, 0, h, h), a.Block(0, h, h, r), a.Block(h, h, r, r)
 }

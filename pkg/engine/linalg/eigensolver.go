@@ -153,13 +153,6 @@ func qrStep(diagonal, beside []float64, q *vec.Matrix, first, last int) {
 			bulge = s * beside[k+1]
 			beside[k+1] *= c
 		}
-		rotate(row(q, k), row(q, k+1), c, s)
-	}
-}
-
-func rotate(x, y []float64, c, s float64) {
-	y = y[:len(x)]
-	for i, u := range x {
-		x[i], y[i] = c*u+s*y[i], c*y[i]-s*u
+		vec.Rotate(row(q, k), row(q, k+1), c, s)
 	}
 }

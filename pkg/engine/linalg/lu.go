@@ -10,18 +10,16 @@ import (
 // LU is a factorisation PA = LU with partial pivoting (Golub and Van Loan,
 // Matrix Computations, section 3.4). The zero value is ready for Factor.
 type LU struct {
-	n       int
-	factors []float64 // U, and L below the diagonal
-	swaps   []int     // the row exchanged with each row in turn
+	factors vec.Matrix // U, and L below the diagonal
+	swaps   []int      // the row exchanged with each row in turn
 }
 
 // Factor factorises the n × n matrix a, reusing the receiver's storage. Solving
 // with a singular matrix gives infinities or NaN.
 func (f *LU) Factor(a []float64, n int) {
-	f.n = n
-	f.factors = append(f.factors[:0], a[:n*n]...)
+	a = append(f.factors.Data[:0], a[:n*n]...)
+	f.factors = vec.RowMajor(a, n, n)
 	f.swaps = slices.Grow(f.swaps[:0], n)[:n]
-	a = f.factors
 	for k := range n {
 		best := k
 		for i := k + 1; i < n; i++ {
@@ -48,16 +46,18 @@ func (f *LU) Solve(b []float64, cols int) {
 	for k, other := range f.swaps {
 		swapRows(b, cols, k, other)
 	}
-	factors, x := vec.RowMajor(f.factors, f.n, f.n), vec.RowMajor(b, f.n, cols)
-	solveLower(factors, x, unitDiagonal)
-	solveUpper(factors, x, storedDiagonal)
+	x := vec.Matrix{Data: b, Rows: f.factors.Rows, Cols: cols, RowStep: cols, ColStep: 1}
+	if x.Rows > 1 {
+		substitute(&x, &f.factors, unitLower)
+	}
+	substitute(&x, &f.factors, upper)
 }
 
 // SolveTransposed replaces b, of n rows and the given columns, with A⁻ᵀb.
 func (f *LU) SolveTransposed(b []float64, cols int) {
-	factors, x := vec.RowMajor(f.factors, f.n, f.n).T(), vec.RowMajor(b, f.n, cols)
-	solveLower(factors, x, storedDiagonal)
-	solveUpper(factors, x, unitDiagonal)
+	factors, x := f.factors.T(), vec.RowMajor(b, f.factors.Rows, cols)
+	substitute(&x, &factors, lower)
+	substitute(&x, &factors, unitUpper)
 	for k, other := range slices.Backward(f.swaps) {
 		swapRows(b, cols, k, other)
 	}
@@ -67,7 +67,7 @@ func (f *LU) SolveTransposed(b []float64, cols int) {
 func (f *LU) LogDeterminant() (logAbs, sign float64) {
 	sign = 1
 	for k, other := range f.swaps {
-		pivot := f.factors[k*f.n+k]
+		pivot := row(&f.factors, k)[k]
 		logAbs += math.Log(math.Abs(pivot))
 		if (pivot < 0) != (other != k) {
 			sign = -sign

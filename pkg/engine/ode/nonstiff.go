@@ -42,46 +42,45 @@ type dormandPrince struct {
 	*coupled
 	t, h         float64 // the time reached and the next step to try
 	lastT, lastH float64 // the last accepted step
-	z, lastZ     []float64
-	slopes       []float64 // a row for each stage
-	estimate     []float64
+	code         *stepCode
+	mem          []float64
 }
 
 func (d *dormandPrince) start(c *coupled, z, dz []float64) {
 	d.coupled, d.t, d.h = c, 0, 0.1
-	d.z, d.lastZ = append(d.z[:0], z...), resize(d.lastZ, c.size)
-	d.slopes, d.estimate = resize(d.slopes, stages*c.size), resize(d.estimate, c.size)
-	copy(d.slope(stages-1), dz)
-}
-
-func (d *dormandPrince) slope(stage int) []float64 { return d.slopes[stage*d.size:][:d.size] }
-
-// combine sets z to the step's start plus h times the weighted slopes.
-func (d *dormandPrince) combine(z []float64, h float64, weights []float64) {
-	vec.MatTVec(z, d.slopes, weights)
-	vec.AddScaled(z, d.lastZ, h, z)
+	if d.code == nil || d.code.n != c.n || d.code.width != c.width {
+		d.code = compileStep(c.n, c.width)
+	}
+	k := d.code
+	d.mem = resize(d.mem, k.cells)
+	d.mem[k.absTol], d.mem[k.relTol] = c.AbsTol, c.RelTol
+	for i := range tableau {
+		copy(d.mem[k.tableau+i*vec.Pad:], tableau[i][:])
+	}
+	copy(d.mem[k.tableau:], errorWeights[:])
+	spread := func(row int, z []float64) {
+		copy(d.mem[row:], z[:c.n])
+		for i := range c.n {
+			copy(d.mem[row+k.sensitivity(i):], z[c.n+i*c.width:][:c.width])
+		}
+	}
+	spread(k.value, z)
+	spread(k.slopes[stages-1], dz)
 }
 
 func (d *dormandPrince) step(end float64) (float64, error) {
-	d.z, d.lastZ, d.lastT = d.lastZ, d.z, d.t
-	copy(d.slope(0), d.slope(stages-1))
+	d.code.advance.Run(d.mem)
 	for {
 		h, next := d.h, d.t+d.h
 		if next >= end {
 			h, next = end-d.t, end
 		}
-		if err := d.attempt(d.t, h); err != nil {
+		if err := d.try(h); err != nil {
 			return 0, err
 		}
-		for i := 1; i < stages; i++ {
-			d.combine(d.z, h, tableau[i][:i])
-			if err := d.derivative(d.t+nodes[i]*h, d.z, d.slope(i)); err != nil {
-				return 0, err
-			}
-		}
-		switch ratio := d.errorRatio(h); {
+		switch ratio := d.mem[d.code.ratio]; {
 		case ratio <= 1:
-			d.t, d.h, d.lastH = next, h, h
+			d.lastT, d.lastH, d.t, d.h = d.t, h, next, h
 			if ratio < 0.5 {
 				d.h *= 0.9 * root(max(ratio, 1.0/3125), -5)
 			}
@@ -94,32 +93,45 @@ func (d *dormandPrince) step(end float64) (float64, error) {
 	}
 }
 
-// errorRatio is the worst estimated error as a multiple of its tolerance.
-func (d *dormandPrince) errorRatio(h float64) float64 {
-	vec.MatTVec(d.estimate, d.slopes, errorWeights[:])
-	worst, slope := 0.0, d.slope(0)
-	for i, e := range d.estimate {
-		ratio := math.Abs(e) / (d.AbsTol + d.RelTol*(math.Abs(d.lastZ[i])+h*math.Abs(slope[i])))
-		if math.IsNaN(ratio) || !finite(d.z[i]) {
-			return math.Inf(1)
-		}
-		if ratio > worst {
-			worst = ratio
+// try takes the states through all stages, and then the sensitivities, on which they do not depend.
+func (d *dormandPrince) try(h float64) error {
+	if err := d.attempt(d.t, h); err != nil {
+		return err
+	}
+	k, mem, n := d.code, d.mem, d.n
+	mem[k.h] = h
+	y := mem[k.value:][:n]
+	for i := 1; i < stages; i++ {
+		k.states[i].Run(mem)
+		if err := d.evaluate(d.t+nodes[i]*h, y, mem[k.slopes[i]:][:n], k.width > 0, mem[k.jacobians[i]:], n+k.pitch); err != nil {
+			return err
 		}
 	}
-	return h * worst
+	for i, prepare := range k.sensitivities {
+		prepare.Run(mem)
+		rows := func(row int) vec.Matrix { return vec.RowMajor(mem[row+k.sensitivity(0):], n, k.pitch) }
+		byState := vec.RowMajor(mem[k.jacobians[i+1]:], n, n+k.pitch).Block(0, 0, n, n)
+		vec.MatMulAdd(rows(k.slopes[i+1]), 1, byState, rows(k.value))
+	}
+	k.finish.Run(mem)
+	return nil
 }
 
-func (d *dormandPrince) interpolate(t float64, z []float64) {
-	x := (t - d.lastT) / d.lastH
-	rise, bump := x*x*(3-2*x), x*x*(x-1)*(x-1)
-	var weights [stages]float64
-	for i, line := range &denseLines {
-		weights[i] = rise*tableau[stages-1][i] + bump*(line[0]+line[1]*x)
+func (d *dormandPrince) interpolate(t float64, states, sensitivities []float64) {
+	k, h := d.code, d.lastH
+	x := (t - d.lastT) / h
+	rise, bump := h*x*x*(3-2*x), h*x*x*(x-1)*(x-1)
+	weights := d.mem[k.weights:][:stages]
+	for i := range weights {
+		weights[i] = rise*tableau[stages-1][i] + bump*(denseLines[i][0]+denseLines[i][1]*x)
 	}
-	weights[0] += x * (x - 1) * (x - 1)
-	weights[stages-1] += x * x * (x - 1)
-	d.combine(z, d.lastH, weights[:])
+	weights[0] += h * x * (x - 1) * (x - 1)
+	weights[stages-1] += h * x * x * (x - 1)
+	k.interpolate.Run(d.mem)
+	copy(states, d.mem[k.spare:])
+	for i := range states {
+		copy(sensitivities[i*k.width:][:k.width], d.mem[k.spare+k.sensitivity(i):])
+	}
 }
 
 // root is x^(1/n), several times faster than math.Pow.

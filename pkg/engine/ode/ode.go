@@ -5,9 +5,6 @@ package ode
 import (
 	"fmt"
 	"math"
-	"slices"
-
-	"github.com/chainmill/chainmill/pkg/engine/vec"
 )
 
 // System is a right-hand side f with its parameters θ bound. An error from any
@@ -15,10 +12,11 @@ import (
 type System interface {
 	// Derivative sets dy = f(t, y).
 	Derivative(t float64, y, dy []float64) error
-	// Linearize sets dy = f(t, y) and all of jacobian, which has a row for each
-	// of dy: its derivatives by y, then by the Problem.Parameters parameters.
-	// It is called only for sensitivities or by the stiff method.
-	Linearize(t float64, y, dy, jacobian []float64) error
+	// Linearize sets dy = f(t, y) and returns the Jacobian, which must last until
+	// the next call. Its rows lie step apart, one for each of dy: the derivatives
+	// by y, then by the Problem.Parameters parameters. It is called only for
+	// sensitivities or by the stiff method.
+	Linearize(t float64, y, dy []float64) (jacobian []float64, step int, err error)
 	// Poll is called every few steps, so that a solve can be cancelled.
 	Poll() error
 }
@@ -72,6 +70,9 @@ func failure(format string, args ...any) error { return &Error{fmt.Sprintf(forma
 
 func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
+// maxCells keeps a solver's working memory, some twenty arrays of that size, under a gigabyte.
+const maxCells = 1 << 22
+
 func (p *Problem) validate() error {
 	switch {
 	case len(p.Y0) == 0:
@@ -86,6 +87,8 @@ func (p *Problem) validate() error {
 		return failure("the relative tolerance is %v, but must be positive and finite", p.RelTol)
 	case !finite(p.AbsTol) || p.AbsTol <= 0:
 		return failure("the absolute tolerance is %v, but must be positive and finite", p.AbsTol)
+	case len(p.Y0)*(1+p.Width()) > maxCells || (p.Width() > 0 || p.Method == Stiff) && len(p.Y0)*len(p.Y0) > maxCells:
+		return failure("%d states with %d sensitivities each are too many: they, and their Jacobian, may have %d elements", len(p.Y0), p.Width(), maxCells)
 	case p.MaxSteps <= 0:
 		return failure("the maximum number of steps is %d, but must be positive", p.MaxSteps)
 	}
@@ -105,8 +108,8 @@ func (p *Problem) validate() error {
 	return nil
 }
 
-// Solver holds working memory, so that it allocates only for a problem larger
-// than any before. The zero value is ready. It serves one solve at a time.
+// Solver holds working memory, so that it allocates only when the problem changes
+// shape. The zero value is ready. It serves one solve at a time.
 type Solver struct {
 	coupled  coupled
 	nonStiff dormandPrince
@@ -121,8 +124,8 @@ type stepper interface {
 	start(c *coupled, z, dz []float64)
 	// step takes one accepted step, not beyond end, and returns the time reached.
 	step(end float64) (float64, error)
-	// interpolate sets z to the solution at a time within the last step.
-	interpolate(t float64, z []float64)
+	// interpolate gives the solution at a time within the last step.
+	interpolate(t float64, states, sensitivities []float64)
 }
 
 // Solve sets states to a row of len(p.Y0) for each output time, and
@@ -155,97 +158,7 @@ func (s *Solver) Solve(system System, p *Problem, states, sensitivities []float6
 				return err
 			}
 		}
-		method.interpolate(t-p.T0, s.z)
-		copy(states[i*c.n:][:c.n], s.z)
-		copy(sensitivities[i*c.n*c.width:][:c.n*c.width], s.z[c.n:])
+		method.interpolate(t-p.T0, states[i*c.n:][:c.n], sensitivities[i*c.n*c.width:][:c.n*c.width])
 	}
 	return nil
-}
-
-// coupled is the system for z: the n states, then their sensitivities S as n
-// rows of width, which follow S' = (∂f/∂y) S + [∂f/∂θ 0].
-type coupled struct {
-	Problem
-	system         System
-	n, width, size int
-	jacobian       []float64 // from the latest linearisation
-	attempts       int
-}
-
-// finestTolerance is the least relative error that rounding lets a step attain.
-const finestTolerance = 1e-14
-
-func (c *coupled) reset(system System, p *Problem) {
-	n, width := len(p.Y0), p.Width()
-	*c = coupled{Problem: *p, system: system, n: n, width: width, size: n * (1 + width), jacobian: c.jacobian}
-	c.RelTol = max(c.RelTol, finestTolerance)
-	if width > 0 || p.Method == Stiff {
-		c.jacobian = resize(c.jacobian, n*(n+p.Parameters))
-	}
-}
-
-func (c *coupled) initial(z, dz []float64) error {
-	copy(z, c.Y0)
-	if c.VaryT0 {
-		if err := c.system.Derivative(c.T0, c.Y0, dz[:c.n]); err != nil {
-			return err
-		}
-	}
-	for i := range c.n {
-		row := z[c.n+i*c.width:][:c.width]
-		if c.VaryY0 {
-			row[c.Parameters+i] = 1
-		}
-		if c.VaryT0 {
-			row[c.width-1] = -dz[i]
-		}
-	}
-	if err := c.derivative(0, z, dz); err != nil {
-		return err
-	}
-	if slices.ContainsFunc(dz, func(x float64) bool { return !finite(x) }) {
-		return failure("the system or its gradient is not finite at the initial state")
-	}
-	return nil
-}
-
-func (c *coupled) derivative(t float64, z, dz []float64) error {
-	n := c.n
-	if c.width == 0 {
-		return c.system.Derivative(c.T0+t, z, dz)
-	}
-	if err := c.system.Linearize(c.T0+t, z[:n], dz[:n], c.jacobian); err != nil {
-		return err
-	}
-	c.sensitivityRates(z[n:], dz[n:])
-	return nil
-}
-
-// sensitivityRates sets ds to S' at the latest linearisation.
-func (c *coupled) sensitivityRates(s, ds []float64) {
-	n, stride := c.n, c.n+c.Parameters
-	for i := range n {
-		row, partials := ds[i*c.width:][:c.width], c.jacobian[i*stride:][:stride]
-		clear(row[copy(row, partials[n:]):])
-		vec.MatTVecAdd(row, s, partials[:n])
-	}
-}
-
-// attempt is called before each try at a step of size h from t.
-func (c *coupled) attempt(t, h float64) error {
-	if !(t+h > t) {
-		return failure("the step size vanished at time %v: the solution is not finite there, or the tolerances are too fine", c.T0+t)
-	}
-	const pollEvery = 8
-	if c.attempts++; c.attempts%pollEvery == 0 {
-		return c.system.Poll()
-	}
-	return nil
-}
-
-// resize returns n zeros, in buffer if it is large enough.
-func resize(buffer []float64, n int) []float64 {
-	buffer = slices.Grow(buffer[:0], n)[:n]
-	clear(buffer)
-	return buffer
 }

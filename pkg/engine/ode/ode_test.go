@@ -24,13 +24,9 @@ func (s *system) Derivative(t float64, y, dy []float64) error {
 	return nil
 }
 
-func (s *system) Linearize(t float64, y, dy, jacobian []float64) error {
+func (s *system) Linearize(t float64, y, dy []float64) ([]float64, int, error) {
 	err := s.Derivative(t, y, dy)
-	width := len(jacobian) / s.states
-	for i := range s.states {
-		copy(jacobian[i*width:][:width], s.scratch[i*(s.states+s.params):])
-	}
-	return err
+	return s.scratch, s.states + s.params, err
 }
 
 func (s *system) Poll() error {
@@ -119,6 +115,41 @@ func TestOscillatorMatchesItsClosedForm(t *testing.T) {
 					u*v/w - v0*sin/(w*w), cos, sin / w, -v,
 					-x0*sin - u*w*x, -w * sin, cos, w * w * x,
 				}, bound, 0)
+			}
+		}
+	})
+}
+
+// In a chain of n compartments that each empty into the next, the contents follow Poisson's law.
+func TestChainsOfEverySize(t *testing.T) {
+	eachMethod(t, func(t *testing.T, method Method) {
+		const rate, time = 1.5, 2.0
+		poisson := func(k int) float64 {
+			if k < 0 {
+				return 0
+			}
+			return math.Pow(rate*time, float64(k)) * math.Exp(-rate*time) / math.Gamma(float64(k+1))
+		}
+		for _, n := range []int{1, 3, productStates - 1, productStates, 9, 40} {
+			chain := &system{states: n, params: 1, f: func(_ float64, y, dy, jacobian []float64) {
+				for i := range n {
+					row, net := jacobian[i*(n+1):], -y[i]
+					if i > 0 {
+						row[i-1], net = rate, net+y[i-1]
+					}
+					dy[i], row[i], row[n] = rate*net, -rate, net
+				}
+			}}
+			p := problem(method, 1e-10, make([]float64, n), time, 3)
+			p.Y0[0], p.Parameters, p.VaryY0 = 1, 1, true
+			states, sensitivities := solve(t, chain, p)
+			for i := range n {
+				want := []float64{time * (poisson(i-1) - poisson(i))}
+				for j := range n {
+					want = append(want, poisson(i-j))
+				}
+				expect(t, "state", states[i:], []float64{poisson(i)}, 1e-8, 0)
+				expect(t, "sensitivities", sensitivities[i*(n+1):], want, 1e-8, 0)
 			}
 		}
 	})
@@ -221,6 +252,7 @@ func TestFailuresNameTheirCause(t *testing.T) {
 			"must not be before the previous":        func(p *Problem) { p.Times[1] = 0.05 },
 			"relative tolerance is 0":                func(p *Problem) { p.RelTol = 0 },
 			"absolute tolerance is -1":               func(p *Problem) { p.AbsTol = -1 },
+			"are too many":                           func(p *Problem) { p.Y0, p.VaryY0 = make([]float64, 2049), true },
 			"number of steps is 0":                   func(p *Problem) { p.MaxSteps = 0 },
 			"maximum of 2 steps":                     func(p *Problem) { p.MaxSteps = 2 },
 			"not finite at the initial state":        func(p *Problem) { p.Y0[0] = 1e200 },

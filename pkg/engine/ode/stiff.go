@@ -31,10 +31,10 @@ type bdf struct {
 	*coupled
 	t, h       float64
 	order      int
-	equalSteps int // since the step size or order last changed
+	equalSteps int // towards the next review of the step size and order
 
 	differences []float64 // row k is the kth backward difference of z
-	spare       []float64 // room for rescaling one
+	spare       []float64 // room for one more
 	z           []float64
 	history     []float64 // what past steps contribute to the corrector
 	correction  []float64 // z less its prediction
@@ -109,14 +109,23 @@ func (b *bdf) step(end float64) (float64, error) {
 			b.rescale(max(0.2, growth(ratio, b.order)))
 			continue
 		}
-		vec.AddScaled(b.difference(b.order+2), b.correction, -1, b.difference(b.order+1))
-		copy(b.difference(b.order+1), b.correction)
-		for k := b.order; k >= 0; k-- {
-			vec.AddScaled(b.difference(k), b.difference(k), 1, b.difference(k+1))
-		}
+		b.accept()
 		b.t = next
 		b.equalSteps++
 		return next, nil
+	}
+}
+
+// accept extends the differences by the new point. The correction is the one above the order.
+func (b *bdf) accept() {
+	table, size := b.differences, b.size
+	for i, sum := range b.correction {
+		at := (b.order+1)*size + i
+		table[at+size], table[at] = sum-table[at], sum
+		for at -= size; at >= 0; at -= size {
+			sum += table[at]
+			table[at] = sum
+		}
 	}
 }
 
@@ -131,7 +140,8 @@ func (b *bdf) adapt() {
 			best, bestOrder = g, order
 		}
 	}
-	if bestOrder == b.order && best > 0.9 && best < 1.1 { // not worth rescaling for
+	if bestOrder == b.order && best > 0.95 && best < 1.2 { // not worth rescaling for
+		b.equalSteps -= 2
 		return
 	}
 	b.order = bestOrder
@@ -153,7 +163,7 @@ func (b *bdf) correct(t float64) (converged bool, err error) {
 		return converged, err
 	}
 	s := b.correction[b.n:]
-	b.sensitivityRates(b.z[b.n:], s)
+	b.sensitivityRates(s, b.z[b.n:])
 	for i, past := range b.history[b.n:] {
 		s[i] = c*s[i] - past
 	}
@@ -169,12 +179,7 @@ func (b *bdf) newton(t, c float64) (converged bool, err error) {
 	previous := math.Inf(1)
 	for i := range maxIterations {
 		fresh := b.factored == 0 || i > 1 || i == 1 && b.width > 0
-		if fresh {
-			err = b.system.Linearize(b.T0+t, y, r, b.jacobian)
-		} else {
-			err = b.system.Derivative(b.T0+t, y, r)
-		}
-		if err != nil {
+		if err := b.evaluate(t, y, r, fresh, b.jacobian, b.n+b.Parameters); err != nil {
 			return false, err
 		}
 		if fresh || c != b.factored {
@@ -242,7 +247,8 @@ func (b *bdf) rescale(factor float64) {
 	b.equalSteps = 0
 }
 
-func (b *bdf) interpolate(t float64, z []float64) {
+func (b *bdf) interpolate(t float64, states, sensitivities []float64) {
 	weights := b.basis((t - b.t) / b.h)
-	vec.MatTVec(z, b.differences, weights[:b.order+1])
+	vec.MatTVec(b.spare, b.differences, weights[:b.order+1])
+	copy(sensitivities, b.spare[copy(states, b.spare):])
 }

@@ -104,11 +104,11 @@ func compare(what string, got, want []float64, scale float64) error {
 	return nil
 }
 
-// checkSlices compares the slice and matrix kernels on n columns; x has at least 9n elements.
+// checkSlices compares the slice and matrix kernels on n columns; x has at least 9n + 25 elements.
 func checkSlices(x []float64, n int) error {
 	const rows = 5
 	run := func() []float64 {
-		out := slices.Repeat([]float64{0.5}, (2*rows+6)*n+2*rows+1)
+		out := slices.Repeat([]float64{0.5}, (4*rows+8)*n+2*rows+1)
 		rest := out
 		next := func(n int) (part []float64) {
 			part, rest = rest[:n], rest[n:]
@@ -125,6 +125,18 @@ func checkSlices(x []float64, n int) error {
 		MatTVecAdd(next(n), x, x[:9])
 		MatMulAdd(RowMajor(next(rows*n), rows, n), -2, RowMajor(x, rows, 3), RowMajor(x, 3, n))
 		MatMulAdd(RowMajor(next(rows*n), rows, n), -2, RowMajor(x, rows, 3), RowMajor(x, n, 3).T())
+		turned := next(2 * n)
+		copy(turned, x)
+		Rotate(turned[:n], turned[n:], 0.6, -0.8)
+		triangle := RowMajor(slices.Clone(x[:rows*rows]), rows, rows)
+		for i := range rows {
+			triangle.Data[i*(rows+1)] = float64(3 + i)
+		}
+		for _, part := range []Triangle{{Upper: true}, {UnitDiagonal: true}} {
+			right := RowMajor(next(rows*n), rows, n)
+			copy(right.Data, x)
+			Substitute(&right, &triangle, part)
+		}
 		return out
 	}
 	got, set := run(), active

@@ -39,3 +39,9 @@ func combineRowsBy4Native(dst *float64, dstStep, n int, a *float64, aRowStep, aC
 
 //go:noescape
 func dotRowsBy4Native(dst *float64, rows int, a *float64, aStep int, x *float64, depth int, alpha float64, keep uint64)
+
+//go:noescape
+func rotateNative(x, y *float64, n int, cos, sin float64)
+
+//go:noescape
+func substituteNative(x *float64, xStep, n int, t *float64, tRowStep, tColStep, order int, pivots *float64, pivotStep int)

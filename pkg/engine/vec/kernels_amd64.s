@@ -22921,6 +22921,144 @@ l11:
 	VZEROUPPER
 	RET
 
+// func rotateNative(x *float64, y *float64, n int, cos float64, sin float64)
+// Requires: AVX, AVX512F, FMA3
+TEXT ·rotateNative(SB), NOSPLIT, $0-40
+	MOVQ x+0(FP), AX
+	MOVQ y+8(FP), CX
+	MOVQ n+16(FP), DX
+	XORL BX, BX
+	LEAQ 8(BX), SI
+	CMPQ SI, DX
+	JHI  l1
+	CMPB ·active+0(SB), $0x02
+	JNE  l2
+	LEAQ 16(BX), SI
+	CMPQ SI, DX
+	JHI  l3
+
+l4:
+	VMOVUPD      (AX)(BX*8), Z0
+	VMOVUPD      64(AX)(BX*8), Z1
+	VMOVUPD      (CX)(BX*8), Z2
+	VMOVUPD      64(CX)(BX*8), Z3
+	VBROADCASTSD cos+24(FP), Z4
+	VBROADCASTSD sin+32(FP), Z5
+	VMULPD       Z0, Z4, Z6
+	VMULPD       Z1, Z4, Z7
+	VFMADD231PD  Z5, Z2, Z6
+	VFMADD231PD  Z5, Z3, Z7
+	VMOVUPD      Z6, (AX)(BX*8)
+	VMOVUPD      Z7, 64(AX)(BX*8)
+	VMULPD       Z2, Z4, Z2
+	VMULPD       Z3, Z4, Z3
+	VFNMADD231PD Z5, Z0, Z2
+	VFNMADD231PD Z5, Z1, Z3
+	VMOVUPD      Z2, (CX)(BX*8)
+	VMOVUPD      Z3, 64(CX)(BX*8)
+	MOVQ         SI, BX
+	ADDQ         $0x10, SI
+	CMPQ         SI, DX
+	JLS          l4
+
+l3:
+l2:
+	LEAQ 8(BX), SI
+	CMPQ SI, DX
+	JHI  l5
+
+l6:
+	VMOVUPD      (AX)(BX*8), Y0
+	VMOVUPD      32(AX)(BX*8), Y1
+	VMOVUPD      (CX)(BX*8), Y2
+	VMOVUPD      32(CX)(BX*8), Y3
+	VBROADCASTSD cos+24(FP), Y4
+	VBROADCASTSD sin+32(FP), Y5
+	VMULPD       Y0, Y4, Y6
+	VMULPD       Y1, Y4, Y7
+	VFMADD231PD  Y5, Y2, Y6
+	VFMADD231PD  Y5, Y3, Y7
+	VMOVUPD      Y6, (AX)(BX*8)
+	VMOVUPD      Y7, 32(AX)(BX*8)
+	VMULPD       Y2, Y4, Y2
+	VMULPD       Y3, Y4, Y3
+	VFNMADD231PD Y5, Y0, Y2
+	VFNMADD231PD Y5, Y1, Y3
+	VMOVUPD      Y2, (CX)(BX*8)
+	VMOVUPD      Y3, 32(CX)(BX*8)
+	MOVQ         SI, BX
+	ADDQ         $0x08, SI
+	CMPQ         SI, DX
+	JLS          l6
+
+l5:
+l1:
+	LEAQ 4(BX), SI
+	CMPQ SI, DX
+	JHI  l7
+
+l8:
+	VMOVUPD      (AX)(BX*8), Y0
+	VMOVUPD      (CX)(BX*8), Y1
+	VBROADCASTSD cos+24(FP), Y2
+	VBROADCASTSD sin+32(FP), Y3
+	VMULPD       Y0, Y2, Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VMOVUPD      Y4, (AX)(BX*8)
+	VMULPD       Y1, Y2, Y1
+	VFNMADD231PD Y3, Y0, Y1
+	VMOVUPD      Y1, (CX)(BX*8)
+	MOVQ         SI, BX
+	ADDQ         $0x04, SI
+	CMPQ         SI, DX
+	JLS          l8
+
+l7:
+	LEAQ 2(BX), SI
+	CMPQ SI, DX
+	JHI  l9
+
+l10:
+	VMOVUPD      (AX)(BX*8), X0
+	VMOVUPD      (CX)(BX*8), X1
+	VMOVDDUP     cos+24(FP), X2
+	VMOVDDUP     sin+32(FP), X3
+	VMULPD       X0, X2, X4
+	VFMADD231PD  X3, X1, X4
+	VMOVUPD      X4, (AX)(BX*8)
+	VMULPD       X1, X2, X1
+	VFNMADD231PD X3, X0, X1
+	VMOVUPD      X1, (CX)(BX*8)
+	MOVQ         SI, BX
+	ADDQ         $0x02, SI
+	CMPQ         SI, DX
+	JLS          l10
+
+l9:
+	LEAQ 1(BX), SI
+	CMPQ SI, DX
+	JHI  l11
+
+l12:
+	VMOVDDUP     (AX)(BX*8), X0
+	VMOVDDUP     (CX)(BX*8), X1
+	VMOVDDUP     cos+24(FP), X2
+	VMOVDDUP     sin+32(FP), X3
+	VMULPD       X0, X2, X4
+	VFMADD231PD  X3, X1, X4
+	VMOVSD       X4, (AX)(BX*8)
+	VMULPD       X1, X2, X1
+	VFNMADD231PD X3, X0, X1
+	VMOVSD       X1, (CX)(BX*8)
+	MOVQ         SI, BX
+	ADDQ         $0x01, SI
+	CMPQ         SI, DX
+	JLS          l12
+
+l11:
+	VZEROUPPER
+	RET
+
 // func dotNative(x *float64, y *float64, n int) float64
 // Requires: AVX, AVX512F, FMA3
 TEXT ·dotNative(SB), NOSPLIT, $0-32
@@ -24117,6 +24255,300 @@ l2:
 	ADDQ         $0x04, R8
 	CMPQ         R8, SI
 	JCS          l1
+	VZEROUPPER
+	RET
+
+// func substituteNative(x *float64, xStep int, n int, t *float64, tRowStep int, tColStep int, order int, pivots *float64, pivotStep int)
+// Requires: AVX, AVX512F, FMA3
+TEXT ·substituteNative(SB), NOSPLIT, $0-72
+	MOVQ xStep+8(FP), AX
+	SHLQ $0x03, AX
+	MOVQ tColStep+40(FP), CX
+	SHLQ $0x03, CX
+	MOVQ n+16(FP), DX
+	XORL BX, BX
+	LEAQ 16(BX), SI
+	CMPQ SI, DX
+	JHI  l1
+	CMPB ·active+0(SB), $0x02
+	JNE  l2
+	LEAQ 32(BX), SI
+	CMPQ SI, DX
+	JHI  l3
+
+l4:
+	MOVQ x+0(FP), DI
+	LEAQ (DI)(BX*8), DI
+	MOVQ t+24(FP), BX
+	MOVQ pivots+56(FP), R8
+	MOVQ order+48(FP), R9
+	MOVQ DI, R10
+
+l5:
+	VBROADCASTSD constants<>+296(SB), Z0
+	VBROADCASTSD (R8), Z1
+	VDIVPD       Z1, Z0, Z0
+	VMOVUPD      (R10), Z1
+	VMOVUPD      64(R10), Z2
+	VMOVUPD      128(R10), Z3
+	VMOVUPD      192(R10), Z4
+	MOVQ         DI, R11
+	MOVQ         BX, R12
+	CMPQ         R11, R10
+	JEQ          l7
+
+l6:
+	VBROADCASTSD (R12), Z5
+	VMOVUPD      (R11), Z6
+	VMOVUPD      64(R11), Z7
+	VMOVUPD      128(R11), Z8
+	VMOVUPD      192(R11), Z9
+	VFNMADD231PD Z5, Z6, Z1
+	VFNMADD231PD Z5, Z7, Z2
+	VFNMADD231PD Z5, Z8, Z3
+	VFNMADD231PD Z5, Z9, Z4
+	ADDQ         CX, R12
+	ADDQ         AX, R11
+	CMPQ         R11, R10
+	JNE          l6
+
+l7:
+	VMULPD  Z0, Z1, Z1
+	VMULPD  Z0, Z2, Z2
+	VMULPD  Z0, Z3, Z3
+	VMULPD  Z0, Z4, Z0
+	VMOVUPD Z1, (R10)
+	VMOVUPD Z2, 64(R10)
+	VMOVUPD Z3, 128(R10)
+	VMOVUPD Z0, 192(R10)
+	ADDQ    AX, R10
+	MOVQ    tRowStep+32(FP), R11
+	SHLQ    $0x03, R11
+	ADDQ    R11, BX
+	MOVQ    pivotStep+64(FP), R11
+	SHLQ    $0x03, R11
+	ADDQ    R11, R8
+	DECQ    R9
+	JNZ     l5
+	MOVQ    SI, BX
+	ADDQ    $0x20, SI
+	CMPQ    SI, DX
+	JLS     l4
+
+l3:
+l2:
+	LEAQ 16(BX), SI
+	CMPQ SI, DX
+	JHI  l8
+
+l9:
+	MOVQ x+0(FP), DI
+	LEAQ (DI)(BX*8), DI
+	MOVQ t+24(FP), BX
+	MOVQ pivots+56(FP), R8
+	MOVQ order+48(FP), R9
+	MOVQ DI, R10
+
+l10:
+	VBROADCASTSD constants<>+296(SB), Y0
+	VBROADCASTSD (R8), Y1
+	VDIVPD       Y1, Y0, Y0
+	VMOVUPD      (R10), Y1
+	VMOVUPD      32(R10), Y2
+	VMOVUPD      64(R10), Y3
+	VMOVUPD      96(R10), Y4
+	MOVQ         DI, R11
+	MOVQ         BX, R12
+	CMPQ         R11, R10
+	JEQ          l12
+
+l11:
+	VBROADCASTSD (R12), Y5
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
+	VMOVUPD      64(R11), Y8
+	VMOVUPD      96(R11), Y9
+	VFNMADD231PD Y5, Y6, Y1
+	VFNMADD231PD Y5, Y7, Y2
+	VFNMADD231PD Y5, Y8, Y3
+	VFNMADD231PD Y5, Y9, Y4
+	ADDQ         CX, R12
+	ADDQ         AX, R11
+	CMPQ         R11, R10
+	JNE          l11
+
+l12:
+	VMULPD  Y0, Y1, Y1
+	VMULPD  Y0, Y2, Y2
+	VMULPD  Y0, Y3, Y3
+	VMULPD  Y0, Y4, Y0
+	VMOVUPD Y1, (R10)
+	VMOVUPD Y2, 32(R10)
+	VMOVUPD Y3, 64(R10)
+	VMOVUPD Y0, 96(R10)
+	ADDQ    AX, R10
+	MOVQ    tRowStep+32(FP), R11
+	SHLQ    $0x03, R11
+	ADDQ    R11, BX
+	MOVQ    pivotStep+64(FP), R11
+	SHLQ    $0x03, R11
+	ADDQ    R11, R8
+	DECQ    R9
+	JNZ     l10
+	MOVQ    SI, BX
+	ADDQ    $0x10, SI
+	CMPQ    SI, DX
+	JLS     l9
+
+l8:
+l1:
+	LEAQ 4(BX), SI
+	CMPQ SI, DX
+	JHI  l13
+
+l14:
+	MOVQ x+0(FP), DI
+	LEAQ (DI)(BX*8), DI
+	MOVQ t+24(FP), BX
+	MOVQ pivots+56(FP), R8
+	MOVQ order+48(FP), R9
+	MOVQ DI, R10
+
+l15:
+	VBROADCASTSD constants<>+296(SB), Y0
+	VBROADCASTSD (R8), Y1
+	VDIVPD       Y1, Y0, Y0
+	VMOVUPD      (R10), Y1
+	MOVQ         DI, R11
+	MOVQ         BX, R12
+	CMPQ         R11, R10
+	JEQ          l17
+
+l16:
+	VBROADCASTSD (R12), Y2
+	VMOVUPD      (R11), Y3
+	VFNMADD231PD Y2, Y3, Y1
+	ADDQ         CX, R12
+	ADDQ         AX, R11
+	CMPQ         R11, R10
+	JNE          l16
+
+l17:
+	VMULPD  Y0, Y1, Y0
+	VMOVUPD Y0, (R10)
+	ADDQ    AX, R10
+	MOVQ    tRowStep+32(FP), R11
+	SHLQ    $0x03, R11
+	ADDQ    R11, BX
+	MOVQ    pivotStep+64(FP), R11
+	SHLQ    $0x03, R11
+	ADDQ    R11, R8
+	DECQ    R9
+	JNZ     l15
+	MOVQ    SI, BX
+	ADDQ    $0x04, SI
+	CMPQ    SI, DX
+	JLS     l14
+
+l13:
+	LEAQ 2(BX), SI
+	CMPQ SI, DX
+	JHI  l18
+
+l19:
+	MOVQ x+0(FP), DI
+	LEAQ (DI)(BX*8), DI
+	MOVQ t+24(FP), BX
+	MOVQ pivots+56(FP), R8
+	MOVQ order+48(FP), R9
+	MOVQ DI, R10
+
+l20:
+	VMOVDDUP constants<>+296(SB), X0
+	VMOVDDUP (R8), X1
+	VDIVPD   X1, X0, X0
+	VMOVUPD  (R10), X1
+	MOVQ     DI, R11
+	MOVQ     BX, R12
+	CMPQ     R11, R10
+	JEQ      l22
+
+l21:
+	VMOVDDUP     (R12), X2
+	VMOVUPD      (R11), X3
+	VFNMADD231PD X2, X3, X1
+	ADDQ         CX, R12
+	ADDQ         AX, R11
+	CMPQ         R11, R10
+	JNE          l21
+
+l22:
+	VMULPD  X0, X1, X0
+	VMOVUPD X0, (R10)
+	ADDQ    AX, R10
+	MOVQ    tRowStep+32(FP), R11
+	SHLQ    $0x03, R11
+	ADDQ    R11, BX
+	MOVQ    pivotStep+64(FP), R11
+	SHLQ    $0x03, R11
+	ADDQ    R11, R8
+	DECQ    R9
+	JNZ     l20
+	MOVQ    SI, BX
+	ADDQ    $0x02, SI
+	CMPQ    SI, DX
+	JLS     l19
+
+l18:
+	LEAQ 1(BX), SI
+	CMPQ SI, DX
+	JHI  l23
+
+l24:
+	MOVQ x+0(FP), DI
+	LEAQ (DI)(BX*8), DI
+	MOVQ t+24(FP), BX
+	MOVQ pivots+56(FP), R8
+	MOVQ order+48(FP), R9
+	MOVQ DI, R10
+
+l25:
+	VMOVDDUP constants<>+296(SB), X0
+	VMOVDDUP (R8), X1
+	VDIVPD   X1, X0, X0
+	VMOVDDUP (R10), X1
+	MOVQ     DI, R11
+	MOVQ     BX, R12
+	CMPQ     R11, R10
+	JEQ      l27
+
+l26:
+	VMOVDDUP     (R12), X2
+	VMOVDDUP     (R11), X3
+	VFNMADD231PD X2, X3, X1
+	ADDQ         CX, R12
+	ADDQ         AX, R11
+	CMPQ         R11, R10
+	JNE          l26
+
+l27:
+	VMULPD X0, X1, X0
+	VMOVSD X0, (R10)
+	ADDQ   AX, R10
+	MOVQ   tRowStep+32(FP), R11
+	SHLQ   $0x03, R11
+	ADDQ   R11, BX
+	MOVQ   pivotStep+64(FP), R11
+	SHLQ   $0x03, R11
+	ADDQ   R11, R8
+	DECQ   R9
+	JNZ    l25
+	MOVQ   SI, BX
+	ADDQ   $0x01, SI
+	CMPQ   SI, DX
+	JLS    l24
+
+l23:
 	VZEROUPPER
 	RET
 

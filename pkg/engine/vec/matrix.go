@@ -111,3 +111,42 @@ func MatMulAdd(dst Matrix, alpha float64, a, b Matrix) {
 		}
 	}
 }
+
+// Triangle says which part of a square matrix is read. The zero value is the lower triangle.
+type Triangle struct{ Upper, UnitDiagonal bool }
+
+var unitPivot = []float64{1}
+
+// Substitute replaces x, which is stored by rows, with T⁻¹x for a triangle of t. It suits small orders.
+func Substitute(x, t *Matrix, part Triangle) {
+	n := x.Rows
+	if n == 0 || x.Cols == 0 {
+		return
+	}
+	// Taken from its last row and column, an upper triangle is a lower one.
+	first, direction := 0, 1
+	if part.Upper {
+		first, direction = n-1, -1
+	}
+	pivots, pivotStep := t.Data, t.RowStep+t.ColStep
+	corner := first * pivotStep
+	_, _ = t.Data[(n-1)*pivotStep], x.Data[(n-1)*x.RowStep+x.Cols-1]
+	if part.UnitDiagonal {
+		pivots, pivotStep = unitPivot, 0
+	}
+	if active != portable {
+		substituteNative(&x.Data[first*x.RowStep], direction*x.RowStep, x.Cols,
+			&t.Data[corner], direction*t.RowStep, direction*t.ColStep, n, &pivots[first*pivotStep], direction*pivotStep)
+		return
+	}
+	for i := first; 0 <= i && i < n; i += direction {
+		row := x.Data[i*x.RowStep:][:x.Cols]
+		for j := range row {
+			v := row[j]
+			for k := first; k != i; k += direction {
+				v -= t.Data[i*t.RowStep+k*t.ColStep] * x.Data[k*x.RowStep+j]
+			}
+			row[j] = v / pivots[i*pivotStep]
+		}
+	}
+}

@@ -43,6 +43,18 @@ func Multiply(dst, x, y []float64) {
 	}
 }
 
+// Rotate sets x[i], y[i] = cos*x[i] + sin*y[i], cos*y[i] - sin*x[i] over x.
+func Rotate(x, y []float64, cos, sin float64) {
+	y = y[:len(x)]
+	if native(len(x)) {
+		rotateNative(&x[0], &y[0], len(x), cos, sin)
+		return
+	}
+	for i, u := range x {
+		x[i], y[i] = cos*u+sin*y[i], cos*y[i]-sin*u
+	}
+}
+
 // ExpSlice sets dst[i] = exp(x[i]) over dst.
 func ExpSlice(dst, x []float64) {
 	x = x[:len(dst)]

@@ -12,6 +12,7 @@ func matrixKernels() {
 	combineRows()
 	combineRowsBy4()
 	dotRowsBy4()
+	substitute()
 }
 
 // stride loads a step counted in cells, as bytes.
@@ -165,6 +166,35 @@ func dotRowsBy4() {
 		}
 		s.deliver(cell(param("dst"), c.i), transposedSums(sums))
 		as.advance(4)
+	})
+	finish()
+}
+
+// substitute solves a triangular system in place, a tile of columns at a time. The steps may be negative.
+func substitute() {
+	function("substituteNative", "func(x *float64, xStep, n int, t *float64, tRowStep, tColStep, order int, pivots *float64, pivotStep int)")
+	xStep, tColStep, c := stride("xStep"), stride("tColStep"), newCursor(param("n"))
+	c.coverAll(4, func(s shape) {
+		first, weights, pivot, left := column("x", c.i), param("t"), param("pivots"), param("order")
+		row, nextRow, nextTerm, solved := copyOf(first), newLabel(), newLabel(), newLabel()
+		place(nextRow)
+		inverse := s.share(s.times(1).div(s.times(1).constant(1), s.times(1).broadcast(operand.Mem{Base: pivot})))
+		sum, known, weight := s.load(operand.Mem{Base: row}), copyOf(first), copyOf(weights)
+		asm.CMPQ(known, row)
+		asm.JEQ(solved)
+		place(nextTerm)
+		subProduct(sum, s.broadcast(operand.Mem{Base: weight}), s.load(operand.Mem{Base: known}))
+		asm.ADDQ(tColStep, weight)
+		asm.ADDQ(xStep, known)
+		asm.CMPQ(known, row)
+		asm.JNE(nextTerm)
+		place(solved)
+		s.store(operand.Mem{Base: row}, s.mul(sum, inverse))
+		asm.ADDQ(xStep, row)
+		asm.ADDQ(stride("tRowStep"), weights)
+		asm.ADDQ(stride("pivotStep"), pivot)
+		asm.DECQ(left)
+		asm.JNZ(nextRow)
 	})
 	finish()
 }

@@ -54,6 +54,15 @@ func sliceKernels() {
 	})
 	finish()
 
+	function("rotateNative", "func(x, y *float64, n int, cos, sin float64)")
+	x, y, c = param("x"), param("y"), newCursor(param("n"))
+	c.coverAll(2, func(s shape) {
+		u, v, cos, sin := s.load(cell(x, c.i)), s.load(cell(y, c.i)), s.broadcast(argument("cos")), s.broadcast(argument("sin"))
+		s.store(cell(x, c.i), addProduct(s.mul(cos, u), sin, v))
+		s.store(cell(y, c.i), subProduct(s.mul(cos, v), sin, u))
+	})
+	finish()
+
 	dotProduct()
 }
 
