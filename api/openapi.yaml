@@ -1073,9 +1073,9 @@ components:
         estimates: {type: array, items: {$ref: "#/components/schemas/Reals"}, description: Each row has two or more judgements of one query.}
         random_effects:
           type: string
-          enum: [intercept_and_slope, slope]
-          default: intercept_and_slope
-          description: What differs between participants. `slope` reproduces a fit in which lme4 gave everybody one intercept.
+          enum: [auto, correlated, slope]
+          default: auto
+          description: What differs between participants. `auto` fits a correlated intercept and slope, and the slope alone where that is singular.
     Coefficients:
       type: object
       description: The line of variance against m(1-m), and the Bayesian Sampler that it implies.
@@ -1089,11 +1089,12 @@ components:
         beta: {$ref: "#/components/schemas/Statistic"}
     MeanVarianceFit:
       type: object
-      required: [output, population, singular, reml_criterion, warnings]
+      required: [output, population, random_effects, singular, reml_criterion, warnings]
       properties:
         output: {type: array, items: {$ref: "#/components/schemas/Coefficients"}}
         population: {$ref: "#/components/schemas/Coefficients"}
-        singular: {type: boolean}
+        random_effects: {type: string, enum: [correlated, slope], description: The model of `output`.}
+        singular: {type: boolean, description: Whether the first model that was fitted is singular.}
         reml_criterion: {$ref: "#/components/schemas/Statistic"}
         warnings: {type: array, items: {$ref: "#/components/schemas/Warning"}}
     GridRequest:

@@ -17,8 +17,12 @@ type RandomEffects string
 
 // The choices.
 const (
-	InterceptAndSlope RandomEffects = "intercept_and_slope"
-	SlopeOnly         RandomEffects = "slope"
+	// Automatic is Correlated, reduced to SlopeOnly where that fit is singular.
+	Automatic RandomEffects = "auto"
+	// Correlated gives each participant an intercept and a slope.
+	Correlated RandomEffects = "correlated"
+	// SlopeOnly gives all participants one intercept.
+	SlopeOnly RandomEffects = "slope"
 )
 
 // Coefficients are a line of variance against m(1-m), and the Bayesian Sampler that it implies.
@@ -36,7 +40,9 @@ type MeanVarianceFit struct {
 	// Output has the participants, in the order of their IDs as text.
 	Output     []Coefficients `json:"output"`
 	Population Coefficients   `json:"population"`
-	// Singular is set if the participants' coefficients have no spread in some direction.
+	// RandomEffects is the model of Output: Correlated or SlopeOnly.
+	RandomEffects RandomEffects `json:"random_effects"`
+	// Singular is set if the first model that was fitted has no spread between participants in some direction.
 	Singular bool `json:"singular"`
 	// REMLCriterion is minus twice the restricted log likelihood.
 	REMLCriterion diagnostics.Stat `json:"reml_criterion"`
@@ -48,9 +54,9 @@ type MeanVarianceFit struct {
 // mean m, in a mixed model. A single participant gets ordinary least squares.
 func MeanVariance(poll model.Poll, ids Labels, estimates Rows, effects RandomEffects) (*MeanVarianceFit, error) {
 	rows := estimates.Len()
-	switch effects = cmp.Or(effects, InterceptAndSlope); {
-	case effects != InterceptAndSlope && effects != SlopeOnly:
-		return nil, refuse("/random_effects", "random_effects is %q or %q", InterceptAndSlope, SlopeOnly)
+	switch effects = cmp.Or(effects, Automatic); {
+	case effects != Automatic && effects != Correlated && effects != SlopeOnly:
+		return nil, refuse("/random_effects", "random_effects is %q, %q or %q", Automatic, Correlated, SlopeOnly)
 	case len(ids.Index) != rows:
 		return nil, refuse("/id", "id has %d entries, but estimates has %d rows; name the participant of each row", len(ids.Index), rows)
 	case rows <= 2*len(ids.Levels):
@@ -71,14 +77,27 @@ func MeanVariance(poll model.Poll, ids Labels, estimates Rows, effects RandomEff
 	if slices.Max(x)-slices.Min(x) < 1e-12 {
 		return nil, refuse("/estimates", "every row has the same m(1-m), for its mean m, so there is no slope to fit; include queries of different probability")
 	}
-	mixed, err := fitMixed(poll, x, y, ids, effects)
+	fit := &MeanVarianceFit{RandomEffects: Correlated, Warnings: []model.Warning{}}
+	if effects == SlopeOnly {
+		fit.RandomEffects = SlopeOnly
+	}
+	mixed, err := fitMixed(poll, x, y, ids, fit.RandomEffects)
 	if err != nil {
 		return nil, err
 	}
-	fit := &MeanVarianceFit{
-		Population: coefficients("", mixed.population), Singular: mixed.singular,
-		REMLCriterion: diagnostics.Stat(mixed.criterion), Warnings: []model.Warning{},
+	if fit.Singular = mixed.singular; fit.Singular {
+		message := "The fit is singular: between participants, a variance is zero or a correlation is plus or minus one. Add participants or queries."
+		if effects == Automatic {
+			full := mixed.criterion
+			if mixed, err = fitMixed(poll, x, y, ids, SlopeOnly); err != nil {
+				return nil, err
+			}
+			fit.RandomEffects, message = SlopeOnly, fmt.Sprintf("The fit with a correlated intercept and slope for each participant is singular, so this is the "+
+				`simpler one in which all share an intercept. Its REML criterion is worse by %.2f; "random_effects": "correlated" gives the other.`, max(mixed.criterion-full, 0))
+		}
+		fit.Warnings = append(fit.Warnings, model.Warning{Code: "singular_fit", Message: message})
 	}
+	fit.Population, fit.REMLCriterion = coefficients("", mixed.population), diagnostics.Stat(mixed.criterion)
 	implausible := 0
 	for i, id := range ids.Levels {
 		c := coefficients(id, mixed.groups[i])
@@ -87,11 +106,6 @@ func MeanVariance(poll model.Poll, ids Labels, estimates Rows, effects RandomEff
 		}
 	}
 	slices.SortFunc(fit.Output, func(a, b Coefficients) int { return cmp.Compare(a.ID, b.ID) })
-	if fit.Singular {
-		fit.Warnings = append(fit.Warnings, model.Warning{Code: "singular_fit", Message: "The best fit has a variance of zero or a correlation of " +
-			"plus or minus one between participants' intercepts and slopes, so the data cannot tell those apart. " +
-			`Add participants or queries. On such data lme4 may stop early with one intercept for all, which "random_effects": "slope" reproduces.`})
-	}
 	if implausible > 0 {
 		fit.Warnings = append(fit.Warnings, model.Warning{Code: "outside_model", Message: fmt.Sprintf("The lines of %d participants fit no "+
 			"Bayesian Sampler: N or beta is negative or undefined. That needs a positive slope and an intercept a little below zero.", implausible)})

@@ -129,7 +129,7 @@ func fitMixed(poll model.Poll, x, y []float64, groups Labels, effects RandomEffe
 	}
 	// The determinant over the norm is about the factor's smaller singular value.
 	least := math.Sqrt(factor[0].dot(factor[0]) + factor[1].dot(factor[1]))
-	if effects == InterceptAndSlope && least > 0 {
+	if effects == Correlated && least > 0 {
 		least = math.Abs(factor.determinant()) / least
 	}
 	fit.singular = count > 1 && least < 1e-4

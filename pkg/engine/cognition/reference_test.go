@@ -164,18 +164,21 @@ func TestMeanVariance(t *testing.T) {
 	}
 }
 
-// On these data samplr's fit is not the REML one: lme4's default optimiser stops where the intercepts
+// On these data samplr's fit is that of the slopes alone: lme4's default optimiser stops where the intercepts
 // have no variance, 5.19 short of the criterion that its bobyqa optimiser reaches.
 func TestSingularMeanVariance(t *testing.T) {
 	data := samplr(t).Singular
-	slopes := must(cognition.MeanVariance(never, data.ID, data.Estimates, cognition.SlopeOnly))
+	slopes := must(cognition.MeanVariance(never, data.ID, data.Estimates, ""))
 	wantJSON(t, slopes.Output, data.Output, 1e-3)
+	if !slopes.Singular || slopes.RandomEffects != cognition.SlopeOnly || !strings.Contains(slopes.Warnings[0].Message, "5.19") {
+		t.Errorf("the reduction is not reported: %v", slopes.Warnings)
+	}
 
 	want := load[struct {
 		Criterion float64 `json:"reml_criterion"`
 		B0, B1    []float64
 	}](t, "singular")
-	fit := must(cognition.MeanVariance(never, data.ID, data.Estimates, ""))
+	fit := must(cognition.MeanVariance(never, data.ID, data.Estimates, cognition.Correlated))
 	within(t, "criterion", float64(fit.REMLCriterion), want.Criterion, 1e-6)
 	for i, c := range fit.Output {
 		within(t, "b0", c.B0, want.B0[i], 1e-5)
