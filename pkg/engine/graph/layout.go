@@ -3,6 +3,7 @@ package graph
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/chainmill/chainmill/pkg/engine/vec"
@@ -237,11 +238,13 @@ func (k *compiler) build(c *class, rows *series) *node {
 		x := k.add(node{kind: callNode, n: rows.n, function: c.function, args: args})
 		x.active = x.active && !c.random()
 		return x
-	case c.op == vec.Div && args[1].n < args[0].n && k.simplify && !c.exact:
+	case c.op == vec.Div && k.simplify && !c.exact && (args[1].n < args[0].n || args[1].always(invertible)):
 		return k.binary(vec.Mul, args[0], k.binary(vec.Div, k.number(1), args[1]))
 	}
 	return k.elementwise(c.op, args...)
 }
+
+func invertible(x float64) bool { return 1e-300 < math.Abs(x) && math.Abs(x) < 1e300 }
 
 // buildSums adds many short sums term by term, and few long ones row by row,
 // unless their terms lie across the waves of a recurrence.

@@ -68,53 +68,54 @@ func (p *Program) logDensity(machine *interp.Machine, x []graph.Real) graph.Real
 	return machine.Target()
 }
 
-// LogDensities runs a Density program. gradients is used only if it was compiled with Gradient.
-// Where a point is rejected or gives NaN, its log density is -Inf.
+// LogDensity runs a Density program at x. gradient is used only if it was compiled with Gradient.
+// Where x is rejected or gives NaN, the log density is -Inf.
+func (r *Runner) LogDensity(x, gradient []float64) float64 {
+	w := r.single
+	if w == nil || !r.run(&r.program.single, w, x) {
+		return orRejected(r.withoutGraph(x, gradient))
+	}
+	transfer(gradient, w.Gradient)
+	return orRejected(w.Out[0])
+}
+
+func orRejected(logDensity float64) float64 {
+	if math.IsNaN(logDensity) {
+		return math.Inf(-1)
+	}
+	return logDensity
+}
+
+// LogDensities is LogDensity for points that lie one after another.
 func (r *Runner) LogDensities(xs, logDensities, gradients []float64) {
 	p, n := r.program, len(logDensities)
+	gradientsFrom := func(point int) []float64 { return gradients[min(point*p.inputs, len(gradients)):] }
 	for start := 0; start < n; {
 		end := start + 1
 		if width := p.batch.points; r.batch != nil && n >= width {
 			start = min(start, n-width) // the last batch overlaps the one before
 			if end = start + width; r.run(&p.batch, r.batch, xs[start*p.inputs:]) {
-				r.deliver(r.batch, start, logDensities, gradients)
-				start = end
+				copy(gradientsFrom(start), r.batch.Gradient)
+				for _, logDensity := range r.batch.Out {
+					logDensities[start] = orRejected(logDensity)
+					start++
+				}
 			}
 		}
 		for ; start < end; start++ {
-			r.point(start, xs[start*p.inputs:][:p.inputs], logDensities, gradients)
-		}
-	}
-	for i, v := range logDensities {
-		if math.IsNaN(v) {
-			logDensities[i] = math.Inf(-1)
+			logDensities[start] = r.LogDensity(xs[start*p.inputs:][:p.inputs], gradientsFrom(start))
 		}
 	}
 }
 
-func (r *Runner) deliver(w *graph.Workspace, start int, logDensities, gradients []float64) {
-	copy(logDensities[start:], w.Out)
-	if r.program.density.Gradient {
-		copy(gradients[start*r.program.inputs:], w.Gradient)
-	}
-}
-
-// point evaluates x, which is point i.
-func (r *Runner) point(i int, x, logDensities, gradients []float64) {
-	p := r.program
-	if r.single != nil && r.run(&p.single, r.single, x) {
-		r.deliver(r.single, i, logDensities, gradients)
-		return
-	}
-	var gradient []float64
-	if p.density.Gradient {
-		gradient = gradients[i*p.inputs:][:p.inputs]
-	}
-	logDensities[i] = math.Inf(-1)
+// withoutGraph evaluates a point for which there is no compiled program, or that failed its checks.
+func (r *Runner) withoutGraph(x, gradient []float64) float64 {
+	logDensity := math.Inf(-1)
 	// A fault may follow from values that the text rejects first, as only the interpreter can tell.
-	if r.note(r.host.Stopped()); r.single == nil || p.single.inconclusive || r.host.Fault() != nil {
-		logDensities[i], _ = r.interpretDensity(x, gradient)
+	if r.note(r.host.Stopped()); r.single == nil || r.program.single.inconclusive || r.host.Fault() != nil {
+		logDensity, _ = r.interpretDensity(x, gradient)
 	}
+	return logDensity
 }
 
 var unitWeight = []float64{1}

@@ -127,8 +127,17 @@ func (r *Runner) run(c *compiled, w *graph.Workspace, x []float64) bool {
 		r.note(r.host.Poll())
 	}
 	r.host.Begin()
-	copy(w.In, x)
+	transfer(w.In, x[:len(w.In)])
 	return r.err == nil && w.Run()
+}
+
+// transfer copies src to dst. For one number, a call would cost as much as a small model does.
+func transfer(dst, src []float64) {
+	if len(src) == 1 {
+		dst[0] = src[0]
+	} else if len(src) > 1 {
+		copy(dst, src)
+	}
 }
 
 // interpret runs the program's text on the tape.

@@ -159,7 +159,6 @@ func (l *lazyProgram) get(poll Poll, m *Model, compile func() (*lower.Program, e
 // evaluator is an Evaluator and a Batch.
 type evaluator struct {
 	values, gradients *lower.Runner // nil until needed
-	result            [1]float64
 
 	target *target
 	poll   Poll
@@ -184,17 +183,17 @@ func (e *evaluator) prepare(runner **lower.Runner, logDensities []float64) bool 
 }
 
 func (e *evaluator) LogDensity(x []float64) float64 {
-	if e.values != nil || e.prepare(&e.values, e.result[:]) {
-		e.values.LogDensities(x, e.result[:], nil)
+	if e.values == nil && !e.prepare(&e.values, nil) {
+		return math.Inf(-1)
 	}
-	return e.result[0]
+	return e.values.LogDensity(x, nil)
 }
 
 func (e *evaluator) Gradient(x, gradient []float64) float64 {
-	if e.gradients != nil || e.prepare(&e.gradients, e.result[:]) {
-		e.gradients.LogDensities(x, e.result[:], gradient)
+	if e.gradients == nil && !e.prepare(&e.gradients, nil) {
+		return math.Inf(-1)
 	}
-	return e.result[0]
+	return e.gradients.LogDensity(x, gradient)
 }
 
 func (e *evaluator) LogDensities(xs, logDensities []float64) {
