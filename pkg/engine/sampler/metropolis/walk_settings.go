@@ -5,10 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/blas64"
-	"gonum.org/v1/gonum/lapack/lapack64"
-
+	"github.com/chainmill/chainmill/pkg/engine/linalg"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/sampler"
 )
@@ -115,7 +112,7 @@ func (s Walk) factor(dim int) ([]float64, error) {
 		}
 	}
 	factor := slices.Concat(rows...)
-	if !cholesky(factor, dim) {
+	if !linalg.FactorCholesky(factor, dim) {
 		return nil, sampler.Errorf(pointer, "proposal_variance is not positive definite, so it is not a covariance matrix")
 	}
 	if diagonal {
@@ -125,15 +122,6 @@ func (s Walk) factor(dim int) ([]float64, error) {
 		return factor[:dim], nil
 	}
 	return factor, nil
-}
-
-// cholesky replaces a symmetric matrix, of which it reads the lower triangle, with its lower factor.
-func cholesky(a []float64, n int) (positiveDefinite bool) {
-	for i := range n {
-		clear(a[i*n+i+1 : i*n+n])
-	}
-	_, ok := lapack64.Potrf(blas64.Symmetric{Uplo: blas.Lower, N: n, Stride: n, Data: a})
-	return ok
 }
 
 func (w *walk) checkReflection() error {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/chainmill/chainmill/pkg/engine/linalg"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/sampler"
 	"github.com/chainmill/chainmill/pkg/engine/sampler/tune"
@@ -172,7 +173,7 @@ func (t *walkTuner) learn(e *walkEstimate) {
 		}
 	}
 	if t.dense {
-		if factor := slices.Clone(e.covariance); cholesky(factor, dim) {
+		if factor := slices.Clone(e.covariance); linalg.FactorCholesky(factor, dim) {
 			e.factor = factor
 		}
 	}

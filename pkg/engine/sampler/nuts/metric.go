@@ -80,6 +80,8 @@ func (m *metric) whiten(force, gradient []float64) {
 	}
 }
 
+func (m *metric) correlates() bool { return len(m.dense)+len(m.stretch) > 0 }
+
 func (m *metric) form() string {
 	switch {
 	case len(m.dense) > 0:

@@ -78,7 +78,7 @@ func (s Settings) Init(poll model.Poll, target model.Target) (*sampler.Sampler, 
 	s.Metric = cmp.Or(s.Metric, Auto)
 	s.TargetAcceptance = cmp.Or(s.TargetAcceptance, new(defaultAcceptance))
 	budget := newBudget(s.Metric, dim, operations)
-	result.Resolved, result.Tunes = s, "/step_size"
+	result.Resolved, result.Warmup, result.Tunes = s, budget.warmup(), "/step_size"
 	result.Floats += budget.floats()
 	result.NewKernel = func(setup sampler.Setup) sampler.Kernel {
 		k := newKernel(setup, s.MaxDepth, 1)

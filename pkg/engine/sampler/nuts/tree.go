@@ -36,7 +36,8 @@ type kernel struct {
 	startEnergy float64
 	steps       int
 	acceptance  float64 // summed over the steps
-	worstError  float64 // the largest rise in energy
+	worstError  float64 // the largest rise in energy, other than at a bound
+	diverged    bool
 }
 
 // end is an end of the trajectory, from which it can grow.
@@ -101,7 +102,7 @@ func (k *kernel) Step(p *sampler.Point, t *sampler.Transition) {
 		copy(near.momentum, grown.last)
 	}
 	t.Acceptance = k.acceptance / float64(k.steps)
-	t.Divergent = k.worstError > divergence
+	t.Divergent = k.diverged
 }
 
 // begin draws a momentum and makes p the whole trajectory.
@@ -115,7 +116,7 @@ func (k *kernel) begin(p *sampler.Point) {
 	copy(left.momentum, k.sum)
 	copy(right.momentum, k.sum)
 	k.startEnergy = vec.DotProduct(k.sum, k.sum)/2 - p.LogDensity
-	k.steps, k.acceptance, k.worstError = 0, 0, 0
+	k.steps, k.acceptance, k.worstError, k.diverged = 0, 0, 0, false
 }
 
 // grow builds a subtree of 2^depth states beyond an end, leaving its span pending at that level and
@@ -143,12 +144,12 @@ func (k *kernel) grow(e *end, depth int, step float64) (total float64, ok bool) 
 		k.steps++
 		energy := vec.DotProduct(momentum, momentum)/2 - logDensity
 		rise := energy - k.startEnergy
-		if !(rise <= divergence && rise > math.Inf(-1)) {
-			k.worstError = math.Inf(1)
-			return 0, false
-		}
-		if rise > k.worstError {
+		if rise > k.worstError && logDensity > math.Inf(-1) {
 			k.worstError = rise
+		}
+		if !(rise <= divergence && rise > math.Inf(-1)) {
+			k.diverged = true
+			return 0, false
 		}
 		// The cap keeps sums finite. A chain in equilibrium has a chance of e^-600 of meeting it.
 		weight := math.Exp(min(-rise, 600))

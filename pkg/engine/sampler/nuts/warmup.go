@@ -2,86 +2,132 @@ package nuts
 
 import (
 	"math"
+	"slices"
 
 	"github.com/chainmill/chainmill/pkg/engine/sampler"
 	"github.com/chainmill/chainmill/pkg/engine/sampler/tune"
+	"github.com/chainmill/chainmill/pkg/engine/vec"
 )
 
-const defaultWarmup = 500
+const (
+	defaultWarmup = 300
 
-// warmup is a kernel that decides when to adapt. The metric is refitted at growing intervals to the
-// later draws so far, and is then frozen while the step size settles.
+	// Until the metric has some shape, a refit gains more than a long trajectory does.
+	earlyDepth, earlyTransitions = 6, 60
+
+	// A rise in energy of nearMiss is all but unknown on a normal target, and where it is common
+	// divergences follow. Such a transition counts against the step size, so the step is long on
+	// easy targets and short on hard ones.
+	nearMiss, nearMissPenalty = 4, 1.5
+	// Near misses that remain at this acceptance are jumps in the density, which no step would cure.
+	penaltyEnds = 0.96
+)
+
+// warmup is a kernel that decides when to adapt. It refits the metric at growing intervals to the
+// later half of the draws so far, and freezes it for the last quarter, while the step size settles.
 type warmup struct {
 	*kernel
 	fitter *fitter // nil once the metric is frozen
 	search tune.Scale
 
-	done, length int
-	depthLimit   int
-	nextFit      int
-	credit       float64 // what the steps since the last fit of correlations have cost
+	done, length   int
+	finalDepth     int
+	meanAcceptance float64
+	nextFit        int
+	stepsSinceFit  int // since the last fit of correlations
 }
 
 func newWarmup(k *kernel, setup sampler.Setup, b budget, acceptance float64) *warmup {
-	w := &warmup{kernel: k, length: setup.Warmup, nextFit: 3, depthLimit: k.maxDepth}
-	k.maxDepth = min(k.maxDepth, int(P["earlydepth"]))
+	w := &warmup{kernel: k, length: setup.Warmup, finalDepth: k.maxDepth}
 	k.stepSize = 0.5 / math.Pow(float64(b.dim), 0.25)
 	w.search = tune.NewScale(k.stepSize, acceptance)
 	if b.form != Identity {
-		w.fitter = newFitter(b, setup, min(b.window(), setup.Warmup))
-		for i, g := range setup.Start.Gradient {
-			k.metric.scale[i] = 1 / math.Sqrt(max(math.Abs(g), 1))
-		}
+		w.fitter = newFitter(b, setup, min(b.window(), setup.Warmup/2+fewestDraws))
+		k.maxDepth = min(k.maxDepth, earlyDepth)
 	}
 	return w
 }
 
-func (w *warmup) Tune(p *sampler.Point, t *sampler.Transition) {
-	w.done++
-	statistic := t.Acceptance
-	if w.worstError > P["tau"] && w.done > w.length/2 {
-		statistic -= P["penalty"]
+func (w *warmup) Step(p *sampler.Point, t *sampler.Transition) {
+	if w.done == 0 && w.fitter != nil {
+		w.climb(p)
+		for i, g := range p.Gradient {
+			w.metric.scale[i] = 1 / math.Sqrt(max(math.Abs(g), 1))
+		}
 	}
-	w.search.Update(statistic)
-	w.stepSize = w.search.Value()
-	if w.done >= w.length/5 {
-		w.maxDepth = w.depthLimit
-	}
-	if w.fitter != nil {
-		w.tuneMetric(p)
-	}
-	if w.done == w.length {
-		w.stepSize = w.search.Average()
+	w.kernel.Step(p, t)
+}
+
+// climb takes gradient steps from a start that lies far down a cliff, where the scales say nothing
+// of the posterior's and a chain can spend its whole warm-up. It stops once a step would gain less
+// than the log density varies by in equilibrium, well short of a mode or the neck of a funnel.
+func (w *warmup) climb(p *sampler.Point) {
+	q, reach := w.candidate, 1.0
+	for range 100 {
+		steepest := 0.0
+		for _, g := range p.Gradient {
+			steepest = max(steepest, math.Abs(g))
+		}
+		rate := reach / steepest
+		if gain := rate * vec.DotProduct(p.Gradient, p.Gradient); !(gain > 2*float64(10+len(p.X))) {
+			return
+		}
+		vec.AddScaled(q.X, p.X, rate, p.Gradient)
+		if q.Evaluate(w.evaluator); q.LogDensity > p.LogDensity && finite(q.Gradient) {
+			p.Set(q)
+			reach = min(2*reach, 1)
+		} else {
+			reach /= 4
+		}
 	}
 }
 
-func (w *warmup) tuneMetric(p *sampler.Point) {
-	f := w.fitter
-	freeze := int(P["freeze"] * float64(w.length))
-	last := w.done >= freeze
-	if w.done%max(1, int(P["keep"]*float64(w.done))/f.capacity) == 0 || last {
-		f.add(p)
+func finite(values []float64) bool {
+	return !slices.ContainsFunc(values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
+}
+
+func (w *warmup) Tune(p *sampler.Point, t *sampler.Transition) {
+	w.done++
+	w.meanAcceptance += (t.Acceptance - w.meanAcceptance) / 20
+	statistic := t.Acceptance
+	if w.worstError > nearMiss && w.done > w.length/2 && w.meanAcceptance < penaltyEnds {
+		statistic -= nearMissPenalty
 	}
-	w.credit += float64(w.steps) * f.budget.leapfrog
-	if w.done < w.nextFit && !last {
-		return
+	w.search.Update(statistic)
+	if w.stepSize = w.search.Value(); w.done == w.length {
+		w.stepSize = w.search.Average()
 	}
-	w.nextFit = w.done + 1 + int(P["space"]*float64(w.done))
-	n := min(f.held(), max(int(P["keep"]*float64(w.done)), min(w.done, 5)))
-	k := f.budget.subspace(n)
-	if n < 6 {
-		k = 0
+	if w.done >= min(earlyTransitions, w.length/5) {
+		w.maxDepth = w.finalDepth
 	}
-	switch {
-	case n < 3:
-	case last || k > 0 && P["fitshare"]*w.credit > f.budget.fitCost(n, k):
-		f.fit(&w.metric, n, k)
-		w.credit = 0
-	case w.metric.form() != Dense && w.metric.form() != LowRank:
-		f.fit(&w.metric, n, 0)
+	freeze := w.length - w.length/4
+	if w.fitter != nil {
+		w.tuneMetric(p, w.done == freeze)
 	}
-	if last {
+	if w.done == freeze {
 		w.fitter = nil
 		w.search.Forget()
+	}
+}
+
+func (w *warmup) tuneMetric(p *sampler.Point, last bool) {
+	f := w.fitter
+	recent := max(w.done/2, fewestDraws)
+	stride := max(1, recent/f.capacity)
+	if w.done%stride == 0 {
+		f.add(p)
+	}
+	w.stepsSinceFit += w.steps
+	if w.done < 3 || w.done < w.nextFit && !last {
+		return
+	}
+	n := f.settled(min(f.held(), recent))
+	w.nextFit = w.done + 1 + n*stride/4
+	switch k := f.budget.subspace(n); {
+	case last || k > 0 && f.budget.affords(n, k, w.stepsSinceFit):
+		f.fit(&w.metric, n, k)
+		w.stepsSinceFit = 0
+	case !w.metric.correlates():
+		f.fit(&w.metric, n, 0)
 	}
 }
