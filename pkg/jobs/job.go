@@ -33,7 +33,8 @@ type Submission struct {
 	// Timeout, if set, limits the time from Started to Finished.
 	Timeout time.Duration `json:"timeout,omitempty"`
 	// TTL, if set, is how long the job is kept after it has finished.
-	TTL time.Duration `json:"ttl,omitempty"`
+	TTL         time.Duration `json:"ttl,omitempty"`
+	Idempotency Idempotency   `json:"idempotency,omitzero"`
 	// Chunks start as the kind's inputs. The manager adds the request as shown, then the outputs.
 	Chunks Chunks `json:"chunks"`
 }
@@ -51,6 +52,7 @@ type Job struct {
 	Warnings []Warning `json:"warnings,omitempty"`
 	// Fault says why a job failed.
 	Fault *Fault `json:"fault,omitempty"`
+	Custody
 }
 
 // Expires is when the job is removed, or the zero time if that is not set.
@@ -104,6 +106,14 @@ type Outcome struct {
 	Result   []byte
 	Warnings []Warning
 	Chunks   Chunks
+	Tally    Tally
+}
+
+// Tally is what a job adds to the server's metrics.
+type Tally struct {
+	// Sampler is one of a few fixed names, or empty.
+	Sampler                       string
+	Draws, Gradients, Divergences int64
 }
 
 // Code is the class of a [Fault].

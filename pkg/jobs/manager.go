@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,12 +12,18 @@ import (
 	"go.uber.org/zap"
 )
 
-// Limits bound a manager's work. All must be positive.
+// Limits bound a manager's work. All but Storage must be positive.
 type Limits struct {
 	// Workers is the number of permits.
 	Workers int
-	// Memory is the bytes that running jobs may reserve together.
+	// Memory is the bytes that running work may reserve together, by its estimates.
 	Memory int64
+	// WorkingMemory is the bytes that all [Lease] values may hold together.
+	WorkingMemory int64
+	// Storage, if set, is the usage of the store from which new jobs are refused.
+	Storage int64
+	// RunTime is the longest timeout, and that of a job that has none.
+	RunTime time.Duration
 	// Jobs and JobsPerOwner bound the unfinished jobs.
 	Jobs, JobsPerOwner int
 	// RequestTime bounds what is computed while a caller waits: a plan, or a call of [Manager.Do].
@@ -30,7 +37,7 @@ type Config struct {
 	Kinds map[string]Kind
 	Log   *zap.Logger
 	// OnFinish, if set, is told of each job that ends.
-	OnFinish func(Job)
+	OnFinish func(Job, Tally)
 }
 
 // The causes for which the manager stops a job.
@@ -53,6 +60,8 @@ type Manager struct {
 	mu sync.Mutex
 	// live has the jobs whose end is not in the store.
 	live map[string]*run
+	// stalled has the memory of each job whose result waits for room in the store.
+	stalled map[*run]int64
 }
 
 // Start returns a manager, which runs the store's unfinished jobs again from their inputs.
@@ -61,14 +70,10 @@ func Start(ctx context.Context, config Config) (*Manager, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading unfinished jobs: %w", err)
 	}
-	m := &Manager{config: config, admission: newAdmission(config.Limits), live: map[string]*run{}}
+	m := &Manager{config: config, admission: newAdmission(config.Limits), live: map[string]*run{}, stalled: map[*run]int64{}}
 	m.ctx, m.stop = context.WithCancelCause(context.WithoutCancel(ctx))
-	for _, job := range unfinished {
-		r := m.newRun(job, m.admission.enter(job.Owner))
-		close(r.accepted)
-		if err := m.launch(r, func() (Plan, error) { return m.plan(r.ctx, job.Submission, r.ticket) }); err != nil {
-			return nil, err
-		}
+	if err := m.resume(unfinished); err != nil {
+		return nil, err
 	}
 	m.running.Go(m.sweep)
 	return m, nil
@@ -88,23 +93,33 @@ func (m *Manager) Ready() error { return context.Cause(m.ctx) }
 // Load returns how busy the manager is.
 func (m *Manager) Load() Load { return m.admission.load() }
 
-// Submit plans a job, starts it and stores it. It returns the job as soon as that has ended or the
-// wait is over.
-func (m *Manager) Submit(ctx context.Context, submission Submission, wait time.Duration) (Job, error) {
-	t, err := m.admission.tryEnter(submission.Owner, submission.Chunks.bytesHeld())
+// Lease returns an empty lease of working memory, for a request that has no [Workers] yet.
+func (m *Manager) Lease(owner string) *Lease { return m.admission.lease(owner) }
+
+func (m *Manager) submit(ctx context.Context, submission Submission, wait time.Duration) (Job, error) {
+	if submission.Timeout > m.config.RunTime {
+		return Job{}, Faultf(TooLarge, "the timeout is %s and the limit is %s; ask for less, or raise --max-run-time", submission.Timeout, m.config.RunTime).At("/timeout")
+	}
+	t, err := m.admission.tryEnter(submission.Owner)
 	if err != nil {
 		return Job{}, err
 	}
 	var plan Plan
 	err = m.withinRequest(ctx, func(ctx context.Context) (err error) {
-		plan, err = m.plan(ctx, submission, t)
-		return err
+		if err = t.workers.Grow(submission.Chunks.bytesHeld()); err != nil {
+			return err
+		}
+		if plan, err = m.plan(ctx, submission, t); err != nil {
+			return err
+		}
+		return m.storable(ctx, plan)
 	})
 	if err != nil {
 		m.admission.leave(t)
 		return Job{}, err
 	}
 	job := Job{ID: newID(), Submission: submission, State: Queued, Created: time.Now().UTC(), Progress: Progress{Total: plan.Work}}
+	job.Claimed = job.Created
 	job.Chunks = append(job.Chunks, BytesChunk(RoleRequest, plan.Request))
 	r := m.newRun(job, t)
 	// The job runs while its record is written, so that it does not wait for the disk.
@@ -114,7 +129,7 @@ func (m *Manager) Submit(ctx context.Context, submission Submission, wait time.D
 	r.refusal = m.config.Store.Put(context.WithoutCancel(ctx), job)
 	close(r.accepted)
 	if r.refusal != nil {
-		r.cancel(errDiscarded)
+		r.discard(errDiscarded)
 		return Job{}, r.refusal
 	}
 	return r.wait(ctx, wait), nil
@@ -132,18 +147,45 @@ func (m *Manager) plan(ctx context.Context, submission Submission, t *ticket) (P
 	return plan, m.admission.fits(plan.Memory)
 }
 
-// Do runs work that belongs to a request rather than to a job, under the same queue and workers.
-// The work holds inputs bytes.
-func (m *Manager) Do(ctx context.Context, owner string, inputs int64, work func(context.Context, *Workers) error) error {
-	if err := m.admission.fits(inputs); err != nil {
+// storable refuses a job when the quota is used up, or when a result of about its size finds no room.
+func (m *Manager) storable(ctx context.Context, plan Plan) error {
+	if quota := m.config.Storage; quota > 0 {
+		if used, err := m.config.Store.Usage(ctx); err != nil {
+			return err
+		} else if used >= quota {
+			return Faultf(StorageFull, "the server's storage is full: it holds %s and the limit is %s; delete jobs that are no longer needed, or raise --max-storage",
+				mebibytes(used), mebibytes(quota))
+		}
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, memory := range m.stalled {
+		if plan.Memory >= memory/2 {
+			return ErrStorageFull
+		}
+	}
+	return nil
+}
+
+// Do runs work that belongs to a request rather than to a job, under the same queue, memory and
+// workers. It waits until the work's estimated peak, in bytes, can be reserved.
+func (m *Manager) Do(ctx context.Context, owner string, memory int64, work func(context.Context, *Workers) error) error {
+	if err := m.admission.fits(memory); err != nil {
 		return err
 	}
-	t, err := m.admission.tryEnter(owner, inputs)
+	t, err := m.admission.tryEnter(owner)
 	if err != nil {
 		return err
 	}
 	defer m.admission.leave(t)
-	return m.withinRequest(ctx, func(ctx context.Context) error { return work(ctx, &t.workers) })
+	return m.withinRequest(ctx, func(ctx context.Context) error {
+		patience, cancel := context.WithTimeout(ctx, m.config.RequestTime/4)
+		defer cancel()
+		if m.admission.reserve(patience, t, memory) != nil {
+			return Faultf(Unavailable, "the request needs about %s of memory, which running jobs are using; try again later", mebibytes(memory))
+		}
+		return work(ctx, &t.workers)
+	})
 }
 
 // withinRequest runs work until its caller leaves, its time is up or the manager closes.
@@ -236,9 +278,12 @@ func (m *Manager) Cancel(ctx context.Context, owner, id string) (Job, error) {
 		return Job{}, Faultf(WrongState, "the job has already %s, so there is nothing to cancel", job.State)
 	}
 	r.cancel(errCancelled)
-	<-r.done
+	select {
+	case <-r.done:
+	case <-r.stalled:
+	}
 	if job = r.snapshot(); !job.State.Final() {
-		return Job{}, errClosed
+		return Job{}, cmp.Or(m.Ready(), ErrStorageFull)
 	}
 	return job, nil
 }
@@ -250,7 +295,7 @@ func (m *Manager) Delete(ctx context.Context, owner, id string) error {
 		return err
 	}
 	if r != nil {
-		r.cancel(errDiscarded)
+		r.discard(errDiscarded)
 		<-r.done
 	}
 	if err := m.config.Store.Delete(context.WithoutCancel(ctx), id); err != nil {

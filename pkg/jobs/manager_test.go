@@ -89,7 +89,7 @@ func test(t *testing.T, body func(f *fixture)) {
 func (f *fixture) start() {
 	var err error
 	f.manager, err = jobs.Start(f.Context(), jobs.Config{
-		Limits: jobs.Limits{Workers: 1, Memory: 4 * memoryUnit, Jobs: 5, JobsPerOwner: 4, RequestTime: time.Minute},
+		Limits: jobs.Limits{Workers: 1, Memory: 4.6 * memoryUnit, WorkingMemory: 800, RunTime: 2 * time.Hour, Jobs: 5, JobsPerOwner: 4, RequestTime: time.Minute},
 		Store:  f.store, Kinds: map[string]jobs.Kind{"scripted": scripted{f.store}}, Log: zap.NewNop(),
 	})
 	if err != nil {
@@ -253,16 +253,21 @@ func TestRestartRunsUnfinishedJobsAgain(t *testing.T) {
 	})
 }
 
-func TestResultThatCannotBeStoredIsNotShown(t *testing.T) {
+func TestResultWaitsForRoom(t *testing.T) {
 	test(t, func(f *fixture) {
-		job := f.submit(submission("ann", "1s"))
+		job, deleted := f.submit(submission("ann", "1s++")), f.submit(submission("ann", "1s++"))
 		f.store.full.Store(true)
-		job = f.want(job, time.Minute, jobs.Failed)
-		f.wantFault(jobs.StorageFull)(job, job.Fault)
+		if job = f.want(job, time.Minute, jobs.Running); len(job.Warnings) != 1 {
+			f.Errorf("the warnings are %v", job.Warnings)
+		}
+		f.wantFault(jobs.StorageFull)(f.manager.Cancel(f.Context(), "ann", job.ID))
+		if err := f.manager.Delete(f.Context(), "ann", deleted.ID); err != nil {
+			f.Fatal(err)
+		}
 		f.store.full.Store(false)
-		f.manager.Close()
-		f.start()
+		f.wantFault(jobs.StorageFull)(f.manager.Submit(f.Context(), submission("bob", "1s++"), 0))
 		f.wantResult(f.want(job, time.Minute, jobs.Succeeded), time.Second)
+		f.wantIdle()
 	})
 }
 

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -13,20 +14,23 @@ import (
 // run is a job in this process.
 type run struct {
 	ticket *ticket
-	ctx    context.Context
-	cancel context.CancelCauseFunc
+	// wanted ends when the job is deleted or the manager closes, and ctx also when it is to stop computing.
+	wanted, ctx     context.Context
+	discard, cancel context.CancelCauseFunc
 	// accepted is closed once the first write of the job has ended; refusal is then its error.
 	accepted chan struct{}
 	refusal  error
-	done     chan struct{}
+	// turn is closed when a suspect may start, and stalled when the result first finds no room.
+	turn, stalled, done chan struct{}
 
 	mu  sync.Mutex
 	job Job
 }
 
 func (m *Manager) newRun(job Job, t *ticket) *run {
-	r := &run{ticket: t, job: job, accepted: make(chan struct{}), done: make(chan struct{})}
-	r.ctx, r.cancel = context.WithCancelCause(m.ctx)
+	r := &run{ticket: t, job: job, accepted: make(chan struct{}), stalled: make(chan struct{}), done: make(chan struct{})}
+	r.wanted, r.discard = context.WithCancelCause(m.ctx)
+	r.ctx, r.cancel = context.WithCancelCause(r.wanted)
 	t.workers.Report(0, job.Progress.Total)
 	return r
 }
@@ -67,7 +71,7 @@ func (m *Manager) launch(r *run, plan func() (Plan, error)) error {
 	m.live[id] = r
 	m.running.Go(func() {
 		defer close(r.done)
-		defer r.cancel(nil)
+		defer r.discard(nil)
 		defer m.admission.leave(r.ticket)
 		var outcome Outcome
 		err := contain(func() (err error) {
@@ -83,7 +87,9 @@ func (m *Manager) launch(r *run, plan func() (Plan, error)) error {
 			m.forget(id)
 		case errors.Is(err, errDiscarded):
 			m.finish(r, Outcome{}, errCancelled)
-		case !errors.Is(err, errClosed):
+		case errors.Is(err, errClosed):
+			m.claim(r, false)
+		default:
 			m.finish(r, outcome, err)
 		}
 	})
@@ -101,11 +107,10 @@ func (m *Manager) execute(r *run, makePlan func() (Plan, error)) (Outcome, error
 	job := r.snapshot()
 	job.State, job.Started = Running, time.Now().UTC()
 	r.set(job)
-	if job.Timeout > 0 {
-		defer time.AfterFunc(job.Timeout, func() {
-			r.cancel(Faultf(TimedOut, "the job was stopped at its timeout of %s, and keeps what it had computed; allow more time or ask for less", job.Timeout).At("/timeout"))
-		}).Stop()
-	}
+	timeout := cmp.Or(job.Timeout, m.config.RunTime)
+	defer time.AfterFunc(timeout, func() {
+		r.cancel(Faultf(TimedOut, "the job was stopped at its timeout of %s, and keeps what it had computed; allow more time or ask for less", timeout).At("/timeout"))
+	}).Stop()
 	return plan.Run(r.ctx, &r.ticket.workers)
 }
 
@@ -113,7 +118,7 @@ func (m *Manager) execute(r *run, makePlan func() (Plan, error)) (Outcome, error
 func (m *Manager) finish(r *run, outcome Outcome, err error) {
 	job := r.snapshot()
 	job.State, job.Finished = Succeeded, time.Now().UTC()
-	job.Chunks = job.Chunks.Stored()
+	job.Chunks, job.Custody = job.Chunks.Stored(), Custody{}
 	if errors.Is(err, errCancelled) {
 		job.State = Cancelled
 	} else if err != nil {
@@ -125,13 +130,16 @@ func (m *Manager) finish(r *run, outcome Outcome, err error) {
 	if outcome.Result != nil {
 		whole.Chunks = append(whole.Chunks, BytesChunk(RoleResult, outcome.Result))
 	}
-	ctx := context.WithoutCancel(r.ctx)
-	if err = m.config.Store.Put(ctx, whole); err == nil {
+	switch err = m.putWhenThereIsRoom(r, whole); {
+	case err == nil:
 		job = whole
 		job.Chunks = job.Chunks.Stored()
-	} else {
+	case errors.Is(err, ErrStorageFull): // it is being deleted, or will run again after the restart
+		m.claim(r, false)
+		return
+	default:
 		m.fail(&job, err)
-		err = m.config.Store.Put(ctx, job)
+		err = m.config.Store.Put(context.WithoutCancel(r.ctx), job)
 	}
 	r.set(job)
 	if err == nil {
@@ -140,8 +148,36 @@ func (m *Manager) finish(r *run, outcome Outcome, err error) {
 		m.config.Log.Error("storing the end of a job; it will run again after a restart", zap.String("job", job.ID), zap.Error(err))
 	}
 	if m.config.OnFinish != nil {
-		m.config.OnFinish(job)
+		m.config.OnFinish(job, outcome.Tally)
 	}
+}
+
+// putWhenThereIsRoom keeps a result in memory while the store is full, for as long as it is wanted.
+func (m *Manager) putWhenThereIsRoom(r *run, job Job) error {
+	put := func() error { return m.config.Store.Put(context.WithoutCancel(r.ctx), job) }
+	err := put()
+	if !errors.Is(err, ErrStorageFull) {
+		return err
+	}
+	m.config.Log.Error("a result waits for room in the store", zap.String("job", job.ID), zap.Error(err))
+	waiting := r.snapshot()
+	waiting.Warnings = []Warning{{Code: string(StorageFull), Message: "the job has ended, but the server's storage is full; its result appears once jobs are deleted or room is made"}}
+	r.set(waiting)
+	m.mu.Lock()
+	m.stalled[r] = r.ticket.memory
+	m.mu.Unlock()
+	close(r.stalled)
+	for pause := time.Second / 4; errors.Is(err, ErrStorageFull) && r.wanted.Err() == nil; pause = min(2*pause, 4*time.Second) {
+		select {
+		case <-time.After(pause):
+			err = put()
+		case <-r.wanted.Done():
+		}
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.stalled, r)
+	return err
 }
 
 func (m *Manager) fail(job *Job, err error) {

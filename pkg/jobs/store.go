@@ -13,6 +13,7 @@ import (
 var (
 	ErrNotFound    error = Faultf(NotFound, "there is no such job; it may have been deleted or have passed its ttl")
 	ErrStorageFull error = Faultf(StorageFull, "the server's storage is full; delete jobs that are no longer needed")
+	ErrKeyTaken    error = Faultf(WrongState, "another job has this idempotency key")
 )
 
 // Store keeps jobs and their chunks. It is safe for concurrent use. Package storetest has the tests
@@ -20,10 +21,15 @@ var (
 type Store interface {
 	// Put adds or replaces a job, together with those of its chunks that have Content: all of it or
 	// nothing, durably. Its other chunks must be in the store already, or the error is ErrNotFound.
-	// A replacement names at least the chunks that the job had.
+	// A replacement names at least the chunks that the job had. If another of the owner's jobs has
+	// its idempotency key, the error is ErrKeyTaken.
 	Put(ctx context.Context, job Job) error
 	// Get returns a job, or ErrNotFound.
 	Get(ctx context.Context, id string) (Job, error)
+	// WithKey returns the owner's job that has an idempotency key, or ErrNotFound.
+	WithKey(ctx context.Context, owner, key string) (Job, error)
+	// Usage returns the bytes of all chunks, counting a shared one once.
+	Usage(ctx context.Context) (int64, error)
 	// List returns an owner's newest jobs: at most limit, and, unless before is empty, only those
 	// with a smaller ID.
 	List(ctx context.Context, owner, before string, limit int) ([]Job, error)

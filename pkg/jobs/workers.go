@@ -65,6 +65,8 @@ func (p *pool) dispatch() {
 
 // Workers is one job's access to the worker pool. It is safe for concurrent use.
 type Workers struct {
+	// Lease is the working memory of the job, which is released when that ends.
+	*Lease
 	pool        *pool
 	share       share
 	done, total atomic.Int64

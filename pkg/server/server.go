@@ -96,9 +96,9 @@ func Start(args ...string) (_ *Server, err error) {
 
 	log, metrics := newLogger(f.LogLevel), newMetrics()
 	s.manager, err = jobs.Start(context.Background(), jobs.Config{
-		Limits: jobs.Limits{Workers: f.Workers, Memory: f.MaxMemory * mebibyte, Jobs: f.MaxJobs, JobsPerOwner: f.MaxJobsPerOwner, RequestTime: f.MaxRequestTime},
+		Limits: jobs.Limits{Workers: f.Workers, Memory: f.MaxMemory * mebibyte, WorkingMemory: f.MaxMemory * mebibyte / 2, RunTime: 24 * time.Hour, Jobs: f.MaxJobs, JobsPerOwner: f.MaxJobsPerOwner, RequestTime: f.MaxRequestTime},
 		Store:  s.store, Kinds: map[string]jobs.Kind{sampling.Name: sampling.Kind{Store: s.store}}, Log: log,
-		OnFinish: func(job jobs.Job) {
+		OnFinish: func(job jobs.Job, _ jobs.Tally) {
 			metrics.count(job)
 			log.Info("job ended", zap.String("job", job.ID), zap.String("owner", job.Owner), zap.String("state", string(job.State)))
 		},

@@ -87,11 +87,21 @@ func isUsed(tx *bolt.Tx, chunkID string) bool {
 	return bytes.HasPrefix(key, prefix)
 }
 
+func addUsage(tx *bolt.Tx, bytes int64) error {
+	meta := tx.Bucket(metaBucket)
+	return meta.SetSequence(meta.Sequence() + uint64(bytes))
+}
+
 // useChunks records that a job uses its chunks, and adds the small ones that are new.
 func useChunks(tx *bolt.Tx, job jobs.Job, small map[string][]byte) error {
 	for _, chunk := range job.Chunks {
-		if chunk.Content == nil && !isUsed(tx, chunk.ID) {
-			return jobs.ErrNotFound
+		if !isUsed(tx, chunk.ID) {
+			if chunk.Content == nil {
+				return jobs.ErrNotFound
+			}
+			if err := addUsage(tx, chunk.Size); err != nil {
+				return err
+			}
 		}
 		if err := tx.Bucket(usersBucket).Put(pair(chunk.ID, job.ID), nil); err != nil {
 			return err
@@ -113,7 +123,11 @@ func useChunks(tx *bolt.Tx, job jobs.Job, small map[string][]byte) error {
 func releaseChunks(tx *bolt.Tx, job jobs.Job) (err error) {
 	for _, chunk := range job.Chunks {
 		err = errors.Join(err, tx.Bucket(usersBucket).Delete(pair(chunk.ID, job.ID)))
-		if !isLarge(chunk) && !isUsed(tx, chunk.ID) {
+		if isUsed(tx, chunk.ID) {
+			continue
+		}
+		err = errors.Join(err, addUsage(tx, -chunk.Size))
+		if !isLarge(chunk) {
 			err = errors.Join(err, tx.Bucket(chunksBucket).DeleteBucket([]byte(chunk.ID)))
 		}
 	}

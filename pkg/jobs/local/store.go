@@ -4,6 +4,7 @@ package local
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"encoding/json"
@@ -12,7 +13,6 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"syscall"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -26,9 +26,10 @@ const formatVersion = 1
 
 // The buckets. A key in several parts has a zero byte after each but the last.
 var (
-	metaBucket       = []byte("meta")       // "format": the version
+	metaBucket       = []byte("meta")       // "format": the version; its sequence is the bytes of all chunks
 	jobsBucket       = []byte("jobs")       // job ID: the record, as JSON
 	ownersBucket     = []byte("owners")     // owner, job ID
+	keysBucket       = []byte("keys")       // owner, idempotency key: the job ID
 	unfinishedBucket = []byte("unfinished") // job ID
 	expiryBucket     = []byte("expiry")     // 8 bytes of Unix microseconds and the job ID
 	usersBucket      = []byte("users")      // chunk ID, job ID
@@ -48,11 +49,12 @@ type Store struct {
 	db       *bolt.DB
 	commits  committer
 	chunkDir string
+	reserve  reserve
 }
 
 // Open opens the store in dir, and makes it if there is none.
 func Open(dir string) (*Store, error) {
-	s := &Store{chunkDir: filepath.Join(dir, "chunks")}
+	s := &Store{chunkDir: filepath.Join(dir, "chunks"), reserve: reserve{path: filepath.Join(dir, "reserve")}}
 	if err := os.MkdirAll(s.chunkDir, 0o700); err != nil {
 		return nil, err
 	}
@@ -63,7 +65,8 @@ func Open(dir string) (*Store, error) {
 		return nil, fmt.Errorf("opening the store in %s: %w", dir, err)
 	}
 	s.db, s.commits.db = db, db
-	if err = db.Update(prepare); err == nil {
+	if err = prepare(db); err == nil {
+		s.reserve.restore()
 		err = errors.Join(syncDirectory(dir), s.removeOrphans())
 	}
 	if err != nil {
@@ -72,20 +75,28 @@ func Open(dir string) (*Store, error) {
 	return s, nil
 }
 
-func prepare(tx *bolt.Tx) error {
-	version := strconv.Itoa(formatVersion)
-	if meta := tx.Bucket(metaBucket); meta != nil {
-		if found := string(meta.Get(formatKey)); found != version {
-			return fmt.Errorf("it has format %s, and this server reads format %s; upgrade the server", found, version)
+// prepare writes only to a new database, so that a server can start on a full disk.
+func prepare(db *bolt.DB) error {
+	version, found := strconv.Itoa(formatVersion), ""
+	err := db.View(func(tx *bolt.Tx) error {
+		if meta := tx.Bucket(metaBucket); meta != nil {
+			found = string(meta.Get(formatKey))
 		}
 		return nil
+	})
+	if err != nil || found == version {
+		return err
+	} else if found != "" {
+		return fmt.Errorf("it has format %s, and this server reads format %s; upgrade the server", found, version)
 	}
-	for _, name := range [][]byte{metaBucket, jobsBucket, ownersBucket, unfinishedBucket, expiryBucket, usersBucket, chunksBucket} {
-		if _, err := tx.CreateBucket(name); err != nil {
-			return err
+	return db.Update(func(tx *bolt.Tx) error {
+		for _, name := range [][]byte{metaBucket, jobsBucket, ownersBucket, keysBucket, unfinishedBucket, expiryBucket, usersBucket, chunksBucket} {
+			if _, err := tx.CreateBucket(name); err != nil {
+				return err
+			}
 		}
-	}
-	return tx.Bucket(metaBucket).Put(formatKey, []byte(version))
+		return tx.Bucket(metaBucket).Put(formatKey, []byte(version))
+	})
 }
 
 // Close closes the store, once the calls in progress have returned.
@@ -100,7 +111,7 @@ func (s *Store) Put(_ context.Context, job jobs.Job) error {
 	small, err := s.stage(job.Chunks)
 	if err == nil {
 		err = s.commits.update(func(tx *bolt.Tx) error {
-			if err := useChunks(tx, job, small); err != nil {
+			if err := cmp.Or(takeKey(tx, job), useChunks(tx, job, small)); err != nil {
 				return err
 			}
 			id := []byte(job.ID)
@@ -117,10 +128,39 @@ func (s *Store) Put(_ context.Context, job jobs.Job) error {
 	if err == nil {
 		return nil
 	}
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+	if isFull(err) {
 		err = errors.Join(jobs.ErrStorageFull, err)
 	}
 	return errors.Join(err, s.removeUnusedFiles(job.Chunks))
+}
+
+func takeKey(tx *bolt.Tx, job jobs.Job) error {
+	if job.Idempotency.Key == "" {
+		return nil
+	}
+	keys, key := tx.Bucket(keysBucket), pair(job.Owner, job.Idempotency.Key)
+	if holder := keys.Get(key); holder != nil && string(holder) != job.ID {
+		return jobs.ErrKeyTaken
+	}
+	return keys.Put(key, []byte(job.ID))
+}
+
+// WithKey implements [jobs.Store].
+func (s *Store) WithKey(_ context.Context, owner, key string) (job jobs.Job, err error) {
+	err = s.db.View(func(tx *bolt.Tx) (err error) {
+		job, err = readJob(tx, tx.Bucket(keysBucket).Get(pair(owner, key)))
+		return err
+	})
+	return job, err
+}
+
+// Usage implements [jobs.Store].
+func (s *Store) Usage(context.Context) (bytes int64, err error) {
+	err = s.db.View(func(tx *bolt.Tx) error {
+		bytes = int64(tx.Bucket(metaBucket).Sequence())
+		return nil
+	})
+	return bytes, err
 }
 
 func readJob(tx *bolt.Tx, id []byte) (job jobs.Job, err error) {
@@ -192,6 +232,17 @@ func (s *Store) Expired(_ context.Context, before time.Time) (ids []string, err 
 
 // Delete implements [jobs.Store].
 func (s *Store) Delete(_ context.Context, id string) error {
+	err := s.remove(id)
+	if isFull(err) {
+		err = s.reserve.lend(func() error { return s.remove(id) })
+	}
+	if isFull(err) {
+		return errors.Join(jobs.ErrStorageFull, err)
+	}
+	return err
+}
+
+func (s *Store) remove(id string) error {
 	var job jobs.Job
 	err := s.commits.update(func(tx *bolt.Tx) (err error) {
 		if job, err = readJob(tx, []byte(id)); errors.Is(err, jobs.ErrNotFound) {
@@ -203,6 +254,7 @@ func (s *Store) Delete(_ context.Context, id string) error {
 			tx.Bucket(jobsBucket).Delete([]byte(id)),
 			tx.Bucket(ownersBucket).Delete(pair(job.Owner, id)),
 			tx.Bucket(unfinishedBucket).Delete([]byte(id)),
+			tx.Bucket(keysBucket).Delete(pair(job.Owner, job.Idempotency.Key)),
 			tx.Bucket(expiryBucket).Delete(expiryKey(job.Expires(), id)),
 			releaseChunks(tx, job),
 		)

@@ -172,7 +172,7 @@ func (k Kind) decode(ctx context.Context, chunks jobs.Chunks, role string, into 
 func run(ctx context.Context, plan *engine.Plan, workers *jobs.Workers) (jobs.Outcome, error) {
 	output, stopped := plan.Run(ctx, Scheduler(workers))
 	if output == nil {
-		return jobs.Outcome{}, stopped
+		return jobs.Outcome{Tally: jobs.Tally{Sampler: plan.Sampler()}}, stopped
 	}
 	result, err := json.Marshal(output.Result)
 	if err != nil {

@@ -27,6 +27,8 @@ func Run(t *testing.T, backend Backend) {
 		"ListPagesByOwner":             listPages,
 		"UnfinishedAndExpired":         unfinishedAndExpired,
 		"ChunksLiveWhileAJobHasThem":   sharedChunks,
+		"AKeyNamesOneJobOfAnOwner":     idempotencyKeys,
+		"UsageCountsEachChunkOnce":     usage,
 		"PutIsAllOrNothing":            allOrNothing,
 		"OneFailedPutSparesTheOthers":  concurrentPuts,
 	} {
@@ -232,4 +234,37 @@ func concurrentPuts(f fixture) {
 	puts.Wait()
 	unfinished, err := f.reopen().Unfinished(f.Context())
 	f.wantIDs(unfinished, err, want...)
+}
+
+func idempotencyKeys(f fixture) {
+	first, second, other := newJob(1, "ann", jobs.Queued), newJob(2, "ann", jobs.Queued), newJob(3, "bob", jobs.Queued)
+	first.Idempotency.Key, second.Idempotency.Key, other.Idempotency.Key = "k", "k", "k"
+	f.put(first)
+	f.put(first)
+	f.put(other)
+	f.store = f.reopen()
+	if err := f.store.Put(f.Context(), second); !errors.Is(err, jobs.ErrKeyTaken) {
+		f.Errorf("a second job with the key got %v", err)
+	}
+	if job, err := f.store.WithKey(f.Context(), "ann", "k"); err != nil || job.ID != first.ID {
+		f.Errorf("the key names %q, %v", job.ID, err)
+	}
+	f.must(f.store.Delete(f.Context(), first.ID))
+	if _, err := f.store.WithKey(f.Context(), "ann", "k"); !errors.Is(err, jobs.ErrNotFound) {
+		f.Errorf("the key of a deleted job got %v", err)
+	}
+	f.put(second)
+}
+
+func usage(f fixture) {
+	chunks := chunksOfEachSize()
+	f.put(newJob(1, "ann", jobs.Succeeded, chunks...))
+	f.put(newJob(2, "ann", jobs.Succeeded, chunks.Stored()...))
+	f.store = f.reopen()
+	for number, want := range []int64{3_100_010, 3_100_010, 0} {
+		f.must(f.store.Delete(f.Context(), newJob(number, "", "").ID))
+		if got, err := f.store.Usage(f.Context()); got != want || err != nil {
+			f.Errorf("after %d deletions the usage is %d (%v), want %d", number, got, err, want)
+		}
+	}
 }

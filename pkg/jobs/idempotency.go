@@ -1,0 +1,46 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+)
+
+// Idempotency makes a submission safe to repeat.
+type Idempotency struct {
+	// Key is the owner's choice, and names one job for as long as that is kept.
+	Key string `json:"key"`
+	// Digest tells a repetition from a different request with the same key.
+	Digest string `json:"digest"`
+}
+
+// earlier returns the job that the submission repeats, as [Manager.Get] does, or ErrNotFound.
+func (m *Manager) earlier(ctx context.Context, s Submission, wait time.Duration) (Job, error) {
+	if s.Idempotency.Key == "" {
+		return Job{}, ErrNotFound
+	}
+	job, err := m.config.Store.WithKey(ctx, s.Owner, s.Idempotency.Key)
+	switch {
+	case err != nil:
+		return Job{}, err
+	case job.expired():
+		return Job{}, cmp.Or(m.config.Store.Delete(ctx, job.ID), ErrNotFound)
+	case job.Idempotency != s.Idempotency:
+		return Job{}, Faultf(Invalid, "this Idempotency-Key was used for a different request, job %s; use a new key for each new request", job.ID)
+	}
+	return m.Get(ctx, s.Owner, job.ID, wait)
+}
+
+// Submit plans a job, starts it and stores it, unless it repeats an earlier one. It returns the job as
+// soon as that has ended or the wait is over.
+func (m *Manager) Submit(ctx context.Context, submission Submission, wait time.Duration) (Job, error) {
+	if job, err := m.earlier(ctx, submission, wait); !errors.Is(err, ErrNotFound) {
+		return job, err
+	}
+	job, err := m.submit(ctx, submission, wait)
+	if errors.Is(err, ErrKeyTaken) { // by a repetition that overtook this one
+		return m.earlier(ctx, submission, wait)
+	}
+	return job, err
+}

@@ -1,0 +1,116 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+)
+
+const (
+	// mostCrashes is how often the process may die under a job. If the job had company, it is a suspect
+	// from then on; if it was alone, it is failed.
+	mostCrashes = 3
+	// probation is how long a suspect runs before the next one joins it, for each crash that it has seen.
+	probation = 3 * time.Second
+)
+
+// Custody is what finds a job that kills the process.
+type Custody struct {
+	// Claimed is when a process took the job up. An orderly stop clears it.
+	Claimed time.Time `json:"claimed,omitzero"`
+	// Crashes counts the deaths of a process that had claimed the job, and CrashesAlone those at which
+	// it had claimed no other.
+	Crashes      int `json:"crashes,omitempty"`
+	CrashesAlone int `json:"crashes_alone,omitempty"`
+}
+
+func (c Custody) suspect() bool { return c.Crashes >= mostCrashes }
+
+// blame counts a crash against the jobs that are still claimed, and puts the jobs in the order in
+// which suspects are tried. The last to join before a crash goes first. One that crashed alone goes
+// last, so that kills from outside are not all blamed on it.
+func blame(unfinished []Job) {
+	var claimed []*Custody
+	for i := range unfinished {
+		if c := &unfinished[i].Custody; !c.Claimed.IsZero() {
+			c.Crashes++
+			claimed = append(claimed, c)
+		}
+	}
+	if len(claimed) == 1 {
+		claimed[0].CrashesAlone++
+		claimed[0].Claimed = time.Time{}
+	}
+	slices.SortStableFunc(unfinished, func(a, b Job) int {
+		return cmp.Or(b.Claimed.Compare(a.Claimed), cmp.Compare(a.CrashesAlone, b.CrashesAlone))
+	})
+}
+
+// resume runs the jobs that an earlier process left: the suspects one by one, the others at once.
+func (m *Manager) resume(unfinished []Job) error {
+	blame(unfinished)
+	runs := make([]*run, len(unfinished))
+	var writes sync.WaitGroup
+	for i, job := range unfinished {
+		runs[i] = m.newRun(job, m.admission.enter(job.Owner))
+		close(runs[i].accepted)
+		writes.Go(func() { m.claim(runs[i], !job.suspect()) })
+	}
+	writes.Wait()
+
+	var suspects []*run
+	for i, r := range runs {
+		job, turn := unfinished[i], r.accepted
+		if job.suspect() {
+			r.turn = make(chan struct{})
+			suspects, turn = append(suspects, r), r.turn
+		}
+		if err := m.launch(r, func() (Plan, error) { return m.planAgain(r, job, turn) }); err != nil {
+			return err
+		}
+	}
+	m.running.Go(func() {
+		for _, r := range suspects {
+			close(r.turn)
+			select {
+			case <-r.done:
+			case <-time.After(probation * time.Duration(r.snapshot().Crashes)):
+			}
+		}
+	})
+	return nil
+}
+
+func (m *Manager) planAgain(r *run, job Job, turn <-chan struct{}) (Plan, error) {
+	if job.CrashesAlone >= mostCrashes {
+		return Plan{}, Faultf(Internal, "the server died %d times while running only this job, so it was not run again; try a smaller one, and tell the operator", job.CrashesAlone)
+	}
+	select {
+	case <-turn:
+	case <-r.ctx.Done():
+		return Plan{}, r.ctx.Err()
+	}
+	if job.suspect() {
+		m.claim(r, true)
+	}
+	return m.plan(r.ctx, job.Submission, r.ticket)
+}
+
+// claim records whether this process may be running a job. The job goes on even if that fails, as it
+// does on a full disk.
+func (m *Manager) claim(r *run, claimed bool) {
+	job := r.snapshot()
+	job.Claimed = time.Time{}
+	if claimed {
+		job.Claimed = time.Now().UTC()
+	}
+	r.set(job)
+	job.State, job.Started, job.Progress.Done, job.Warnings, job.Chunks = Queued, time.Time{}, 0, nil, job.Chunks.Stored()
+	if err := m.config.Store.Put(context.WithoutCancel(r.ctx), job); err != nil {
+		m.config.Log.Warn("recording who has a job", zap.String("job", job.ID), zap.Error(err))
+	}
+}
