@@ -869,6 +869,7 @@ components:
             line: {type: integer}
             column: {type: integer}
             source: {type: string}
+            too_large: {type: boolean}
     ABS:
       type: object
       description: |

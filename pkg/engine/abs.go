@@ -53,7 +53,7 @@ func (p *Plan) planABS(poll model.Poll) (study, error) {
 	}
 	s := &absStudy{e, p.workers}
 	if s.work() > diagnostics.MaxDraws {
-		return nil, refuse("/abs/participants", "%d participants with %d trials each are over the limit of %d trials", e.Settings.Participants, e.Trials(), diagnostics.MaxDraws)
+		return nil, tooLarge("/abs/participants", "%d participants with %d trials each are over the limit of %d trials", e.Settings.Participants, e.Trials(), diagnostics.MaxDraws)
 	}
 	r.Data = nil
 	if r.ABS, err = json.Marshal(e.Brief()); err != nil {

@@ -189,7 +189,7 @@ func (a Axis) lay(c model.Coordinate, pointer string, most int) (GridAxis, error
 	case !(a.From < a.To) || !finite(a.To-a.From) || points < 2:
 		return GridAxis{}, refuse(pointer, "an axis needs from below to, and at least two points")
 	case points > float64(most):
-		return GridAxis{}, refuse(pointer, "the grid is over the limit of %d points", MaxGridPoints)
+		return GridAxis{}, tooLarge(pointer, "the grid is over the limit of %d points", MaxGridPoints)
 	}
 	values := make([]float64, int(points))
 	for i := range values {

@@ -54,6 +54,10 @@ func (p *Plan) runStudy(ctx context.Context, scheduler Scheduler) (*Output, erro
 	return out, err
 }
 
+func tooLarge(pointer, format string, args ...any) error {
+	return &Error{Pointer: pointer, TooLarge: true, Message: fmt.Sprintf(format, args...)}
+}
+
 // Compute runs one task under a permit. A fault in its inputs becomes an [*Error], and a panic a [*PanicError].
 func Compute[T any](ctx context.Context, scheduler Scheduler, task func(model.Poll) (T, error)) (result T, err error) {
 	err = newCrew(ctx, scheduler).one(func(w *worker) (err error) {

@@ -74,6 +74,9 @@ func (s *Sweep) price(ctx context.Context, scheduler Scheduler) error {
 	}
 	draws, valid := 0.0, false
 	for _, c := range s.costs {
+		if c.fault != nil && c.fault.TooLarge {
+			return c.fault
+		}
 		draws, valid = draws+c.draws*float64(s.replicates), valid || c.fault == nil
 	}
 	if !valid {
@@ -82,7 +85,7 @@ func (s *Sweep) price(ctx context.Context, scheduler Scheduler) error {
 		return &fault
 	}
 	if draws > diagnostics.MaxDraws {
-		return refuse("/sweep", "the %d cells take %.3g draws together, and the limit is %d; use fewer cells, replicates, chains or draws", s.Cells(), draws, diagnostics.MaxDraws)
+		return tooLarge("/sweep", "the %d cells take %.3g draws together, and the limit is %d; use fewer cells, replicates, chains or draws", s.Cells(), draws, diagnostics.MaxDraws)
 	}
 	return nil
 }

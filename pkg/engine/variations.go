@@ -61,8 +61,10 @@ func readVariations(r Request) (*variations, error) {
 	v := &variations{seed: *r.Seed, list: settings.List, count: 1, replicates: *cmp.Or(settings.Replicates, new(1)), size: len(r.Data) + len(r.Sweep)}
 	var err error
 	switch {
-	case v.replicates < 1 || v.replicates > maxCells:
-		err = refuse("/sweep/replicates", "replicates is %d, and must be from 1 to %d", v.replicates, maxCells)
+	case v.replicates < 1:
+		err = refuse("/sweep/replicates", "replicates must be at least 1")
+	case v.replicates > maxCells:
+		err = tooManyCells(float64(v.replicates))
 	case settings.Grid != nil && v.list != nil:
 		err = refuse("/sweep/list", "give a grid or a list, not both")
 	case settings.Grid != nil:
@@ -91,7 +93,7 @@ func readVariations(r Request) (*variations, error) {
 }
 
 func tooManyCells(cells float64) error {
-	return refuse("/sweep", "the sweep has %g cells, and the limit is %d; use fewer values or replicates, or several jobs", cells, maxCells)
+	return tooLarge("/sweep", "the sweep has %g cells, and the limit is %d; use fewer values or replicates, or several jobs", cells, maxCells)
 }
 
 // readGrid keeps the axes in the order in which they were written.

@@ -24,9 +24,9 @@ const (
 // 2024). Zero values mean defaults.
 type ABS struct {
 	StoppingRule string `json:"stopping_rule"`
-	// Stimuli has one for each trial: a number under the fixed rule, and one of two levels under the relative.
-	Stimuli      Labels `json:"stimuli,omitzero"`
-	Participants int    `json:"participants,omitzero"`
+	// Stimuli is a list with one for each trial: a number under the fixed rule, and one of two levels under the relative.
+	Stimuli      json.RawMessage `json:"stimuli,omitzero"`
+	Participants int             `json:"participants,omitzero"`
 
 	// The hypothesis distribution is a normal with SD, or the request's model, or each trial's own among Models.
 	SD     Numbers      `json:"sd,omitzero"`
@@ -63,7 +63,7 @@ type ABS struct {
 
 // Experiment is an ABS that has been checked and compiled. It is safe for concurrent use.
 type Experiment struct {
-	// Settings has every default resolved.
+	// Settings has every default resolved, and no Stimuli.
 	Settings ABS
 
 	seed uint64
@@ -85,11 +85,17 @@ func NewExperiment(poll model.Poll, settings ABS, spec *model.Spec, data json.Ra
 	if err := s.checkValues(); err != nil {
 		return nil, err
 	}
+	if items, list := listItems(s.Stimuli); !list || len(items) == 0 {
+		return nil, refuse("/abs/stimuli", "stimuli is a list with one for each trial, and cannot be empty")
+	}
 	read := e.readLevels
 	if s.StoppingRule == Fixed {
 		read = e.readMagnitudes
 	}
 	err := read()
+	if s.Stimuli = nil; err == nil {
+		err = cmp.Or(e.checkPerTrial("/abs", "sd", s.SD), e.checkPerTrial("/abs", "start_point", s.StartPoint))
+	}
 	switch {
 	case err != nil:
 	case custom:
@@ -139,7 +145,7 @@ func (s *ABS) checkPresence(custom, oneModel bool) error {
 		given, required, applies bool
 		whyNot                   string
 	}{
-		{"stimuli", !s.Stimuli.IsZero(), true, true, ""},
+		{"stimuli", s.Stimuli != nil, true, true, ""},
 		{"lambda", s.Lambda != nil, true, true, ""},
 		{"proposal_variance", s.ProposalVariance != nil, s.ProposalSD == nil, s.ProposalSD == nil, "proposal_sd is given too"},
 		{"n_sample", s.NSample != 0, fixed, fixed, "it belongs to the fixed stopping rule"},
@@ -205,30 +211,23 @@ func (s *ABS) checkValues() error {
 			return err
 		}
 	}
-	return cmp.Or(s.checkPerTrial("/abs", "sd", s.SD), s.checkPerTrial("/abs", "start_point", s.StartPoint))
+	return nil
 }
 
-func (s *ABS) checkPerTrial(parent, name string, n Numbers) error {
-	if trials := len(s.Stimuli.Index); n.List && len(n.Values) != trials {
+func (e *Experiment) checkPerTrial(parent, name string, n Numbers) error {
+	if trials := e.Trials(); n.List && len(n.Values) != trials {
 		return refuse(parent+"/"+name, "%s has %d numbers, but there are %d stimuli; give one number, or one for each trial", name, len(n.Values), trials)
 	}
 	return nil
 }
 
 func (e *Experiment) readMagnitudes() error {
-	stimuli := &e.Settings.Stimuli
-	magnitudes := make([]float64, len(stimuli.Levels))
-	for i, label := range stimuli.Levels {
-		var err error
-		if magnitudes[i], err = strconv.ParseFloat(label, 64); err != nil || !finite.holds(magnitudes[i]) {
-			return refuse("/abs/stimuli/"+strconv.Itoa(slices.Index(stimuli.Index, int32(i))), "under the fixed rule a stimulus is a finite number, not %.40q", label)
-		}
+	var stimuli Numbers
+	if err := stimuli.UnmarshalJSON(e.Settings.Stimuli); err != nil {
+		return sampler.Within("/abs/stimuli", err)
 	}
-	e.stimulus = make([]float64, len(stimuli.Index))
-	for trial, place := range stimuli.Index {
-		e.stimulus[trial] = magnitudes[place]
-	}
-	return nil
+	e.stimulus = stimuli.Values
+	return stimuli.check("/abs", "stimuli", finite)
 }
 
 func (e *Experiment) readLevels() error {
@@ -243,7 +242,11 @@ func (e *Experiment) readLevels() error {
 	if lead >= float64(s.Delta) {
 		return refuse("/abs/delta", "delta is %d, but prior_on_resp and prior_depend can give one response a lead of %v before any sample; raise delta", s.Delta, lead)
 	}
-	shown := slices.Sorted(slices.Values(s.Stimuli.Levels))
+	var stimuli Labels
+	if err := stimuli.UnmarshalJSON(s.Stimuli); err != nil {
+		return sampler.Within("/abs/stimuli", err)
+	}
+	shown := slices.Sorted(slices.Values(stimuli.Levels))
 	if s.Levels.IsZero() {
 		if len(shown) > 2 {
 			return refuse("/abs/stimuli", "the relative rule chooses between two levels, but the stimuli have %d, such as %.40q", len(shown), shown[:3])
@@ -258,9 +261,9 @@ func (e *Experiment) readLevels() error {
 		return refuse("/abs/levels", "levels names two different stimuli: the one below the boundary, then the one above it")
 	}
 	half := *cmp.Or(s.Discrim, new(0.0)) / 2
-	e.stimulus, e.above = make([]float64, len(s.Stimuli.Index)), make([]bool, len(s.Stimuli.Index))
-	for trial, place := range s.Stimuli.Index {
-		switch label := s.Stimuli.Levels[place]; label {
+	e.stimulus, e.above = make([]float64, len(stimuli.Index)), make([]bool, len(stimuli.Index))
+	for trial, place := range stimuli.Index {
+		switch label := stimuli.Levels[place]; label {
 		case s.Levels.Levels[0]:
 			e.stimulus[trial] = -half
 		case s.Levels.Levels[1]:
@@ -278,7 +281,7 @@ func (e *Experiment) Trials() int { return len(e.stimulus) }
 // Brief returns the settings without the lists that have an entry for each trial.
 func (e *Experiment) Brief() ABS {
 	s := e.Settings
-	s.Stimuli, s.Models, s.TrialData = Labels{}, nil, nil
+	s.Models, s.TrialData = nil, nil
 	for _, n := range []*Numbers{&s.SD, &s.StartPoint} {
 		if n.List {
 			*n = Numbers{}

@@ -47,12 +47,13 @@ func wantMean(t testing.TB, what string, values []float64, want estimate) {
 	within(t, what, float64(s.Mean), want.Mean, 4*math.Hypot(float64(s.MCSEMean), want.MCSE))
 }
 
-func coinTosses(n int) (stimuli cognition.Labels) {
+func coinTosses(n int) json.RawMessage {
+	var stimuli cognition.Labels
 	rng := random.New(7, 0, random.Data)
 	for range n {
 		stimuli.Add([]string{"right", "left"}[rng.IntN(2)])
 	}
-	return stimuli
+	return must(json.Marshal(stimuli))
 }
 
 func TestRelativeRuleMatchesSamplr(t *testing.T) {
@@ -182,7 +183,7 @@ func TestABSRefusals(t *testing.T) {
 func BenchmarkRelativeRule(b *testing.B) {
 	for name, spec := range map[string]string{"normal": "", "custom": `{"parameters": [{"name": "x", "prior": "student_t(4, stimulus, 1)"}]}`} {
 		b.Run(name, func(b *testing.B) {
-			stimuli := string(must(json.Marshal(coinTosses(1000))))
+			stimuli := string(coinTosses(1000))
 			subject := must(experiment(b, `"stopping_rule": "relative", "delta": 4, "discrim": 1, "temperatures": 5, "custom_start": 0, "stimuli": `+stimuli, spec)).NewSubject(never)
 			for trial := 0; b.Loop(); trial++ {
 				if trial%1000 == 0 {

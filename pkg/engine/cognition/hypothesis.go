@@ -50,8 +50,9 @@ func (n *normal) draw(rng *random.Rand) (float64, bool) { return n.mean + n.sd*r
 func (n *normal) Err() error                            { return nil }
 
 func (n *normal) logDensities(xs, logDensities []float64) {
+	mean, scale := n.mean, 1/n.sd
 	for i, x := range xs {
-		z := (x - n.mean) / n.sd
+		z := (x - mean) * scale
 		logDensities[i] = -z * z / 2
 	}
 }
@@ -98,7 +99,7 @@ func (e *Experiment) compile(poll model.Poll, spec *model.Spec, data json.RawMes
 			return nil, refuse("/abs/trial_data/"+name, "a model's stimulus comes from stimuli; give this another name")
 		}
 		c.columns[name] = s.TrialData[name]
-		if err := cmp.Or(c.columns[name].check("/abs/trial_data", name, finite), s.checkPerTrial("/abs/trial_data", name, c.columns[name])); err != nil {
+		if err := cmp.Or(c.columns[name].check("/abs/trial_data", name, finite), e.checkPerTrial("/abs/trial_data", name, c.columns[name])); err != nil {
 			return nil, err
 		}
 	}

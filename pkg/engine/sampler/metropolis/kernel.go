@@ -146,9 +146,9 @@ func (k *kernel) evaluate() {
 	}
 }
 
-// swap pairs the rungs at random, and tries to exchange the positions of every pair or of one.
-func (k *kernel) swap() {
-	order, current := k.order, &k.current
+// pair begins the swaps of a sweep. It lists rungs in random pairs: every pair, or one.
+func (k *kernel) pair() []int {
+	order := k.order
 	for i := range order {
 		j := k.rng.IntN(i + 1)
 		order[i] = order[j]
@@ -158,7 +158,13 @@ func (k *kernel) swap() {
 		order = order[:2]
 	}
 	k.ladder.BeginSwaps()
-	for ; len(order) >= 2; order = order[2:] {
+	return order
+}
+
+// swap tries to exchange the positions of each pair.
+func (k *kernel) swap() {
+	current := &k.current
+	for order := k.pair(); len(order) >= 2; order = order[2:] {
 		a, b := min(order[0], order[1]), max(order[0], order[1])
 		if !k.ladder.TrySwap(k.rng, a, b, k.ladder.LogRatio(a, b, current.logDensity[a], current.logDensity[b])) {
 			continue

@@ -75,6 +75,9 @@ func (s Walk) Init(poll model.Poll, target model.Target) (*sampler.Sampler, erro
 		if rungs == 1 && d.alpha == 0 && !w.dense && !w.rounds && !w.reflects {
 			return &plainWalk{k, w.factors[0]}
 		}
+		if dim == 1 && d.alpha == 0 && !w.rounds && !w.reflects {
+			return &lineLadder{k, w.factors}
+		}
 		return k
 	}
 	return result, nil

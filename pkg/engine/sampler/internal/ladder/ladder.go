@@ -63,10 +63,12 @@ func (l *Ladder) TrySwap(rng *random.Rand, colder, hotter int, logRatio float64)
 	l.Swaps = append(l.Swaps, sampler.Swap{Colder: colder, Hotter: hotter, Accepted: accepted})
 	l.tried[colder]++
 	l.tried[hotter]++
+	count := 0 // a form that compiles without a branch
 	if accepted {
-		l.accepted[colder]++
-		l.accepted[hotter]++
+		count = 1
 	}
+	l.accepted[colder] += float64(count)
+	l.accepted[hotter] += float64(count)
 	return accepted
 }
 
