@@ -87,7 +87,7 @@ func readUpload(r *http.Request) (members, error) {
 	all, seen := members{}, map[string]bool{}
 	for {
 		part, err := parts.NextPart()
-		if err == io.EOF { // wrapped, it would mean that the body was cut short
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF means that the body was cut short
 			return all, nil
 		} else if err != nil {
 			return nil, err
