@@ -108,19 +108,22 @@ func (s shape) nanIfNegative(x, y value) value {
 	return s.or(y, s.spread(s.compare(x, less, s.constant(0))))
 }
 
-// logSeries is log(1 + f) = 2 atanh(t) with t = f/(2 + f), arranged as in
-// fdlibm so that t's rounding enters only a correction to f. It overwrites f.
-func (s shape) logSeries(f value, atanhTail []float64) value {
+// logSeries is log(1 + f) = 2 atanh(t) with t = f/(2 + f), arranged as in fdlibm so
+// that t's rounding enters only a correction to f. It overwrites f. A base that is not
+// nil is added, and early, which frees its registers.
+func (s shape) logSeries(base, f value, atanhTail []float64) value {
 	t := s.div(f, s.add(f, s.constant(2)))
 	z := s.mul(t, t)
-	tail := s.polynomial(z, atanhTail)
-	cube := s.mul(t, z)
-	return addProduct(subProduct(f, t, f), cube, tail)
+	sum, cube := subProduct(f, t, f), s.mul(t, z)
+	if base != nil {
+		sum = s.add(sum, base)
+	}
+	return addProduct(sum, cube, s.polynomial(z, atanhTail))
 }
 
 // joinLog is log((1 + f) 2^e).
 func (s shape) joinLog(f, e value) value {
-	return addProduct(s.logSeries(f, atanhNarrow), e, s.constant(math.Ln2))
+	return addProduct(s.logSeries(nil, f, atanhNarrow), e, s.constant(math.Ln2))
 }
 
 func (s shape) log(x value) value {
@@ -143,8 +146,7 @@ func (s shape) decay(x value) value { return s.boundedExp(s.negAbs(x)) }
 
 // log1pExp overwrites decay.
 func (s shape) log1pExp(x, decay value) value {
-	tail := s.logSeries(decay, atanhWide)
-	return s.add(s.max(x, s.constant(0)), tail)
+	return s.logSeries(s.max(x, s.constant(0)), decay, atanhWide)
 }
 
 func (s shape) invLogit(x, decay value) value {
@@ -157,7 +159,7 @@ func (s shape) gap(a, b value) value { return s.keep(s.compare(a, notEqual, b), 
 
 func (s shape) logAddExp(a, b value) value {
 	larger := s.max(a, b)
-	return s.add(larger, s.logSeries(s.decay(s.gap(a, b)), atanhWide))
+	return s.logSeries(larger, s.decay(s.gap(a, b)), atanhWide)
 }
 
 // climb raises an x below 6 to z = x + 6, where asymptotic forms hold. The gamma

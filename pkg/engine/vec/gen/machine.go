@@ -59,7 +59,7 @@ type operation struct {
 
 func lanewise(name string, arity int, f func(s shape, x []value) value) operation {
 	return operation{name: name, arity: arity, emit: func(h handler) {
-		h.elementwise([]int{fieldDst}, func(x []value) []value { return []value{f(h.shape, x)} })
+		h.elementwise([]int{fieldDst}, func(x []value, put func(int, value)) { put(0, f(h.shape, x)) })
 	}}
 }
 
@@ -115,15 +115,15 @@ var operations = []operation{
 	comparison("less", less),
 	comparison("lessEq", lessEqual),
 	comparison("equal", equal),
-	heavy(binary("logAddExp", shape.logAddExp)),
+	binary("logAddExp", shape.logAddExp),
 
 	lanewise("mulAdd", 3, func(s shape, x []value) value { return addProduct(s.clone(x[2]), x[0], x[1]) }),
 	lanewise("mulZeroAdd", 3, func(s shape, x []value) value { return s.add(s.mulZero(x[0], x[1]), x[2]) }),
 	lanewise("select", 3, func(s shape, x []value) value {
 		return s.choose(s.compare(x[0], notEqual, s.constant(0)), x[1], x[2])
 	}),
-	{name: "logistic", arity: 1, emit: handler.logistic, heavy: true},
-	{name: "logAddExpShares", arity: 2, emit: handler.logAddExpShares, heavy: true},
+	{name: "logistic", arity: 1, emit: handler.logistic},
+	{name: "logAddExpShares", arity: 2, emit: handler.logAddExpShares},
 
 	{name: "sum", arity: 1, emit: handler.sum, wideOnly: true},
 	{name: "dot", arity: 2, emit: handler.sum, wideOnly: true},
@@ -157,10 +157,11 @@ func machine() {
 				continue
 			}
 			h := handler{shape: class.shape, arity: op.arity, loops: class.shape.total() == 8}
-			if op.heavy {
-				h.shape = h.times(1)
-			}
 			for h.single = range 1 << op.arity {
+				// Two broadcast operands, which are rare, take registers that interleaving needs.
+				if h.shape = class.shape; op.heavy || h.single == 1<<op.arity-1 && op.arity == 2 {
+					h.shape = h.times(1)
+				}
 				start(fmt.Sprint(op.name, class.name, h.single), i, j, h.single)
 				op.emit(h)
 				next()
@@ -260,16 +261,16 @@ func (h handler) operands() func(s shape, i reg.Register) []value {
 	}
 }
 
-// elementwise stores the results of f at the given fields, of which the first is forwarded.
-func (h handler) elementwise(outputs []int, f func(x []value) []value) {
+// elementwise runs f, which puts a result for each of the given fields. The first is
+// forwarded, so it must be put last.
+func (h handler) elementwise(outputs []int, f func(x []value, put func(output int, v value))) {
 	if !h.loops {
-		results := f(h.first())
-		for k, v := range results {
+		f(h.first(), func(k int, v value) {
 			h.store(cellAt(outputs[k]), v)
-		}
-		if h.shape == scalar {
-			asm.VMOVAPD(results[0][0], forwarded)
-		}
+			if k == 0 && h.shape == scalar {
+				asm.VMOVAPD(v[0], forwarded)
+			}
+		})
 		return
 	}
 	load := h.operands()
@@ -279,9 +280,7 @@ func (h handler) elementwise(outputs []int, f func(x []value) []value) {
 	}
 	c := newCursor(laneCount())
 	c.atLeastOnce(h.total(), func() {
-		for k, v := range f(load(h.shape, c.i)) {
-			h.store(cell(pointers[k], c.i), v)
-		}
+		f(load(h.shape, c.i), func(k int, v value) { h.store(cell(pointers[k], c.i), v) })
 	})
 }
 
@@ -296,27 +295,28 @@ func (c cursor) atLeastOnce(step int, body func()) {
 }
 
 func (h handler) logistic() {
-	h.elementwise([]int{fieldDst, fieldB}, func(x []value) []value {
+	h.elementwise([]int{fieldDst, fieldB}, func(x []value, put func(int, value)) {
 		decay := h.decay(x[0])
-		probability := h.invLogit(x[0], decay)
-		return []value{h.log1pExp(x[0], decay), probability}
+		put(1, h.invLogit(x[0], decay))
+		put(0, h.log1pExp(x[0], decay))
 	})
 }
 
 func (h handler) logAddExpShares() {
-	h.elementwise([]int{fieldDst, fieldC, fieldD}, func(x []value) []value {
+	h.elementwise([]int{fieldDst, fieldC, fieldD}, func(x []value, put func(int, value)) {
 		larger, gap := h.max(x[0], x[1]), h.gap(x[0], x[1])
 		decay := h.decay(gap)
 		major := h.div(h.constant(1), h.add(decay, h.constant(1)))
 		minor, behind := h.mul(decay, major), h.compare(gap, less, h.constant(0))
-		first, second := h.choose(behind, minor, major), h.choose(behind, major, minor)
-		return []value{h.add(larger, h.logSeries(decay, atanhWide)), first, second}
+		put(1, h.choose(behind, minor, major))
+		put(2, h.choose(behind, major, minor))
+		put(0, h.logSeries(larger, decay, atanhWide))
 	})
 }
 
 func (h handler) copy() {
 	if h.shape == scalar {
-		h.elementwise([]int{fieldDst}, func(x []value) []value { return x })
+		h.elementwise([]int{fieldDst}, func(x []value, put func(int, value)) { put(0, x[0]) })
 		return
 	}
 	shapes := []shape{ymm, pair, scalar}

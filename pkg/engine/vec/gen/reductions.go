@@ -126,12 +126,24 @@ func (h handler) sumLogistic() {
 }
 
 func (h handler) within() {
+	fail := func() { scalar.store(cellAt(fieldDst), scalar.constant(1)) }
+	if h.shape == scalar {
+		x, outside := h.first()[0], newLabel()
+		asm.VUCOMISD(cellAt(fieldB), x[0]) // NaN counts as below
+		asm.JCS(outside)
+		asm.VUCOMISD(x[0], h.load(cellAt(fieldC))[0])
+		asm.JCS(outside)
+		next()
+		place(outside)
+		fail()
+		return
+	}
 	s := h.times(1)
 	low, high := s.broadcast(cellAt(fieldB)), s.broadcast(cellAt(fieldC))
 	outside := h.fold(low, 2, asm.VORPD, func(s shape, x []value) value {
 		return s.or(s.spread(s.compare(s.share(low), notLessEqual, x[0])), s.spread(s.compare(x[0], notLessEqual, s.share(high))))
 	})
-	s.ifAnySign(outside, func() { scalar.store(cellAt(fieldDst), scalar.constant(1)) })
+	s.ifAnySign(outside, fail)
 }
 
 // indexed returns a cursor over the lanes, and what loads the index of a lane ahead of it.
