@@ -22,7 +22,7 @@ func init() {
 		h.gives = hiddenProbabilities
 		out := e.Arena.New(value.Matrix, h.steps, h.states)
 		e.Apply(h, out.Data, densities, a[1].Data, a[2].Data)
-		return e.transpose(e.each(out, (*graph.Builder).Detach)) // as in Stan
+		return e.transpose(e.each(out, (*graph.Builder).Detach)) // Stan allows it only data
 	})
 	g.def("hmm_latent_rng", model+" => array[] int", func(e *Env, a []value.Value) value.Value {
 		h, densities := e.hiddenMarkov(a)
