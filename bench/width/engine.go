@@ -187,6 +187,7 @@ func (c *command) memory() error {
 	} {
 		body := encode(s.request)
 		runtime.GC()
+		runtime.GC() // pools keep their contents through one collection
 		before, peak, done := heap(), 0.0, make(chan error)
 		go func() {
 			job, err := c.service.Run(body)

@@ -7,7 +7,7 @@ import (
 	"io"
 	"mime"
 	"net/http"
-	"strings"
+	"regexp"
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -72,11 +72,22 @@ func notJSON(what string, text []byte, cause *jsontext.SyntacticError) error {
 	at := syntax.Pos{Source: &syntax.Source{Text: string(text)}, Offset: min(int(cause.ByteOffset), len(text))}
 	fault := jobs.Faultf(malformed, "%s is not valid JSON at line %d, column %d: %v", what, at.Line(), at.Column(), cause.Err)
 	fault.Location = jobs.Location{Line: at.Line(), Column: at.Column(), Source: at.LineText()}
-	if errors.Is(cause, jsontext.ErrDuplicateName) {
+	if atBareNonFinite(text, cause) {
+		fault.Message += `; put a non-finite number in quotes, as "NaN" or "-Infinity"`
+	} else if errors.Is(cause, jsontext.ErrDuplicateName) {
 		fault.Code, fault.Pointer = jobs.Invalid, string(cause.JSONPointer)
 		fault.Message = what + " gives this field more than once; keep one"
 	}
 	return fault
+}
+
+var nonFinite = regexp.MustCompile(`^(?i)[-+]?(nan|inf)`)
+
+// atBareNonFinite reports whether a fault within the text is at a word such as NaN or -Infinity.
+func atBareNonFinite(text []byte, fault *jsontext.SyntacticError) bool {
+	// The decoder may have taken the word's first letter for that of null.
+	start := bytes.LastIndexAny(text[:min(int(fault.ByteOffset), len(text))], "[,: \t\r\n") + 1
+	return fault.JSONPointer != "" && nonFinite.Match(text[start:])
 }
 
 func readUpload(r *http.Request) (members, error) {
@@ -124,13 +135,16 @@ func readPart(name string, part io.Reader) (members, error) {
 		model, err := json.Marshal(map[string]string{"stan": string(program)})
 		return members{"model": model}, err
 	case "data":
-		// The engine's reader judges the rest, since Stan's data files may hold a bare NaN.
 		data, err := readText(part)
-		if data = bytes.TrimSpace(data); err == nil && !bytes.HasPrefix(data, []byte("{")) {
-			first, _, _ := strings.Cut(string(data[:min(len(data), 40)]), "\n")
-			return nil, jobs.Faultf(malformed, `the data part must be a JSON object, such as {"N": 2, "y": [1, 0]}, but starts with %q`, first).At("/data")
+		if err != nil {
+			return nil, err
 		}
-		return members{"data": data}, err
+		// Stan's data files may hold a bare NaN. From there on, the engine's reader is the judge.
+		fault, ok := errors.AsType[*jsontext.SyntacticError](jsontext.NewDecoder(bytes.NewBuffer(data)).SkipValue())
+		if len(bytes.TrimSpace(data)) == 0 || ok && !atBareNonFinite(data, fault) {
+			return nil, notJSON("the data part", data, fault)
+		}
+		return members{"data": bytes.TrimSpace(data)}, nil
 	}
 	return nil, unknown("part", name, []string{"request", "model", "data"})
 }

@@ -26,6 +26,7 @@ func TestBadRequestsAreExplained(t *testing.T) {
 	}{
 		{"{\"model\": {},\n \"draws\" 5}", 400, "", "not valid JSON", 2, 10},
 		{normal("") + "{}", 400, "", "not valid JSON", 1, 74},
+		{`{"data": {"y": [-Infinity]}}`, 400, "", "in quotes", 1, 18},
 		{"", 400, "", "empty", 0, 0},
 		{strings.Repeat("[", 100000), 422, "", "JSON object", 0, 0},
 		{`{"data": ` + strings.Repeat("[", 100000), 400, "", "depth", 1, 10009},
@@ -96,7 +97,7 @@ func TestUpload(t *testing.T) {
 	for _, parts := range [][]string{
 		{"model", coin, "data", coinData, "request", request},
 		{"request", "\ufeff" + request, "data", utf16, "model", "\ufeff// caf\xe9\r\n" + strings.ReplaceAll(coin, "\n", "\r\n")},
-		{"request", stan(coin, `, "seed": 1, "draws": 20`), "data", coinData},
+		{"request", stan(coin, `, "seed": 1, "draws": 20`), "data", strings.Replace(coinData, "{", `{"unused": [NaN, nan, -Inf], `, 1)},
 	} {
 		if uploader, body := c.upload(parts...); !reflect.DeepEqual(uploader.run(body).Draws, want) {
 			t.Errorf("the parts %q give other draws than JSON does", parts)
@@ -108,6 +109,9 @@ func TestUpload(t *testing.T) {
 		words  string
 	}{
 		{[]string{"data", coinData}, 422, "model"},
+		{[]string{"model", coin, "data", "{\"N\": 1,\n\"y\": [1,]}"}, 400, "the data part is not valid JSON at line 2"},
+		{[]string{"model", coin, "data", " "}, 400, "the data part is empty"},
+		{[]string{"model", coin, "data", "[1]"}, 422, "must be an object"},
 		{[]string{"modle", coin}, 422, `did you mean "model"`},
 		{[]string{"model", coin, "model", coin}, 422, "more than one"},
 		{[]string{"model", coin, "request", normal("")}, 422, "both"},
