@@ -18,9 +18,9 @@ var base []byte
 
 // Document is a server's description of itself.
 type Document struct {
-	// YAML is the text that is served, and Spec is what that text says.
-	YAML []byte
-	Spec *openapi3.T
+	// YAML and JSON are the texts that are served, and Spec is what they say.
+	YAML, JSON []byte
+	Spec       *openapi3.T
 }
 
 // Assemble returns the description of a server that has these samplers, each with the JSON schema of
@@ -55,6 +55,9 @@ func Assemble(samplers map[string]json.RawMessage) (Document, error) {
 
 	var document Document
 	if document.YAML, err = yaml.Dump(&root, yaml.WithLineWidth(-1)); err != nil {
+		return Document{}, err
+	}
+	if document.JSON, err = json.Marshal(inOrder{root.Content[0]}); err != nil {
 		return Document{}, err
 	}
 	if document.Spec, err = openapi3.NewLoader().LoadFromData(document.YAML); err != nil {

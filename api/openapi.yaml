@@ -113,6 +113,11 @@ paths:
     get:
       operationId: streamEvents
       summary: Follow a job's progress
+      parameters:
+        - name: include
+          in: query
+          description: Adds `preview` to each `progress` event, once the job has draws.
+          schema: {type: string, enum: [preview]}
       responses:
         "200":
           description: |
@@ -471,6 +476,18 @@ paths:
             application/yaml:
               schema: {type: object}
         default: {$ref: "#/components/responses/Problem"}
+  /openapi.json:
+    get:
+      operationId: getSchemaJSON
+      summary: Get the same description as JSON
+      security: []
+      responses:
+        "200":
+          description: The OpenAPI document.
+          content:
+            application/json:
+              schema: {type: object}
+        default: {$ref: "#/components/responses/Problem"}
 components:
   securitySchemes:
     token:
@@ -701,6 +718,22 @@ components:
           nullable: true
           allOf: [$ref: "#/components/schemas/Problem"]
         draws: {$ref: "#/components/schemas/Draws"}
+        preview: {$ref: "#/components/schemas/Preview"}
+    Preview:
+      type: object
+      description: The draws so far of a running job's first 6 variables and 8 chains, thinned to at most 400 each.
+      required: [first, thin, traces]
+      properties:
+        first: {type: integer, description: The number of each chain's first value. It is 1 unless the job continues another.}
+        thin: {type: integer, description: The draws from one value to the next.}
+        traces:
+          type: array
+          items:
+            type: object
+            required: [variable, chains]
+            properties:
+              variable: {type: string}
+              chains: {type: array, items: {$ref: "#/components/schemas/Statistics"}}
     Result:
       type: object
       description: Present once a job has ended, also if it was stopped after some draws.

@@ -26,6 +26,7 @@ type crew struct {
 	ctx       context.Context
 	scheduler Scheduler
 	workers   []worker
+	monitor   *Monitor
 
 	done  atomic.Int64
 	total int64
@@ -44,7 +45,7 @@ type worker struct {
 }
 
 func newCrew(ctx context.Context, scheduler Scheduler) *crew {
-	c := &crew{ctx: ctx, scheduler: scheduler, workers: make([]worker, max(1, scheduler.Workers()))}
+	c := &crew{ctx: ctx, scheduler: scheduler, workers: make([]worker, max(1, scheduler.Workers())), monitor: new(Monitor)}
 	for slot := range c.workers {
 		c.workers[slot] = worker{slot: slot, crew: c}
 	}

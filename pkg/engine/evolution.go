@@ -258,6 +258,7 @@ func (r *populationRun) keep(w *worker, index, draws int, withStart bool) error 
 				return err
 			}
 			saved[i].watch(origins[i], points)
+			w.crew.monitor.publish(first+i, &kept[i])
 			r.acceptance[first+i] = acceptance[i]
 		}
 		return nil

@@ -263,6 +263,7 @@ func (r *chainRunner) keep(chain *sampler.Chain, index int, notes *chainNotes, d
 			return err
 		}
 		notes.watch(r.origin, points)
+		r.worker.crew.monitor.publish(index, to)
 		perDraw.length, totals = to.length, chain.Totals
 		return nil
 	})

@@ -26,12 +26,18 @@ func Run(ctx context.Context, request Request) (*Output, error) {
 // Run samples. If ctx ends first, it returns both the context's error and the draws so far, with
 // their summary if that is quick to compute. A panic in a task becomes a [*PanicError].
 func (p *Plan) Run(ctx context.Context, scheduler Scheduler) (*Output, error) {
+	return p.RunMonitored(ctx, scheduler, new(Monitor))
+}
+
+// RunMonitored is [Plan.Run], and shows the draws to a monitor as they come. A study has none to show.
+func (p *Plan) RunMonitored(ctx context.Context, scheduler Scheduler, monitor *Monitor) (*Output, error) {
 	if p.study != nil {
 		return p.runStudy(ctx, scheduler)
 	}
 	began := time.Now()
 	c := newCrew(ctx, scheduler)
-	c.total = p.Transitions()
+	c.total, c.monitor = p.Transitions(), monitor
+	monitor.begin(p.kept.names, p.request.Chains, p.request.Draws-p.newDraws())
 	out := &Output{Draws: map[Kind]Draws{}, Added: map[Kind]Draws{}}
 	maps.Copy(out.Draws, p.earlier)
 

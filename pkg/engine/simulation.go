@@ -33,6 +33,9 @@ func (m simulation) sample(c *crew, state *savedState, draws int) (*segment, err
 			*notes = state.chains[chain].chainNotes
 		}
 		to := s.tables[KindDraws].open(chain, draws)
-		return pacer(w).loop(draws, 1, &w.sampling, func(steps int) error { return recorder(w).recordDraws(to, nil, steps, notes) })
+		return pacer(w).loop(draws, 1, &w.sampling, func(steps int) error {
+			defer c.monitor.publish(chain, to)
+			return recorder(w).recordDraws(to, nil, steps, notes)
+		})
 	})
 }

@@ -18,6 +18,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/chainmill/chainmill/api"
+	"github.com/chainmill/chainmill/pkg/handlers/workbench"
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
@@ -91,6 +92,7 @@ func New(config Config) (http.Handler, error) {
 		"getHealth":          getHealth,
 		"getReadiness":       s.getReadiness,
 		"getSchema":          s.getSchema,
+		"getSchemaJSON":      s.getSchemaJSON,
 		"getMetrics":         func(c *call) error { metrics.ServeHTTP(c, c.request); return nil },
 	}
 	durations := promauto.With(s.Metrics).NewHistogramVec(prometheus.HistogramOpts{
@@ -105,6 +107,9 @@ func New(config Config) (http.Handler, error) {
 			timed := durations.MustCurryWith(prometheus.Labels{"operation": operation.OperationID})
 			router.Method(method, path, promhttp.InstrumentHandlerDuration(timed, s.serve(operation, handlers[operation.OperationID])))
 		}
+	}
+	for path, file := range workbench.Files() {
+		router.Method(http.MethodGet, path, file)
 	}
 	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
 		s.refuse(w, r, jobs.Faultf(jobs.NotFound, "there is no such route; /openapi.yaml lists them"))
@@ -159,5 +164,10 @@ func (s *service) getReadiness(c *call) error {
 
 func (s *service) getSchema(c *call) error {
 	send(c, http.StatusOK, "application/yaml", s.document.YAML)
+	return nil
+}
+
+func (s *service) getSchemaJSON(c *call) error {
+	send(c, http.StatusOK, "application/json", s.document.JSON)
 	return nil
 }

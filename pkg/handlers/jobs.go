@@ -28,6 +28,7 @@ type jobView struct {
 	Result   json.RawMessage `json:"result,omitempty"`
 	Warnings []jobs.Warning  `json:"warnings"`
 	Error    *problem        `json:"error"`
+	Preview  json.RawMessage `json:"preview,omitempty"`
 }
 
 // outline leaves out the request and the result.
@@ -228,7 +229,13 @@ func (s *service) streamEvents(c *call) error {
 			return nil
 		}
 		if job.State != sent.State || job.Progress != sent.Progress || time.Since(sentAt) > keepAlive {
-			if sent, sentAt = job, time.Now(); event("progress", outline(job)) != nil {
+			view := outline(job)
+			if c.query["include"] == "preview" {
+				if view.Preview, err = s.Jobs.Preview(c.ctx, c.owner, job.ID); err != nil {
+					return nil
+				}
+			}
+			if sent, sentAt = job, time.Now(); event("progress", view) != nil {
 				return nil
 			}
 		}

@@ -98,6 +98,9 @@ type Plan struct {
 	// Run computes, only while it holds permits. When ctx ends it should return what it has so far,
 	// along with the context's error.
 	Run func(ctx context.Context, workers *Workers) (Outcome, error)
+	// Preview, if set, returns a small JSON view of the work so far, or nil while there is none. It
+	// is called from other goroutines while Run runs.
+	Preview func() ([]byte, error)
 }
 
 // Outcome is what a job produced.

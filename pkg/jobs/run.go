@@ -23,8 +23,9 @@ type run struct {
 	// turn is closed when a suspect may start, and stalled when the result first finds no room.
 	turn, stalled, done chan struct{}
 
-	mu  sync.Mutex
-	job Job
+	mu      sync.Mutex
+	job     Job
+	preview func() ([]byte, error)
 }
 
 func (m *Manager) newRun(job Job, t *ticket) *run {
@@ -104,6 +105,8 @@ func (m *Manager) execute(r *run, makePlan func() (Plan, error)) (Outcome, error
 	if err := m.admission.reserve(r.ctx, r.ticket, plan.Memory); err != nil {
 		return Outcome{}, err
 	}
+	r.offer(plan.Preview)
+	defer r.offer(nil)
 	job := r.snapshot()
 	job.State, job.Started = Running, time.Now().UTC()
 	r.set(job)

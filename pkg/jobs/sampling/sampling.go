@@ -144,13 +144,20 @@ func (k Kind) Plan(ctx context.Context, inputs jobs.Chunks, workers *jobs.Worker
 		return AsFault(use(continued))
 	}
 
+	monitor := new(engine.Monitor)
 	plan := jobs.Plan{Run: func(ctx context.Context, workers *jobs.Workers) (outcome jobs.Outcome, err error) {
 		err = withPlan(ctx, func(p *engine.Plan) (err error) {
-			outcome, err = run(ctx, p, workers)
+			outcome, err = run(ctx, p, workers, monitor)
 			return err
 		})
 		return outcome, err
 	}}
+	plan.Preview = func() ([]byte, error) {
+		if preview := monitor.Preview(); preview != nil {
+			return json.Marshal(preview)
+		}
+		return nil, nil
+	}
 	err = withPlan(ctx, func(p *engine.Plan) (err error) {
 		shown.Request.Request, shown.Continues = p.Request(), more.Job
 		plan.Memory, plan.Work = p.Memory(), p.Transitions()
@@ -169,8 +176,8 @@ func (k Kind) decode(ctx context.Context, chunks jobs.Chunks, role string, into 
 	return json.Unmarshal(content, into)
 }
 
-func run(ctx context.Context, plan *engine.Plan, workers *jobs.Workers) (jobs.Outcome, error) {
-	output, stopped := plan.Run(ctx, Scheduler(workers))
+func run(ctx context.Context, plan *engine.Plan, workers *jobs.Workers, monitor *engine.Monitor) (jobs.Outcome, error) {
+	output, stopped := plan.RunMonitored(ctx, Scheduler(workers), monitor)
 	if output == nil {
 		return jobs.Outcome{Tally: jobs.Tally{Sampler: plan.Sampler()}}, stopped
 	}

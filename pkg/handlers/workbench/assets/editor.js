@@ -1,0 +1,45 @@
+// A text area with line numbers, which marks an error at its line. Tab leaves it, as it does any field.
+
+import { button, el, fill, notice } from "./dom.js";
+
+export function editor({ label, pointer, rows, placeholder }) {
+  const area = el("textarea", { "aria-label": label, wrap: "off", spellcheck: "false", autocapitalize: "off", placeholder, oninput: edited });
+  const gutter = el("div", { class: "gutter", "aria-hidden": "true" });
+  const marker = el("div", { class: "marker", hidden: true });
+  const frame = el("div", { class: "frame" }, el("div", { class: "sheet" }, marker, gutter, area));
+  const message = el("div", { role: "alert" });
+  const element = el("div", { class: "editor", "data-pointer": pointer, onproblem: ({ detail }) => mark(detail) }, frame, message);
+
+  function edited() {
+    const lines = area.value.split("\n").length;
+    area.rows = Math.max(rows, lines + 1);
+    gutter.textContent = Array.from({ length: lines }, (_, i) => i + 1).join("\n");
+    mark(null);
+  }
+
+  function moveTo({ line, column = 1 }) {
+    const offset = area.value.split("\n", line - 1).reduce((sum, text) => sum + text.length + 1, column - 1);
+    area.focus();
+    area.setSelectionRange(offset, offset + area.value.slice(offset).match(/^(\w+|.?)/)[0].length);
+  }
+
+  function mark(problem) {
+    area.ariaInvalid = problem ? "true" : null;
+    marker.hidden = !problem?.line;
+    fill(message, problem && notice("bad", !!problem.line && button(`Line ${problem.line}`, () => moveTo(problem), { class: "link" }), " ", problem.message));
+    if (!problem?.line) return;
+    marker.textContent = problem.line;
+    marker.style.setProperty("--line", problem.line);
+    if (document.activeElement !== area) frame.scrollTop = marker.offsetTop - frame.clientHeight / 2;
+  }
+
+  edited();
+  return {
+    element,
+    read: () => area.value,
+    write(text = "") {
+      area.value = text;
+      edited();
+    },
+  };
+}

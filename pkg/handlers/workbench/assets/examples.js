@@ -1,0 +1,100 @@
+// The examples of the menu: each a request, and the text of its data.
+
+const twoModes = {
+  mixture: [
+    { weight: 0.5, distribution: "normal", params: { mean: -2, sd: 0.25 } },
+    { weight: 0.5, distribution: "normal", params: { mean: 2, sd: 0.25 } },
+  ],
+};
+
+export const examples = [
+  {
+    request: {
+      label: "Eight schools",
+      model: {
+        stan: `// Coaching effects (Rubin 1981)
+data {
+  int<lower=1> J;
+  vector[J] y;
+  vector<lower=0>[J] se;
+}
+parameters {
+  real mu;
+  real<lower=0> tau;
+  vector[J] z;
+}
+model {
+  mu ~ normal(0, 5);
+  tau ~ normal(0, 5);
+  z ~ std_normal();
+  y ~ normal(mu + tau * z, se);
+}`,
+      },
+      sampler: { name: "nuts", target_acceptance: 0.95 },
+    },
+    text: `{"J": 8,
+ "y": [28, 8, -3, 7, -1, 1, 18, 12],
+ "se": [15, 10, 16, 11, 9, 11, 10, 18]}`,
+  },
+  {
+    request: {
+      label: "A coin's bias",
+      model: { parameters: [{ name: "theta", prior: "beta(1, 1)" }], likelihood: "k ~ binomial(N, theta)" },
+      derived: { favours_heads: "theta > 0.5" },
+    },
+    text: '{"N": 20, "k": 14}',
+  },
+  {
+    request: {
+      label: "A random walk and its proposals",
+      model: { distribution: "gamma", params: { shape: 3, rate: 1 } },
+      sampler: { name: "mh", proposal_variance: 10 },
+      draws: 5000,
+      keep: { proposals: true },
+    },
+  },
+  {
+    request: {
+      label: "Two modes: a walk misses one",
+      model: twoModes,
+      sampler: { name: "mh", proposal_variance: 0.1 },
+      start: { x: -2 },
+      draws: 5000,
+    },
+  },
+  {
+    request: {
+      label: "Two modes: tempering finds both",
+      model: twoModes,
+      sampler: { name: "mc3", proposal_variance: 0.5 },
+      start: { x: -2 },
+      draws: 5000,
+    },
+  },
+  {
+    request: {
+      label: "A funnel that diverges",
+      model: {
+        stan: `// Neal's funnel: no step size suits both ends.
+parameters {
+  real v;
+  real x;
+}
+model {
+  v ~ normal(0, 3);
+  x ~ normal(0, exp(v / 2));
+}`,
+      },
+    },
+  },
+  {
+    request: {
+      label: "A slow walk to watch",
+      model: { parameters: [{ name: "x" }, { name: "y" }], log_density: "-0.5 * x^2 - 2 * (y - x^2)^2" },
+      sampler: { name: "mh", proposal_sd: 0.002 },
+      warmup: 0,
+      draws: 2000,
+      thin: 20000,
+    },
+  },
+];

@@ -1,0 +1,31 @@
+// The server's plots of a job that has ended.
+
+import { call, download, jobPath } from "./api.js";
+import { button, el, fill, labelled, latest, reporting, tabs } from "./dom.js";
+import { choices } from "./schema.js";
+
+/** Makes a viewer that lasts until the signal aborts. */
+export function plots(job, signal) {
+  const kinds = choices("/v1/jobs/{id}/plots/{kind}.svg", "kind").filter((kind) => kind !== "proposals" || job.request.keep?.proposals);
+  const kind = tabs("Kind of plot", kinds.map((name) => [name, name[0].toUpperCase() + name.slice(1)]), show);
+  const variables = el("input", { name: "variables", placeholder: "the first few", autocapitalize: "off", onchange: show });
+  const place = el("div", { class: "plot" });
+  const path = (format) => `${jobPath(job.id)}/plots/${kind.value}.${format}?${new URLSearchParams(variables.value.trim() ? { variables: variables.value } : {})}`;
+
+  const next = latest();
+  async function show() {
+    const wanted = AbortSignal.any([signal, next()]);
+    place.ariaBusy = true;
+    await reporting(place, async () => {
+      // As an image, an SVG can run nothing.
+      const src = URL.createObjectURL(await (await call(path("svg"), { signal: wanted })).blob());
+      signal.addEventListener("abort", () => URL.revokeObjectURL(src));
+      fill(place, el("img", { src, alt: `${kind.value} plot` }));
+    });
+    if (!wanted.aborted) place.ariaBusy = false;
+  }
+
+  show();
+  const save = (format) => button(`Save ${format.toUpperCase()}`, () => reporting(place, () => download(path(format), `${job.id}-${kind.value}.${format}`)));
+  return [kind.element, place, el("div", { class: "row" }, labelled("Variables, with commas between", variables), save("svg"), save("png"))];
+}

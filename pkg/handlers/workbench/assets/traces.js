@@ -1,0 +1,55 @@
+// Live traces, drawn from the previews of a running job.
+
+import { el, fill } from "./dom.js";
+import uPlot from "./vendor/uPlot.esm.js";
+
+// Okabe and Ito's colours, which stay apart for colour-blind readers.
+const colours = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000", "#999999"];
+const height = 150;
+
+function chart(place, chains) {
+  const axis = { stroke: "#55606e", grid: { stroke: "#edf0f3", width: 1 }, ticks: { show: false } };
+  return new uPlot({
+    width: place.clientWidth,
+    height,
+    legend: { show: false },
+    cursor: { show: false },
+    scales: { x: { time: false } },
+    axes: [{ ...axis, size: 26, space: 80 }, { ...axis, size: 56 }],
+    series: [{}, ...chains.map((_, i) => ({ stroke: colours[i], width: 1, points: { show: false } }))],
+  }, [], place);
+}
+
+/** Makes charts that last until the signal aborts. */
+export function liveTraces(signal) {
+  const element = el("div", { class: "traces" }, el("p", { class: "hint" }, "Traces appear with the first draws, after warm-up."));
+  let charts;
+  const resized = new ResizeObserver(() => charts?.forEach((c) => c.setSize({ width: element.clientWidth, height })));
+  resized.observe(element);
+  signal.addEventListener("abort", () => {
+    resized.disconnect();
+    charts?.forEach((c) => c.destroy());
+  });
+
+  function lay(traces) {
+    const places = traces.map(({ variable }) => el("div", { role: "img", "aria-label": `Trace of ${variable}` }));
+    const key = traces[0].chains.map((_, i) => {
+      const entry = el("span", {}, `chain ${i + 1}`);
+      entry.style.setProperty("--colour", colours[i]);
+      return entry;
+    });
+    fill(element, el("p", { class: "key hint" }, key), traces.map(({ variable }, i) => el("figure", {}, el("figcaption", {}, variable), places[i])));
+    return traces.map(({ chains }, i) => chart(places[i], chains));
+  }
+
+  return {
+    element,
+    update({ first, thin, traces }) {
+      charts ??= lay(traces);
+      traces.forEach(({ chains }, i) => {
+        const draws = Array.from({ length: Math.max(...chains.map(({ length }) => length)) }, (_, n) => first + n * thin);
+        charts[i].setData([draws, ...chains.map((values) => draws.map((_, n) => (typeof values[n] === "number" ? values[n] : null)))]);
+      });
+    },
+  };
+}
