@@ -70,6 +70,19 @@ func (g group) ofMatrix(names, signatures string, f func(e *Env, m value.Value) 
 	g.def(names, signatures, func(e *Env, a []value.Value) value.Value { return f(e, a[0]) })
 }
 
+// part is the function that gives one part of a tuple, and its type.
+type part struct{ name, result string }
+
+// factors registers a function that takes a matrix apart into a tuple, and one function for each part.
+func (g group) factors(name string, f func(e *Env, m value.Value) value.Value, parts ...part) {
+	results := ""
+	for i, p := range parts {
+		g.ofMatrix(p.name, "(matrix) => "+p.result, func(e *Env, m value.Value) value.Value { return f(e, m).Parts[i] })
+		results += ", " + p.result
+	}
+	g.ofMatrix(name, "(matrix) => tuple("+results[2:]+")", f)
+}
+
 // symmetric gives the symmetric matrix whose lower triangle is f(row, column).
 func (e *Env) symmetric(n int, f func(i, j int) graph.Real) value.Value {
 	out := e.Arena.New(value.Matrix, n, n)

@@ -33,19 +33,6 @@ func init() {
 		})
 }
 
-// part is the function that gives one part of a tuple, and its type.
-type part struct{ name, result string }
-
-// factors registers a function that takes a matrix apart into a tuple, and one function for each part.
-func (g group) factors(name string, f func(e *Env, m value.Value) value.Value, parts ...part) {
-	results := ""
-	for i, p := range parts {
-		g.ofMatrix(p.name, "(matrix) => "+p.result, func(e *Env, m value.Value) value.Value { return f(e, m).Parts[i] })
-		results += ", " + p.result
-	}
-	g.ofMatrix(name, "(matrix) => tuple("+results[2:]+")", f)
-}
-
 // compress gives the non-zero elements of m, their columns, and where each row starts among them.
 func (e *Env) compress(m value.Value) value.Value {
 	weights, columns := e.Arena.Reals(len(m.Data))[:0], e.Arena.Reals(len(m.Data))[:0]
