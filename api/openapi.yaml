@@ -8,6 +8,7 @@ info:
 
     A body is read as JSON whatever its `Content-Type`, unless that is `multipart/form-data`. An
     unknown field or query parameter is refused. Indices count from 1. Numbers keep every digit.
+    A body may be sent with `Content-Encoding: gzip`.
 security:
   - {}
   - token: []
@@ -17,6 +18,7 @@ paths:
       operationId: submitJob
       summary: Submit a job
       parameters:
+        - $ref: "#/components/parameters/idempotencyKey"
         - $ref: "#/components/parameters/wait"
         - $ref: "#/components/parameters/include"
       requestBody:
@@ -91,6 +93,7 @@ paths:
       summary: Make a new job that holds this one's draws and more
       description: Only the new draws are computed. The new job has this one's label, timeout and ttl.
       parameters:
+        - $ref: "#/components/parameters/idempotencyKey"
         - $ref: "#/components/parameters/wait"
         - $ref: "#/components/parameters/include"
       requestBody:
@@ -500,6 +503,11 @@ components:
       in: path
       required: true
       schema: {type: string}
+    idempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: Repeating a request with its key gives the same job, for as long as that is kept. Another request with that key gets 422.
+      schema: {type: string, maxLength: 255}
     wait:
       name: wait
       in: query
@@ -550,7 +558,7 @@ components:
               status: {type: string, enum: [ok]}
     Problem:
       description: |
-        400 not JSON; 401 no valid token; 403 a foreign host or site; 404; 405; 409 wrong state; 413 past a limit;
+        400 not JSON; 401 no valid token; 403 a foreign host or site; 404; 405; 408 a stalled body; 409 wrong state; 413 past a limit;
         422 an invalid request, model or data; 429 or 503 with `Retry-After`; 507 storage full.
       headers:
         Retry-After:

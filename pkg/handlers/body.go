@@ -24,22 +24,12 @@ type members map[string]jsontext.Value
 // readMembers reads a JSON body, or the parts of an upload as if they were one.
 func (s *service) readMembers(c *call) (m members, err error) {
 	r := c.request
-	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
-		return nil, jobs.Faultf(malformed, "the body has the encoding %.20q; send it uncompressed", encoding)
-	}
-	tooLarge := jobs.Faultf(jobs.TooLarge, "the body is over the limit of %d MiB; send less, or raise --max-body", s.MaxBody>>20)
-	if r.ContentLength > s.MaxBody {
-		return nil, tooLarge
-	}
-	r.Body = http.MaxBytesReader(c.ResponseWriter, r.Body, s.MaxBody)
 	if mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType == "multipart/form-data" {
-		m, err = readUpload(r)
+		m, err = s.readUpload(r)
 	} else {
-		m, err = readObject(r.Body, "the body")
+		m, err = s.readObject(r.Body, "the body")
 	}
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return nil, tooLarge
-	} else if _, explained := errors.AsType[*jobs.Fault](err); err != nil && !explained {
+	if _, explained := errors.AsType[*jobs.Fault](err); err != nil && !explained {
 		return nil, jobs.Faultf(malformed, "the body cannot be read: %v", err)
 	}
 	return m, err
@@ -50,9 +40,12 @@ func readText(r io.Reader) ([]byte, error) {
 	return io.ReadAll(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 }
 
-func readObject(r io.Reader, what string) (members, error) {
+func (s *service) readObject(r io.Reader, what string) (members, error) {
 	text, err := readText(r)
 	if err != nil {
+		return nil, err
+	}
+	if err := checkNesting(what, text, s.MaxJSONDepth); err != nil {
 		return nil, err
 	}
 	var m members
@@ -90,7 +83,7 @@ func atBareNonFinite(text []byte, fault *jsontext.SyntacticError) bool {
 	return fault.JSONPointer != "" && nonFinite.Match(text[start:])
 }
 
-func readUpload(r *http.Request) (members, error) {
+func (s *service) readUpload(r *http.Request) (members, error) {
 	parts, err := r.MultipartReader()
 	if err != nil {
 		return nil, err
@@ -108,7 +101,7 @@ func readUpload(r *http.Request) (members, error) {
 			return nil, jobs.Faultf(jobs.Invalid, "there is more than one %s part; keep one", name)
 		}
 		seen[name] = true
-		m, err := readPart(name, part)
+		m, err := s.readPart(name, part)
 		if err != nil {
 			return nil, err
 		}
@@ -122,10 +115,10 @@ func readUpload(r *http.Request) (members, error) {
 }
 
 // readPart returns the fields that a part stands for.
-func readPart(name string, part io.Reader) (members, error) {
+func (s *service) readPart(name string, part io.Reader) (members, error) {
 	switch name {
 	case "request":
-		return readObject(part, "the request part")
+		return s.readObject(part, "the request part")
 	case "model":
 		program, err := readText(part)
 		if err != nil {

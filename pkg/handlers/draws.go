@@ -56,7 +56,7 @@ func (s *service) getDraws(c *call) error {
 // draws cannot pass for all of them.
 func (s *service) stream(c *call, write func(io.Writer) error) {
 	if err := write(c); err != nil {
-		s.Log.Warn("a download was cut short", zap.String("path", c.request.URL.Path), zap.Error(err))
+		s.Log.Warn("a download was cut short", zap.String("request", c.Header().Get(requestIDHeader)), zap.Error(err))
 		panic(http.ErrAbortHandler)
 	}
 }

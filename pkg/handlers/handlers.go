@@ -9,11 +9,11 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/go-chi/chi/v5"
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.uber.org/zap"
 
@@ -31,6 +31,12 @@ type Config struct {
 	Metrics *prometheus.Registry
 	// MaxBody is in bytes.
 	MaxBody int64
+	// MaxJSONDepth bounds the nesting of a body, and MaxStreams the event streams, waits and downloads.
+	MaxJSONDepth, MaxStreams int
+	// ClientTimeout is the time that a client has to send or take each 256 KiB.
+	ClientTimeout time.Duration
+	// Origins are the front ends that may call from a browser, such as "https://lab.example".
+	Origins []string
 	// Tokens, unless nil, are required of callers. Without them all callers are one owner.
 	Tokens Tokens
 	// LoopbackOnly refuses requests that name any other host.
@@ -40,6 +46,7 @@ type Config struct {
 type service struct {
 	Config
 	document api.Document
+	streams  *streams
 }
 
 // call is a request that has been let in, and whose query is valid.
@@ -50,6 +57,9 @@ type call struct {
 	operation *openapi3.Operation
 	owner     string
 	query     query
+	// lease is the memory of the body.
+	lease       *jobs.Lease
+	idempotency jobs.Idempotency
 }
 
 // handler returns an error only if it has written nothing.
@@ -65,7 +75,7 @@ func New(config Config) (http.Handler, error) {
 	if err != nil {
 		return nil, fmt.Errorf("assembling the API's description: %w", err)
 	}
-	s := &service{Config: config, document: document}
+	s := &service{Config: config, document: document, streams: newStreams(config)}
 	metrics := promhttp.HandlerFor(s.Metrics, promhttp.HandlerOpts{})
 	handlers := map[string]handler{
 		"submitJob":          s.submitJob,
@@ -95,17 +105,16 @@ func New(config Config) (http.Handler, error) {
 		"getSchemaJSON":      s.getSchemaJSON,
 		"getMetrics":         func(c *call) error { metrics.ServeHTTP(c, c.request); return nil },
 	}
-	durations := promauto.With(s.Metrics).NewHistogramVec(prometheus.HistogramOpts{
-		Name: "chainmill_http_request_duration_seconds", Help: "Time to answer a request, with any wait that it asked for.",
-		Buckets: prometheus.ExponentialBuckets(0.001, 4, 9),
-	}, []string{"operation", "code"})
+	guard, err := s.guard()
+	if err != nil {
+		return nil, err
+	}
 
 	router := chi.NewRouter()
-	router.Use(s.guard)
+	router.Use(s.observe(), guard)
 	for path, item := range document.Spec.Paths.Map() {
 		for method, operation := range item.Operations() {
-			timed := durations.MustCurryWith(prometheus.Labels{"operation": operation.OperationID})
-			router.Method(method, path, promhttp.InstrumentHandlerDuration(timed, s.serve(operation, handlers[operation.OperationID])))
+			router.Method(method, path, s.serve(operation, handlers[operation.OperationID]))
 		}
 	}
 	for path, file := range workbench.Files() {
@@ -131,16 +140,35 @@ func (s *service) serve(operation *openapi3.Operation, handle handler) http.Hand
 		if !public {
 			c.owner, err = s.Tokens.owner(r)
 		}
+		*recordOf(r) = record{operation: operation.OperationID, owner: c.owner, private: !public}
 		if err == nil {
 			c.query, err = readQuery(r.URL.RawQuery, operation)
 		}
 		if err == nil {
-			err = handle(c)
+			err = s.admit(c, handle)
 		}
 		if err != nil {
 			s.refuse(w, r, err)
 		}
 	}
+}
+
+// admit handles a call within the limits on streams and bodies.
+func (s *service) admit(c *call, handle handler) error {
+	if isStream(c) {
+		if err := s.streams.open(c.owner); err != nil {
+			return err
+		}
+		defer s.streams.close(c.owner)
+	}
+	if c.operation.RequestBody != nil {
+		c.lease = s.Jobs.Lease(c.owner)
+		defer c.lease.Release()
+		if err := s.openBody(c); err != nil {
+			return err
+		}
+	}
+	return handle(c)
 }
 
 // reply sends a value as JSON.

@@ -134,6 +134,8 @@ func (s *service) submit(c *call, submission jobs.Submission) error {
 	if err != nil {
 		return err
 	}
+	c.lease.Release() // the job accounts for its inputs from here on
+	submission.Idempotency = c.idempotency
 	job, err := s.Jobs.Submit(c.ctx, submission, wait)
 	if err != nil {
 		return err

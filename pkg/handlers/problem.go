@@ -62,7 +62,7 @@ func (s *service) refuse(w http.ResponseWriter, r *http.Request, err error) {
 		if r.Context().Err() != nil {
 			panic(http.ErrAbortHandler) // the caller has left
 		}
-		s.Log.Error("request failed", zap.String("method", r.Method), zap.String("path", r.URL.Path), zap.Error(err))
+		s.Log.Error("request failed", zap.String("request", w.Header().Get(requestIDHeader)), zap.Error(err))
 	case jobs.TooManyJobs, jobs.Unavailable:
 		w.Header().Set("Retry-After", "1")
 	case unauthorized:

@@ -24,6 +24,9 @@ func readQuery(text string, operation *openapi3.Operation) (query, error) {
 	}
 	q, names := query{}, []string{}
 	for _, parameter := range operation.Parameters {
+		if parameter.Value.In != openapi3.ParameterInQuery {
+			continue
+		}
 		name, schema := parameter.Value.Name, parameter.Value.Schema.Value
 		names = append(names, name)
 		switch values := given[name]; {

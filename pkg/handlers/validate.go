@@ -15,7 +15,7 @@ import (
 )
 
 // maxSettings bounds the fields that are not bulk, which take many times their size to validate.
-const maxSettings = 16 << 20
+const maxSettings, settingsGrowth = 16 << 20, 48
 
 // bulk names the fields that may be large, and where to put their text. The schema sees only whether
 // each is an object or an array; the code that reads one checks the rest.
@@ -38,6 +38,9 @@ func (s *service) decode(c *call, into any, raw bulk) (size int64, err error) {
 		default:
 			if settings += len(text); settings > maxSettings {
 				return 0, jobs.Faultf(jobs.TooLarge, "apart from its data, the request is over the limit of %d MiB; move large arrays into data", maxSettings>>20)
+			}
+			if err := c.lease.Grow(settingsGrowth * int64(len(text))); err != nil {
+				return 0, err
 			}
 			var value any
 			if err := json.Unmarshal(text, &value); err != nil { // the text is valid JSON
@@ -65,7 +68,7 @@ func (s *service) decode(c *call, into any, raw bulk) (size int64, err error) {
 		*field = json.RawMessage(m[name])
 		size += int64(len(*field))
 	}
-	return size, nil
+	return size, c.noteIdempotency(text, raw)
 }
 
 func pointerTo(path ...string) string {

@@ -4,29 +4,40 @@ import (
 	"errors"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/adrg/xdg"
 	"github.com/alecthomas/kong"
 	"go.uber.org/zap/zapcore"
+
+	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
 const mebibyte = 1 << 20
 
 type flags struct {
-	Addr       string `default:"127.0.0.1:8080" help:"Where to listen, as HOST:PORT."`
-	DataDir    string `default:"${data_dir}" type:"path" help:"Where jobs and draws are kept."`
-	Workers    int    `default:"${workers}" help:"Chains computed at once."`
-	TokensFile string `type:"path" placeholder:"FILE" help:"One 'owner token' pair a line; callers must then send 'Authorization: Bearer TOKEN'."`
-	Open       bool   `help:"Serve an address other than loopback without tokens, to anyone who can reach it."`
+	Addr       string   `default:"127.0.0.1:8080" help:"Where to listen, as HOST:PORT."`
+	DataDir    string   `default:"${data_dir}" type:"path" help:"Where jobs and draws are kept."`
+	Workers    int      `default:"${workers}" help:"Chains computed at once."`
+	TokensFile string   `type:"path" placeholder:"FILE" help:"One 'owner token' pair a line; callers must then send 'Authorization: Bearer TOKEN'."`
+	CORSOrigin []string `name:"cors-origin" placeholder:"URL" help:"A front end that may call the API from a browser, such as https://lab.example; repeatable."`
+	Open       bool     `help:"Serve an address other than loopback without tokens, to anyone who can reach it."`
 
-	MaxMemory       int64         `default:"${memory}" help:"MiB that running jobs may reserve together."`
-	MaxBody         int64         `default:"256" help:"MiB in one request."`
-	MaxJobs         int           `default:"10000" help:"Unfinished jobs."`
-	MaxJobsPerOwner int           `default:"2000" help:"Unfinished jobs of one owner."`
-	MaxRequestTime  time.Duration `default:"2m" help:"Time to compile, check, evaluate or diagnose within a request."`
+	MaxMemory        int64         `default:"${memory}" help:"MiB that running work may reserve together, for its draws."`
+	MaxWorkingMemory int64         `default:"${working_memory}" help:"MiB for all bodies, data and models' variables together."`
+	MaxStorage       int64         `help:"MiB of stored inputs and results at which new jobs are refused; by default, only a full disk does that."`
+	MaxBody          int64         `default:"256" help:"MiB in one request, after decompression."`
+	MaxJSONDepth     int           `name:"max-json-depth" default:"64" help:"Levels of nesting in a request."`
+	MaxJobs          int           `default:"10000" help:"Unfinished jobs."`
+	MaxJobsPerOwner  int           `default:"2000" help:"Unfinished jobs of one owner."`
+	MaxStreams       int           `default:"4000" help:"Open event streams, waits and downloads; with tokens, an owner may have a quarter."`
+	MaxRequestTime   time.Duration `default:"2m" help:"Time to compile, check, evaluate, analyse or plot within a request."`
+	MaxRunTime       time.Duration `default:"168h" help:"The longest timeout of a job, and that of one which gives none."`
+	ClientTimeout    time.Duration `default:"30s" help:"Time for a client to send its headers, and to send or take each 256 KiB."`
 
 	LogLevel zapcore.Level `default:"info" help:"The least that is logged: debug, info, warn or error."`
 }
@@ -36,14 +47,31 @@ func (f *flags) Validate() error {
 	if f.Open && f.TokensFile != "" {
 		return errors.New("--open and --tokens-file contradict each other; choose one")
 	}
-	if min(int64(f.Workers), f.MaxMemory, f.MaxBody, int64(f.MaxJobs), int64(f.MaxJobsPerOwner), int64(f.MaxRequestTime)) <= 0 {
-		return errors.New("--workers and each --max- flag must be positive")
+	if f.MaxStorage < 0 || min(f.MaxMemory, f.MaxWorkingMemory, f.MaxBody) <= 0 || min(f.MaxRequestTime, f.MaxRunTime, f.ClientTimeout) <= 0 ||
+		min(f.Workers, f.MaxJSONDepth, f.MaxJobs, f.MaxJobsPerOwner, f.MaxStreams) <= 0 {
+		return errors.New("--workers, --client-timeout and each --max- flag must be positive")
+	}
+	for i, origin := range f.CORSOrigin {
+		f.CORSOrigin[i] = strings.ToLower(strings.TrimSuffix(origin, "/")) // as browsers send it
 	}
 	return nil
 }
 
-func parseFlags(args []string) (f flags, err error) {
+func (f *flags) jobLimits() jobs.Limits {
+	return jobs.Limits{
+		Workers: f.Workers, Memory: f.MaxMemory * mebibyte, WorkingMemory: f.MaxWorkingMemory * mebibyte, Storage: f.MaxStorage * mebibyte,
+		Jobs: f.MaxJobs, JobsPerOwner: f.MaxJobsPerOwner, RequestTime: f.MaxRequestTime, RunTime: f.MaxRunTime,
+	}
+}
+
+// processMemory is the bytes that the container or machine has, or GOMEMLIMIT if that is less.
+func processMemory() (int64, error) {
 	memory, err := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
+	return min(int64(memory), debug.SetMemoryLimit(-1)), err
+}
+
+func parseFlags(args []string) (f flags, err error) {
+	memory, err := processMemory()
 	if err != nil {
 		return f, err
 	}
@@ -52,8 +80,9 @@ func parseFlags(args []string) (f flags, err error) {
 		kong.Vars{
 			"data_dir": filepath.Join(xdg.DataHome, "chainmill"),
 			"workers":  strconv.Itoa(runtime.GOMAXPROCS(0)),
-			// The other half is for inputs, and for garbage that awaits collection.
-			"memory": strconv.FormatUint(memory/2/mebibyte, 10),
+			// The rest is for the server itself, and for garbage that awaits collection.
+			"memory":         strconv.FormatInt(memory/2/mebibyte, 10),
+			"working_memory": strconv.FormatInt(memory/3/mebibyte, 10),
 		})
 	if err == nil {
 		_, err = parser.Parse(args)

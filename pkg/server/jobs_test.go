@@ -39,7 +39,7 @@ func TestRandomWalkOnANormal(t *testing.T) {
 		t.Errorf("the diagnostics are %+v", details)
 	}
 	metrics := string(c.call("GET /metrics", "").want(http.StatusOK).body)
-	for _, line := range []string{`chainmill_jobs_total{state="succeeded"} 1`, `chainmill_http_request_duration_seconds_count{code="201",operation="submitJob"} 1`} {
+	for _, line := range []string{`chainmill_jobs_total{sampler="mh",state="succeeded"} 1`, `chainmill_http_request_duration_seconds_count{code="201",operation="submitJob"} 1`} {
 		if !strings.Contains(metrics, line+"\n") {
 			t.Errorf("the metrics lack %s", line)
 		}

@@ -15,6 +15,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -43,6 +44,9 @@ func run() error {
 	if err != nil {
 		return err
 	}
+	// The collector works harder before the container's limit is reached.
+	memory, _ := processMemory() // which Start has read without error
+	debug.SetMemoryLimit(memory / 10 * 9)
 	fmt.Println("Chainmill is listening on", s.URL)
 	select {
 	case <-signalled.Done():
@@ -96,26 +100,28 @@ func Start(args ...string) (_ *Server, err error) {
 
 	log, metrics := newLogger(f.LogLevel), newMetrics()
 	s.manager, err = jobs.Start(context.Background(), jobs.Config{
-		Limits: jobs.Limits{Workers: f.Workers, Memory: f.MaxMemory * mebibyte, WorkingMemory: f.MaxMemory * mebibyte / 2, RunTime: 24 * time.Hour, Jobs: f.MaxJobs, JobsPerOwner: f.MaxJobsPerOwner, RequestTime: f.MaxRequestTime},
+		Limits: f.jobLimits(),
 		Store:  s.store, Kinds: map[string]jobs.Kind{sampling.Name: sampling.Kind{Store: s.store}}, Log: log,
-		OnFinish: func(job jobs.Job, _ jobs.Tally) {
-			metrics.count(job)
-			log.Info("job ended", zap.String("job", job.ID), zap.String("owner", job.Owner), zap.String("state", string(job.State)))
+		OnFinish: func(job jobs.Job, tally jobs.Tally) {
+			metrics.count(job, tally)
+			log.Info("job ended", zap.String("job", job.ID), zap.String("owner", job.Owner), zap.String("state", string(job.State)),
+				zap.String("sampler", tally.Sampler), zap.Duration("seconds", job.Finished.Sub(job.Created)))
 		},
 	})
 	if err != nil {
 		return nil, err
 	}
-	metrics.watch(s.manager)
+	metrics.watch(s.manager, s.store, f.jobLimits())
 	handler, err := handlers.New(handlers.Config{
 		Jobs: s.manager, Store: s.store, Log: log, Metrics: metrics.registry,
-		MaxBody: f.MaxBody * mebibyte, Tokens: tokens, LoopbackOnly: loopback,
+		MaxBody: f.MaxBody * mebibyte, MaxJSONDepth: f.MaxJSONDepth, MaxStreams: f.MaxStreams, ClientTimeout: f.ClientTimeout,
+		Origins: f.CORSOrigin, Tokens: tokens, LoopbackOnly: loopback,
 	})
 	if err != nil {
 		s.manager.Close()
 		return nil, err
 	}
-	s.http = &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: zap.NewStdLog(log)}
+	s.http = &http.Server{Handler: handler, ReadHeaderTimeout: f.ClientTimeout, MaxHeaderBytes: 256 << 10, IdleTimeout: 2 * time.Minute, ErrorLog: zap.NewStdLog(log)}
 	go func() {
 		defer close(s.stopped)
 		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

@@ -185,7 +185,8 @@ func run(ctx context.Context, plan *engine.Plan, workers *jobs.Workers, monitor 
 	if err != nil {
 		return jobs.Outcome{}, err
 	}
-	outcome := jobs.Outcome{Result: result}
+	outcome := jobs.Outcome{Result: result, Tally: jobs.Tally{Sampler: plan.Sampler()}}
+	outcome.Tally.Draws, outcome.Tally.Gradients, outcome.Tally.Divergences = totals(&output.Result)
 	for _, warning := range output.Warnings {
 		outcome.Warnings = append(outcome.Warnings, jobs.Warning(warning))
 	}
@@ -200,6 +201,24 @@ func run(ctx context.Context, plan *engine.Plan, workers *jobs.Workers, monitor 
 		outcome.Chunks = append(outcome.Chunks, jobs.BytesChunk(roleState, output.State))
 	}
 	return outcome, stopped
+}
+
+// totals sums over a result's chains, and those of its cells.
+func totals(result *engine.Result) (draws, gradients, divergences int64) {
+	chains := result.Chains
+	if result.AllChains != nil {
+		chains = []engine.Chain{*result.AllChains}
+	}
+	for _, chain := range chains {
+		draws, gradients, divergences = draws+int64(chain.Draws), gradients+chain.GradientEvaluations, divergences+chain.Divergences
+	}
+	for _, cell := range result.Cells {
+		if cell.Result != nil {
+			a, b, c := totals(cell.Result)
+			draws, gradients, divergences = draws+a, gradients+b, divergences+c
+		}
+	}
+	return draws, gradients, divergences
 }
 
 // Diagnose computes the details of a job that has a result.

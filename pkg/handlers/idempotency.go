@@ -1,0 +1,35 @@
+package handlers
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/chainmill/chainmill/pkg/jobs"
+)
+
+const (
+	keyHeader  = "Idempotency-Key"
+	longestKey = 255
+)
+
+// noteIdempotency sets the call's key, if it has one, with a digest of its path, its settings and its
+// bulk fields. A retry need not repeat the order of the fields, or the boundary of an upload.
+func (c *call) noteIdempotency(settings []byte, raw bulk) error {
+	key := c.request.Header.Get(keyHeader)
+	if key == "" {
+		return nil
+	}
+	if len(key) > longestKey || slices.ContainsFunc([]byte(key), func(b byte) bool { return b < ' ' || b > '~' }) {
+		return jobs.Faultf(jobs.Invalid, "%s must be at most %d printable ASCII characters, such as a UUID", keyHeader, longestKey)
+	}
+	digest := sha256.New()
+	fmt.Fprintln(digest, c.request.URL.Path, string(settings))
+	for _, name := range slices.Sorted(maps.Keys(raw)) {
+		fmt.Fprintln(digest, name, len(*raw[name]))
+		digest.Write(*raw[name])
+	}
+	c.idempotency = jobs.Idempotency{Key: key, Digest: fmt.Sprintf("%x", digest.Sum(nil))}
+	return nil
+}
