@@ -57,7 +57,12 @@ func (c *Chain) Run(n, thin int, r *Record) error {
 	}
 	before := c.worker.gradients
 	p, t, totals := &c.Point, &c.Last, &c.Totals
-	for i := range n {
+	first := 0
+	if strider, ok := c.kernel.(Strider); ok && n > 1 && thin == 1 && r.Divergent == nil && r.Energy == nil {
+		first = n - 1 // the last step is an ordinary one, which can be inspected
+		totals.Acceptance += strider.Stride(p, first, r)
+	}
+	for i := first; i < n; i++ {
 		divergences := totals.Divergences
 		for step := range thin {
 			// A long thinning interval must not outlast a cancellation.

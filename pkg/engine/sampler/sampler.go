@@ -80,6 +80,13 @@ type Tuner interface {
 	Tune(p *Point, t *Transition)
 }
 
+// Strider is a kernel so cheap that the calls and bookkeeping of single steps would slow it.
+type Strider interface {
+	// Stride does what n calls of Step would, writing to the Points, LogDensity and Acceptance
+	// of r, where they are not nil. It returns the summed acceptance.
+	Stride(p *Point, n int, r *Record) float64
+}
+
 // Point is a position with what is known there. A kernel writes into its slices, and never replaces them.
 type Point struct {
 	X          []float64

@@ -26,6 +26,9 @@ func logNative(dst, x *float64, n int)
 func multiplyNative(dst, x, y *float64, n int)
 
 //go:noescape
+func addAndDotNative(dst, y *float64, alpha float64, x, a, b *float64, n int) (withA, withB float64)
+
+//go:noescape
 func addScaledNative(dst, y *float64, alpha float64, x *float64, n int)
 
 //go:noescape

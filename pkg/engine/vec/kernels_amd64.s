@@ -23604,6 +23604,156 @@ l9:
 	VZEROUPPER
 	RET
 
+// func addAndDotNative(dst *float64, y *float64, alpha float64, x *float64, a *float64, b *float64, n int) (withA float64, withB float64)
+// Requires: AVX, AVX512F, FMA3
+TEXT ·addAndDotNative(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+24(FP), CX
+	MOVQ         y+8(FP), DX
+	MOVQ         a+32(FP), BX
+	MOVQ         b+40(FP), SI
+	MOVQ         n+48(FP), DI
+	XORL         R8, R8
+	VBROADCASTSD constants<>+64(SB), Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	LEAQ         32(R8), R9
+	CMPQ         R9, DI
+	JHI          l1
+	CMPB         ·active+0(SB), $0x02
+	JNE          l2
+	VBROADCASTSD constants<>+64(SB), Z2
+	VBROADCASTSD constants<>+64(SB), Z3
+	VBROADCASTSD constants<>+64(SB), Z4
+	VBROADCASTSD constants<>+64(SB), Z5
+	LEAQ         16(R8), R9
+	CMPQ         R9, DI
+	JHI          l3
+
+l4:
+	VMOVUPD      (DX)(R8*8), Z6
+	VMOVUPD      64(DX)(R8*8), Z7
+	VBROADCASTSD alpha+16(FP), Z8
+	VMOVUPD      (CX)(R8*8), Z9
+	VMOVUPD      64(CX)(R8*8), Z10
+	VFMADD231PD  Z8, Z9, Z6
+	VFMADD231PD  Z8, Z10, Z7
+	VMOVUPD      Z6, (AX)(R8*8)
+	VMOVUPD      Z7, 64(AX)(R8*8)
+	VMOVUPD      (BX)(R8*8), Z8
+	VMOVUPD      64(BX)(R8*8), Z9
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z9, Z3
+	VMOVUPD      (SI)(R8*8), Z8
+	VMOVUPD      64(SI)(R8*8), Z9
+	VFMADD231PD  Z6, Z8, Z4
+	VFMADD231PD  Z7, Z9, Z5
+	MOVQ         R9, R8
+	ADDQ         $0x10, R9
+	CMPQ         R9, DI
+	JLS          l4
+
+l3:
+	VADDPD        Z3, Z2, Z2
+	VEXTRACTF64X4 $0x01, Z2, Y3
+	VADDPD        Y3, Y2, Y2
+	VADDPD        Y2, Y0, Y0
+	VADDPD        Z5, Z4, Z2
+	VEXTRACTF64X4 $0x01, Z2, Y3
+	VADDPD        Y3, Y2, Y2
+	VADDPD        Y2, Y1, Y1
+
+l2:
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VBROADCASTSD constants<>+64(SB), Y4
+	VBROADCASTSD constants<>+64(SB), Y5
+	LEAQ         8(R8), R9
+	CMPQ         R9, DI
+	JHI          l5
+
+l6:
+	VMOVUPD      (DX)(R8*8), Y6
+	VMOVUPD      32(DX)(R8*8), Y7
+	VBROADCASTSD alpha+16(FP), Y8
+	VMOVUPD      (CX)(R8*8), Y9
+	VMOVUPD      32(CX)(R8*8), Y10
+	VFMADD231PD  Y8, Y9, Y6
+	VFMADD231PD  Y8, Y10, Y7
+	VMOVUPD      Y6, (AX)(R8*8)
+	VMOVUPD      Y7, 32(AX)(R8*8)
+	VMOVUPD      (BX)(R8*8), Y8
+	VMOVUPD      32(BX)(R8*8), Y9
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y9, Y3
+	VMOVUPD      (SI)(R8*8), Y8
+	VMOVUPD      32(SI)(R8*8), Y9
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y9, Y5
+	MOVQ         R9, R8
+	ADDQ         $0x08, R9
+	CMPQ         R9, DI
+	JLS          l6
+
+l5:
+	VADDPD Y3, Y2, Y2
+	VADDPD Y2, Y0, Y0
+	VADDPD Y5, Y4, Y2
+	VADDPD Y2, Y1, Y1
+
+l1:
+	LEAQ 4(R8), R9
+	CMPQ R9, DI
+	JHI  l7
+
+l8:
+	VMOVUPD      (DX)(R8*8), Y2
+	VBROADCASTSD alpha+16(FP), Y3
+	VMOVUPD      (CX)(R8*8), Y4
+	VFMADD231PD  Y3, Y4, Y2
+	VMOVUPD      Y2, (AX)(R8*8)
+	VMOVUPD      (BX)(R8*8), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VMOVUPD      (SI)(R8*8), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	MOVQ         R9, R8
+	ADDQ         $0x04, R9
+	CMPQ         R9, DI
+	JLS          l8
+
+l7:
+	VEXTRACTF128 $0x01, Y0, X2
+	VADDPD       X2, X0, X0
+	VPERMILPD    $0x01, X0, X2
+	VADDPD       X2, X0, X0
+	VEXTRACTF128 $0x01, Y1, X2
+	VADDPD       X2, X1, X1
+	VPERMILPD    $0x01, X1, X2
+	VADDPD       X2, X1, X1
+	LEAQ         1(R8), R9
+	CMPQ         R9, DI
+	JHI          l9
+
+l10:
+	VMOVDDUP    (DX)(R8*8), X2
+	VMOVDDUP    alpha+16(FP), X3
+	VMOVDDUP    (CX)(R8*8), X4
+	VFMADD231PD X3, X4, X2
+	VMOVSD      X2, (AX)(R8*8)
+	VMOVDDUP    (BX)(R8*8), X3
+	VFMADD231PD X2, X3, X0
+	VMOVDDUP    (SI)(R8*8), X3
+	VFMADD231PD X2, X3, X1
+	MOVQ        R9, R8
+	ADDQ        $0x01, R9
+	CMPQ        R9, DI
+	JLS         l10
+
+l9:
+	VMOVSD X0, withA+56(FP)
+	VMOVSD X1, withB+64(FP)
+	VZEROUPPER
+	RET
+
 // func combineRowsNative(dst *float64, n int, x *float64, xStep int, b *float64, bStep int, depth int, alpha float64, keep uint64)
 // Requires: AVX, AVX512DQ, AVX512F, FMA3
 TEXT ·combineRowsNative(SB), NOSPLIT, $0-72

@@ -7,10 +7,14 @@ func widestSet() instructionSet { return portable }
 // Only the portable kernels are ever active here.
 const noAssembly = "vec: no assembly for this processor"
 
-func runSteps(steps *step, mem *float64, index *uint32)                 { panic(noAssembly) }
-func expNative(dst, x *float64, n int)                                  { panic(noAssembly) }
-func logNative(dst, x *float64, n int)                                  { panic(noAssembly) }
-func multiplyNative(dst, x, y *float64, n int)                          { panic(noAssembly) }
+func runSteps(steps *step, mem *float64, index *uint32) { panic(noAssembly) }
+func expNative(dst, x *float64, n int)                  { panic(noAssembly) }
+func logNative(dst, x *float64, n int)                  { panic(noAssembly) }
+func multiplyNative(dst, x, y *float64, n int)          { panic(noAssembly) }
+func addAndDotNative(dst, y *float64, alpha float64, x, a, b *float64, n int) (withA, withB float64) {
+	panic(noAssembly)
+}
+
 func addScaledNative(dst, y *float64, alpha float64, x *float64, n int) { panic(noAssembly) }
 func dotNative(x, y *float64, n int) float64                            { panic(noAssembly) }
 func combineRowsNative(dst *float64, n int, x *float64, xStep int, b *float64, bStep, depth int, alpha float64, keep uint64) {

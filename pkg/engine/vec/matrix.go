@@ -47,6 +47,11 @@ func MatTVec(dst, a, x []float64) { combineRows(dst, 1, x, 1, a, len(dst), len(x
 // MatTVecAdd is [MatTVec] that adds to dst.
 func MatTVecAdd(dst, a, x []float64) { combineRows(dst, 1, x, 1, a, len(dst), len(x), add) }
 
+// MatTVecAddScaled adds alpha Aᵀ x to dst.
+func MatTVecAddScaled(dst []float64, alpha float64, a, x []float64) {
+	combineRows(dst, alpha, x, 1, a, len(dst), len(x), add)
+}
+
 // dotRows gives dst alpha times the products of x with the rows of a, which lie step apart.
 func dotRows(dst []float64, alpha float64, a []float64, step int, x []float64, m mode) {
 	done := 0

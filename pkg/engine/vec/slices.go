@@ -31,6 +31,20 @@ func AddScaled(dst, y []float64, alpha float64, x []float64) {
 	}
 }
 
+// AddAndDot is [AddScaled] that returns the dot products of the new dst with a and with b, in the same pass.
+func AddAndDot(dst, y []float64, alpha float64, x, a, b []float64) (withA, withB float64) {
+	x, y, a, b = x[:len(dst)], y[:len(dst)], a[:len(dst)], b[:len(dst)]
+	if len(dst) >= 4 && active != portable {
+		return addAndDotNative(&dst[0], &y[0], alpha, &x[0], &a[0], &b[0], len(dst))
+	}
+	for i := range dst {
+		v := y[i] + alpha*x[i]
+		dst[i] = v
+		withA, withB = withA+v*a[i], withB+v*b[i]
+	}
+	return withA, withB
+}
+
 // Multiply sets dst[i] = x[i]*y[i] over dst.
 func Multiply(dst, x, y []float64) {
 	x, y = x[:len(dst)], y[:len(dst)]

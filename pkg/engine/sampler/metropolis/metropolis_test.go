@@ -14,13 +14,24 @@ import (
 	"github.com/chainmill/chainmill/pkg/engine/sampler/tune"
 )
 
-func TestPlainWalkMakesItsKernelsDraws(t *testing.T) {
-	plain, far := testtarget.Normal([]float64{1, 2}, 0.5), testtarget.Normal([]float64{1, 2}, 0.5)
-	far.Elements[0].Lower = -1e9 // reflection takes the general path, though it never happens
-	a := testtarget.Draw(t, plain.Chain(t, `{"name": "mh", "proposal_sd": [1, 3]}`, 1), 500)
-	b := testtarget.Draw(t, far.Chain(t, `{"name": "mh", "proposal_sd": [1, 3], "bounds": "reflect"}`, 1), 500)
-	if !reflect.DeepEqual(a, b) {
-		t.Error("the draws differ")
+func TestPlainWalksMakeTheirKernelsDraws(t *testing.T) {
+	for _, sd := range [][]float64{{1}, {1, 2}} {
+		plain, far := testtarget.Normal(sd, 0.5), testtarget.Normal(sd, 0.5)
+		far.Elements[0].Lower = -1e9 // reflection takes the general path, though it never happens
+		// A width of 2 scales exactly, so that it does not matter where a compiler fuses the step.
+		a := plain.Chain(t, `{"name": "mh", "proposal_sd": 2}`, 1)
+		b := far.Chain(t, `{"name": "mh", "proposal_sd": 2, "bounds": "reflect"}`, 1)
+		var records [2]sampler.Record
+		for i, chain := range []*sampler.Chain{a, b} {
+			const n = 500
+			records[i] = sampler.Record{Points: make([]float64, n*len(sd)), LogDensity: make([]float64, n), Acceptance: make([]float64, n)}
+			if err := chain.Run(n, 1, &records[i]); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if !reflect.DeepEqual(records[0], records[1]) || a.Totals != b.Totals {
+			t.Errorf("in %d dimensions the draws differ", len(sd))
+		}
 	}
 }
 

@@ -98,27 +98,3 @@ func (w *walk) Report(r *sampler.Report) {
 		}
 	}
 }
-
-// plainWalk is the commonest member of the family: one chain, fresh momentum, independent real
-// steps. It makes the same draws as its kernel, without the loops over parts that it lacks.
-type plainWalk struct {
-	*kernel
-	sd []float64
-}
-
-func (w *plainWalk) Step(p *sampler.Point, t *sampler.Transition) {
-	k := w.kernel
-	x, y, v := p.X[:len(w.sd)], k.proposed.x[:len(w.sd)], k.launch[:len(w.sd)]
-	k.rng.Normals(v)
-	for i, sd := range w.sd {
-		y[i] = x[i] + sd*v[i]
-	}
-	threshold := -k.rng.Exponential()
-	logDensity := k.evaluator.LogDensity(y)
-	logRatio := logDensity - p.LogDensity
-	k.logRatio[0], k.accepted[0], t.Acceptance = logRatio, logRatio > threshold, 0
-	if logRatio > threshold {
-		sampler.Copy(x, y)
-		p.LogDensity, t.Acceptance = logDensity, 1
-	}
-}

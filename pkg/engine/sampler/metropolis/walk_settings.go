@@ -72,10 +72,14 @@ func (s Walk) Init(poll model.Poll, target model.Target) (*sampler.Sampler, erro
 		if w.tuned {
 			k.tuner = newWalkTuner(&w, d.temperatures, setup.Warmup)
 		}
-		if rungs == 1 && d.alpha == 0 && !w.dense && !w.rounds && !w.reflects {
+		// The commonest members of the family have shorter ways to the same draws.
+		switch {
+		case d.alpha != 0 || w.dense || w.rounds || w.reflects:
+		case rungs == 1 && dim == 1:
+			return &lineWalk{plainWalk{k, w.factors[0]}}
+		case rungs == 1:
 			return &plainWalk{k, w.factors[0]}
-		}
-		if dim == 1 && d.alpha == 0 && !w.rounds && !w.reflects {
+		case dim == 1:
 			return &lineLadder{k, w.factors}
 		}
 		return k

@@ -112,7 +112,7 @@ func TestSubtreesStopWhereTheRecursionDoes(t *testing.T) {
 		k := newKernel(sampler.Setup{Evaluator: evaluator, Rand: rng, Start: p}, 7, step)
 		k.begin(p)
 
-		momenta, momentum := [][]float64{}, slices.Clone(k.ends[0].momentum)
+		momenta, momentum := [][]float64{}, slices.Clone(k.ends[0].momentum[:dim])
 		for range 1 << depth {
 			vec.AddScaled(momentum, momentum, step/2, p.Gradient)
 			vec.AddScaled(p.X, p.X, step, momentum)

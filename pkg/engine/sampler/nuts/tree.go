@@ -14,7 +14,7 @@ import (
 const divergence = 1000
 
 // kernel builds trajectories. Momenta are whitened by the metric, so that they are standard normal
-// and are their own velocities; positions stay as the model has them.
+// and are their own velocities; positions stay as the model has them. Its vectors are padded.
 type kernel struct {
 	evaluator model.Evaluator
 	rng       *random.Rand
@@ -44,6 +44,7 @@ type kernel struct {
 type end struct {
 	x, momentum []float64
 	force       []float64 // the whitened gradient
+	all         []float64 // the three together
 }
 
 // span is what the U-turn criterion needs of a run of states: its outer momenta and the sum of all.
@@ -59,15 +60,20 @@ type level struct {
 
 func newKernel(setup sampler.Setup, maxDepth int, stepSize float64) *kernel {
 	dim := len(setup.Start.X)
-	memory := make([]float64, (9+3*maxDepth)*dim)
+	n := padded(dim)
+	memory := make([]float64, (8+3*maxDepth)*n)
 	next := func() (v []float64) {
-		v, memory = memory[:dim:dim], memory[dim:]
+		v, memory = memory[:n:n], memory[n:]
 		return v
+	}
+	nextEnd := func() end {
+		all := memory[:3*n]
+		return end{next(), next(), next(), all}
 	}
 	k := &kernel{
 		evaluator: setup.Evaluator, rng: setup.Rand, metric: newMetric(dim), stepSize: stepSize, maxDepth: maxDepth,
-		ends: [2]end{{next(), next(), next()}, {next(), next(), next()}},
-		sum:  next(), gradient: next(), scratch: next(),
+		ends: [2]end{nextEnd(), nextEnd()},
+		sum:  next(), gradient: make([]float64, dim), scratch: next(),
 		levels: make([]level, maxDepth), candidate: sampler.NewPoint(dim, true),
 	}
 	for i := range k.levels {
@@ -108,13 +114,14 @@ func (k *kernel) Step(p *sampler.Point, t *sampler.Transition) {
 // begin draws a momentum and makes p the whole trajectory.
 func (k *kernel) begin(p *sampler.Point) {
 	left, right := &k.ends[0], &k.ends[1]
-	k.rng.Normals(k.sum)
+	k.rng.Normals(left.momentum[:len(p.X)])
+	for i := len(p.X); i < len(left.force); i++ {
+		left.force[i] = 0 // a divergence under a dense metric leaves NaN in the padding
+	}
 	k.metric.whiten(left.force, p.Gradient)
-	copy(right.force, left.force)
 	copy(left.x, p.X)
-	copy(right.x, p.X)
-	copy(left.momentum, k.sum)
-	copy(right.momentum, k.sum)
+	copy(right.all, left.all)
+	copy(k.sum, left.momentum)
 	k.startEnergy = vec.DotProduct(k.sum, k.sum)/2 - p.LogDensity
 	k.steps, k.acceptance, k.worstError, k.diverged = 0, 0, 0, false
 }
@@ -136,13 +143,13 @@ func (k *kernel) grow(e *end, depth int, step float64) (total float64, ok bool) 
 
 		vec.AddScaled(momentum, previous, step/2, e.force)
 		k.metric.drift(e.x, step, momentum)
-		logDensity := k.evaluator.Gradient(e.x, k.gradient)
+		logDensity := k.evaluator.Gradient(e.x[:len(k.gradient)], k.gradient)
 		k.metric.whiten(e.force, k.gradient)
-		vec.AddScaled(momentum, momentum, step/2, e.force)
+		squares, _ := vec.AddAndDot(momentum, momentum, step/2, e.force, momentum, momentum)
 		previous = momentum
 
 		k.steps++
-		energy := vec.DotProduct(momentum, momentum)/2 - logDensity
+		energy := squares/2 - logDensity
 		rise := energy - k.startEnergy
 		if rise > k.worstError && logDensity > math.Inf(-1) {
 			k.worstError = rise
@@ -151,8 +158,10 @@ func (k *kernel) grow(e *end, depth int, step float64) (total float64, ok bool) 
 			k.diverged = true
 			return 0, false
 		}
-		// The cap keeps sums finite. A chain in equilibrium has a chance of e^-600 of meeting it.
-		weight := math.Exp(min(-rise, 600))
+		if rise < -600 { // keeps sums finite; a chain in equilibrium has a chance of e^-600 of coming here
+			rise = -600
+		}
+		weight := math.Exp(-rise)
 		k.acceptance += min(weight, 1)
 		total += weight
 		if k.rng.Float64()*total < weight {
@@ -186,8 +195,8 @@ func (k *kernel) turns(a, b *span, sum []float64, depth int) bool {
 
 // turned sets sum = u + v, and reports whether the momentum at either end opposes it.
 func turned(sum, u, v, first, last []float64) bool {
-	vec.AddScaled(sum, u, 1, v)
-	return vec.DotProduct(sum, first) <= 0 || vec.DotProduct(sum, last) <= 0
+	withFirst, withLast := vec.AddAndDot(sum, u, 1, v, first, last)
+	return min(withFirst, withLast) <= 0
 }
 
 func (k *kernel) State(s *sampler.State) {

@@ -64,6 +64,37 @@ func sliceKernels() {
 	finish()
 
 	dotProduct()
+	addAndDot()
+}
+
+func addAndDot() {
+	function("addAndDotNative", "func(dst, y *float64, alpha float64, x, a, b *float64, n int) (withA, withB float64)")
+	dst, x, y, a, b, c := param("dst"), param("x"), param("y"), param("a"), param("b"), newCursor(param("n"))
+	include := func(s shape, withA, withB value) {
+		c.repeat(s.total(), func() {
+			v := addProduct(s.load(cell(y, c.i)), s.broadcast(argument("alpha")), s.load(cell(x, c.i)))
+			s.store(cell(dst, c.i), v)
+			addProduct(withA, v, s.load(cell(a, c.i)))
+			addProduct(withB, v, s.load(cell(b, c.i)))
+		})
+	}
+	withA, withB := ymm.variable(0), ymm.variable(0)
+	unrolled := func(s shape) {
+		partA, partB := s.variable(0), s.variable(0)
+		include(s, partA, partB)
+		update(asm.VADDPD, withA, s.reduce(asm.VADDPD, partA, ymm))
+		update(asm.VADDPD, withB, s.reduce(asm.VADDPD, partB, ymm))
+	}
+	c.ifRoom(32, func(reg.Register) {
+		ifAVX512(func() { unrolled(zmm.times(2)) })
+		unrolled(ymm.times(2))
+	})
+	include(ymm, withA, withB)
+	withA, withB = ymm.reduce(asm.VADDPD, withA, scalar), ymm.reduce(asm.VADDPD, withB, scalar)
+	include(scalar, withA, withB)
+	asm.VMOVSD(withA[0], addressOf(asm.ReturnIndex(0)))
+	asm.VMOVSD(withB[0], addressOf(asm.ReturnIndex(1)))
+	finish()
 }
 
 func mapSlice(name string, unroll int, f func(shape, value) value) {
