@@ -108,7 +108,7 @@ func compare(what string, got, want []float64, scale float64) error {
 func checkSlices(x []float64, n int) error {
 	const rows = 5
 	run := func() []float64 {
-		out := slices.Repeat([]float64{0.5}, (4*rows+8)*n+2*rows+1)
+		out := slices.Repeat([]float64{0.5}, (4*rows+10)*n+2*rows+3)
 		rest := out
 		next := func(n int) (part []float64) {
 			part, rest = rest[:n], rest[n:]
@@ -116,6 +116,8 @@ func checkSlices(x []float64, n int) error {
 		}
 		next(1)[0] = DotProduct(x[:n], x[n:])
 		AddScaled(next(n), x, 0.3, x[n:])
+		dots, sum := next(2), next(n)
+		dots[0], dots[1] = AddAndDot(sum, x, 0.3, x[n:], x[1:], sum)
 		Multiply(next(n), x, x[n:])
 		ExpSlice(next(n), x)
 		LogSlice(next(n), x)
@@ -123,6 +125,7 @@ func checkSlices(x []float64, n int) error {
 		MatVecAdd(next(rows), x, x[1:n+1])
 		MatTVec(next(n), x, x[:9])
 		MatTVecAdd(next(n), x, x[:9])
+		MatTVecAddScaled(next(n), -2, x, x[:9])
 		MatMulAdd(RowMajor(next(rows*n), rows, n), -2, RowMajor(x, rows, 3), RowMajor(x, 3, n))
 		MatMulAdd(RowMajor(next(rows*n), rows, n), -2, RowMajor(x, rows, 3), RowMajor(x, n, 3).T())
 		turned := next(2 * n)

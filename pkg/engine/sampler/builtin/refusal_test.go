@@ -55,6 +55,7 @@ func TestRefusals(t *testing.T) {
 		{normal, `{"name": "tempering", "sampler": {"name": "mc3"}}`, "", "/sampler/name", "chains of its own"},
 		{normal, `{"name": "tempering", "sampler": {"name": "exact"}}`, "", "/sampler/name", "whole"},
 		{normal, `{"name": "tempering", "sampler": {"name": "mh", "scale": "natural"}}`, "", "/sampler/scale", "outermost"},
+		{normal, `{"name": "tempering", "sampler": {"name": "de"}}`, "", "/sampler/name", "step by step"},
 		{normal, deep, "", "", "nest"},
 		{square, `{"name": "blocks", "blocks": [{"parameters": ["x"], "sampler": {"name": "mh", "widht": 1}}]}`, "", "/blocks/0/sampler/widht", "no setting"},
 		{square, `{"name": "blocks", "blocks": [{"parameters": ["z"], "sampler": {"name": "mh"}}]}`, "", "/blocks/0/parameters/0", "not a parameter"},
