@@ -39,25 +39,23 @@ func init() {
 // Emulators and new processors get vector instructions wrong, and that must not
 // become a wrong posterior.
 func selfCheck() error {
-	const n = 77
-	mem := make([]float64, 8*trialStride)
+	// The lengths are the least that reach every unrolled loop and a ragged tail.
+	const lanes, columns, cells = 37, 77, 8 * 48
+	mem, scratch := make([]float64, 9*columns+25), make([]float64, 2*cells)
 	for i := range mem {
 		mem[i] = float64(i*37%101)/12 - 2.5
 	}
 	for op := range opCount {
-		if err := trial(op, n, 0, mem); err != nil {
+		if err := trial(op, lanes, 0, mem[:cells], scratch); err != nil {
 			return err
 		}
 	}
-	return checkSlices(mem, n)
+	return checkSlices(mem, columns)
 }
 
-// trialStride is the room for each operand of a trial.
-const trialStride = 96
-
-// trial runs one instruction of n lanes on a copy of mem, which has eight equal
-// parts, with both the active and the portable kernels.
-func trial(op Op, n int, broadcast uint8, mem []float64) error {
+// trial runs one instruction of n lanes with both the active and the portable
+// kernels, on two copies in scratch of mem, which has eight equal parts.
+func trial(op Op, n int, broadcast uint8, mem, scratch []float64) error {
 	stride := uint32(len(mem) / 8)
 	in := Instr{op, broadcast, uint16(n), 4*stride + 1, 1, stride + 2, 2*stride + 3, 3 * stride}
 	index := make([]uint32, int(in.B)+n)
@@ -67,7 +65,7 @@ func trial(op Op, n int, broadcast uint8, mem []float64) error {
 			index[i] = uint32(i / 20 % 5)
 		}
 	}
-	got, want := slices.Clone(mem), slices.Clone(mem)
+	got, want := append(scratch[:0], mem...), append(scratch[len(mem):][:0], mem...)
 	compile(active, []Instr{in}, index, len(mem)).Run(got)
 	compile(portable, []Instr{in}, index, len(mem)).Run(want)
 	scale, padded := 0.0, []uint32{in.Dst}
@@ -90,14 +88,17 @@ func trial(op Op, n int, broadcast uint8, mem []float64) error {
 			copy(got[int(start)+n:end], want[int(start)+n:])
 		}
 	}
-	return compare(fmt.Sprint(op, " of ", n, " lanes"), got, want, scale)
+	return compare(op.String(), got, want, scale)
 }
 
 func compare(what string, got, want []float64, scale float64) error {
 	for i, w := range want {
 		g := got[i]
+		if g == w {
+			continue
+		}
 		near := math.Abs(g-w) <= 4e-14*max(math.Abs(w), scale, 0x1p-1022) && !math.IsInf(w, 0)
-		if g != w && !near && (!math.IsNaN(g) || !math.IsNaN(w)) {
+		if !near && (!math.IsNaN(g) || !math.IsNaN(w)) {
 			return fmt.Errorf("vec: %s kernels: %s: cell %d is %v, not %v", Kernels(), what, i, g, w)
 		}
 	}

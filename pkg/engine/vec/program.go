@@ -1,6 +1,9 @@
 package vec
 
-import "fmt"
+import (
+	"fmt"
+	"unsafe"
+)
 
 // Program is verified code. It is immutable, and may be shared by goroutines
 // that each bring their own memory.
@@ -37,6 +40,14 @@ func compile(set instructionSet, code []Instr, index []uint32, memLen int) *Prog
 
 // Run executes the program on mem, without allocating.
 func (p *Program) Run(mem []float64) {
+	if len(p.stretches) == 1 && len(mem) >= p.memLen { // short programs feel every instruction of the call
+		runSteps(unsafe.SliceData(p.stretches[0]), unsafe.SliceData(mem), unsafe.SliceData(p.index))
+		return
+	}
+	p.runLong(mem)
+}
+
+func (p *Program) runLong(mem []float64) {
 	mem = mem[:p.memLen]
 	if p.code != nil {
 		runPortable(p.code, p.index, mem)

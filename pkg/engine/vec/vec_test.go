@@ -1,10 +1,12 @@
 package vec
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -33,7 +35,7 @@ func TestKernelsMatchTheirTwins(t *testing.T) {
 	eachSet(t, func(t *testing.T) {
 		rng := rand.New(rand.NewPCG(1, 2))
 		for _, n := range []int{1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 40, 100, MaxLanes} {
-			mem := make([]float64, 8*(n+64))
+			mem, scratch := make([]float64, 8*(n+64)), make([]float64, 16*(n+64))
 			for round := range 12 {
 				for i := range mem {
 					if mem[i] = 3 * rng.NormFloat64(); round%2 == 0 {
@@ -45,8 +47,8 @@ func TestKernelsMatchTheirTwins(t *testing.T) {
 				}
 				for op := range opCount {
 					for broadcast := range uint8(1) << op.Arity() {
-						if err := trial(op, n, broadcast, mem); err != nil && !cancels(op, mem) {
-							t.Fatal(err, "; broadcast ", broadcast)
+						if err := trial(op, n, broadcast, mem, scratch); err != nil && !cancels(op, mem) {
+							t.Fatal(err, "; lanes ", n, "; broadcast ", broadcast)
 						}
 					}
 				}
@@ -84,20 +86,36 @@ func TestFunctionsAreAccurateToAFewULP(t *testing.T) {
 	})
 }
 
-func TestTwinsMatchKnownValues(t *testing.T) {
-	const euler = 0.5772156649015329
-	for _, c := range []struct {
-		op      Op
-		x, want float64
-	}{
-		{Digamma, 1, -euler}, {Digamma, 0.5, -euler - 2*math.Ln2}, {LogGamma, 0.5, math.Log(math.SqrtPi)},
-		{Erfcx, 1, math.E * math.Erfc(1)}, {Erfcx, 26, math.Exp(26*26) * math.Erfc(26)},
-		{Log, 5e-324, -1074 * math.Ln2}, {Log1pExp, -50, math.Exp(-50)}, {InvLogit, math.Log(3), 0.75},
-	} {
-		if got := Eval(c.op, c.x, 0, 0); math.Abs(got-c.want) > 1e-14*math.Abs(c.want) {
-			t.Errorf("%v(%v) = %v, want %v", c.op, c.x, got, c.want)
+func TestFunctionsMatchExactValues(t *testing.T) {
+	text, err := os.ReadFile("testdata/functions.csv")
+	if err != nil {
+		t.Fatal(err)
+	}
+	check := func(t *testing.T, set instructionSet) {
+		for _, line := range strings.Split(strings.TrimSpace(string(text)), "\n")[1:] {
+			name, numbers, _ := strings.Cut(line, ",")
+			var x, want float64
+			if _, err := fmt.Sscanf(numbers, "%g,%g", &x, &want); err != nil {
+				t.Fatal(line, err)
+			}
+			op, bound := Op(slices.Index(opNames[:], name)), 1e-15*max(math.Abs(want), 0x1p-1022)
+			switch op {
+			case LogGamma, Digamma:
+				bound = 1e-14 * max(math.Abs(want), 1)
+			case Erfcx:
+				bound *= 10
+			}
+			for _, n := range []uint16{1, 3, Pad} {
+				mem := slices.Repeat([]float64{x}, Pad)
+				compile(set, []Instr{{Op: op, N: n}}, nil, Pad).Run(mem)
+				if got := mem[n-1]; got != want && (math.IsInf(want, 0) || !(math.Abs(got-want) <= bound)) {
+					t.Errorf("%v(%v) = %v in %d lanes, want %v", op, x, got, n, want)
+				}
+			}
 		}
 	}
+	check(t, portable)
+	eachSet(t, func(t *testing.T) { check(t, active) })
 }
 
 // Results pass from one scalar step to the next in a register, also across the
