@@ -21,6 +21,7 @@ paths:
         - $ref: "#/components/parameters/idempotencyKey"
         - $ref: "#/components/parameters/wait"
         - $ref: "#/components/parameters/include"
+        - $ref: "#/components/parameters/missing"
       requestBody:
         required: true
         content:
@@ -149,14 +150,8 @@ paths:
             type: string
             enum: [draws, sampler, warmup, proposals, momenta, hot_chains, swaps, trials]
             default: draws
-        - name: variables
-          in: query
-          description: Names, whole (`theta`) or by element (`m[2,1]`), separated by commas.
-          schema: {type: string}
-        - name: chains
-          in: query
-          description: Chain numbers, from 1, separated by commas.
-          schema: {type: string}
+        - $ref: "#/components/parameters/variables"
+        - $ref: "#/components/parameters/chains"
         - name: thin
           in: query
           description: Give the first draw and each n-th after it.
@@ -187,10 +182,39 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Diagnostics"}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/jobs/{id}/plots/{kind}.{format}:
+    parameters:
+      - $ref: "#/components/parameters/id"
+      - name: kind
+        in: path
+        required: true
+        schema: {type: string, enum: [trace, density, rank, autocorrelation, pairs, intervals, proposals]}
+      - name: format
+        in: path
+        required: true
+        schema: {type: string, enum: [svg, png, json]}
+    get:
+      operationId: getPlot
+      summary: Draw a plot of a job that has ended, or get its numbers
+      description: Without `variables`, it shows the first few. `pairs` needs two, and `proposals` needs `keep.proposals`.
+      parameters:
+        - $ref: "#/components/parameters/variables"
+        - $ref: "#/components/parameters/chains"
+      responses:
+        "200":
+          description: The plot.
+          content:
+            image/svg+xml: {}
+            image/png: {}
+            application/json:
+              schema: {$ref: "#/components/schemas/Figure"}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/models/check:
     post:
       operationId: checkModel
       summary: Check a model, and its data if there is any
+      parameters:
+        - $ref: "#/components/parameters/missing"
       requestBody:
         required: true
         content:
@@ -215,12 +239,16 @@ paths:
                 properties:
                   variables: {type: array, items: {$ref: "#/components/schemas/Declaration"}}
                   data: {type: array, items: {$ref: "#/components/schemas/Declaration"}}
+                  labels: {$ref: "#/components/schemas/IndexLabels"}
+                  sizes: {$ref: "#/components/schemas/InferredSizes"}
                   warnings: {type: array, items: {$ref: "#/components/schemas/Warning"}}
         default: {$ref: "#/components/responses/Problem"}
   /v1/models/evaluate:
     post:
       operationId: evaluateModel
       summary: Compute a model's log density and gradient
+      parameters:
+        - $ref: "#/components/parameters/missing"
       requestBody:
         required: true
         content:
@@ -516,8 +544,23 @@ components:
     include:
       name: include
       in: query
-      description: Adds `draws` to a job that has ended with some.
-      schema: {type: string, enum: [draws]}
+      description: Adds `draws`, `plots` or both to a job that has ended with draws.
+      schema: {type: string, enum: [draws, plots, "draws,plots", "plots,draws"]}
+    missing:
+      name: missing
+      in: query
+      description: Leaves out the rows of a CSV file in which a column that the model uses has a missing cell.
+      schema: {type: string, enum: [drop]}
+    variables:
+      name: variables
+      in: query
+      description: Names, whole (`theta`) or by element (`m[2,1]`), separated by commas.
+      schema: {type: string}
+    chains:
+      name: chains
+      in: query
+      description: Chain numbers, from 1, separated by commas.
+      schema: {type: string}
     tableFormat:
       name: format
       in: query
@@ -643,7 +686,7 @@ components:
       properties:
         request: {type: object, description: "The JSON body, less what the other parts give."}
         model: {type: string, format: binary, description: A Stan program.}
-        data: {type: string, format: binary, description: A file in Stan's JSON data format.}
+        data: {type: string, format: binary, description: "A CSV file, or one in Stan's JSON data format. The request's `data` may add to it."}
     Model:
       type: object
       description: |
@@ -726,6 +769,10 @@ components:
           nullable: true
           allOf: [$ref: "#/components/schemas/Problem"]
         draws: {$ref: "#/components/schemas/Draws"}
+        plots:
+          type: object
+          description: By kind, each plot that the job has, of its first variables.
+          additionalProperties: {$ref: "#/components/schemas/Figure"}
         preview: {$ref: "#/components/schemas/Preview"}
     Preview:
       type: object
@@ -770,6 +817,8 @@ components:
         all_chains: {description: "With `per_step`, the totals over all chains, in place of `chains`.", allOf: [{$ref: "#/components/schemas/Chain"}]}
         cells: {type: array, items: {$ref: "#/components/schemas/Cell"}, description: "Of a sweep, which has converged if all of them have."}
         abs: {$ref: "#/components/schemas/Experiment"}
+        labels: {$ref: "#/components/schemas/IndexLabels"}
+        sizes: {$ref: "#/components/schemas/InferredSizes"}
         printed: {type: string, description: "What the program printed, cut short if there is much."}
         timing:
           type: object
@@ -1176,6 +1225,50 @@ components:
               integer: {type: boolean}
         log_density: {type: array, items: {anyOf: [{$ref: "#/components/schemas/Number"}, {$ref: "#/components/schemas/Statistics"}]}}
         density: {type: array, items: {anyOf: [{$ref: "#/components/schemas/Number"}, {$ref: "#/components/schemas/Statistics"}]}}
+    IndexLabels:
+      type: object
+      description: For each variable that came from a CSV column of text, the labels of the indices 1, 2 and so on.
+      additionalProperties: {type: array, items: {type: string}}
+    InferredSizes:
+      type: object
+      description: The data that was not given, but followed from a CSV file.
+      additionalProperties: {type: integer}
+    Figure:
+      type: object
+      description: The binned and thinned numbers of a plot, as a grid of panels. All are finite.
+      required: [columns, panels]
+      properties:
+        columns: {type: integer, description: "The width of the grid, which the panels fill row by row."}
+        note: {type: string, description: What was left out.}
+        panels:
+          type: array
+          items:
+            type: object
+            description: Without `series`, an empty place.
+            required: [x, "y"]
+            properties:
+              title: {type: string}
+              x: {$ref: "#/components/schemas/PlotAxis"}
+              "y": {$ref: "#/components/schemas/PlotAxis"}
+              series: {type: array, items: {$ref: "#/components/schemas/PlotSeries"}}
+    PlotAxis:
+      type: object
+      properties:
+        label: {type: string}
+        categories: {type: array, items: {type: string}, description: "Names of the positions from 0, from the left or the top."}
+    PlotSeries:
+      type: object
+      required: [mark, color, size, x, "y"]
+      properties:
+        name: {type: string, description: Its entry in the legend.}
+        mark:
+          type: string
+          enum: [line, dashes, points, bars, steps, segments, area]
+          description: For `bars` and `steps`, `x` holds the edges and is one longer than `y`. `segments` join the points in pairs.
+        color: {type: string, description: "`#rrggbb` or `#rrggbbaa`."}
+        size: {type: number, format: double, description: "A line's width or a point's radius, in points."}
+        x: {type: array, items: {type: number, format: double}}
+        "y": {type: array, items: {type: number, format: double}}
     Declaration:
       type: object
       required: [name, role, type]

@@ -20,6 +20,7 @@ type CheckRequest struct {
 // data was given or none is needed.
 type Checked struct {
 	model.Description
+	model.FromTable
 	Warnings []Warning `json:"warnings"`
 }
 

@@ -31,6 +31,8 @@ type Result struct {
 	AllChains *Chain           `json:"all_chains,omitempty"`
 	Cells     []Cell           `json:"cells,omitempty"`
 	ABS       *Experiment      `json:"abs,omitempty"`
+	// FromTable is for whoever made the data from a table to fill in.
+	model.FromTable
 	// Printed is the output of the program's print statements, cut short if there is much.
 	Printed string `json:"printed,omitempty"`
 	Timing  Timing `json:"timing"`

@@ -16,28 +16,46 @@ import (
 	"github.com/chainmill/chainmill/pkg/jobs/sampling"
 )
 
-func (s *service) getDraws(c *call) error {
+// openTables opens the draws of the job that the path names.
+func (s *service) openTables(c *call) (jobs.Job, *sampling.Tables, error) {
 	job, err := s.jobWithResult(c)
 	if err != nil {
-		return err
+		return job, nil, err
 	}
 	tables, err := sampling.OpenTables(c.ctx, s.Store, job.Chunks)
-	if err != nil {
-		return err
-	}
-	defer tables.Close()
-	kind := engine.Kind(c.query["kind"])
+	return job, tables, err
+}
+
+// chooseFrom returns the part of one kind of draws that a query asks for.
+func chooseFrom(tables *sampling.Tables, kind engine.Kind, q query) (selection, error) {
 	draws := tables.Draws[kind]
 	if len(tables.Draws) == 0 {
-		return jobs.Faultf(jobs.WrongState, "a job with per_step or sweep keeps no draws; to get those of a cell, submit it alone with its seed")
+		return selection{}, jobs.Faultf(jobs.WrongState, "a job with per_step or sweep keeps no draws; to get those of a cell, submit it alone with its seed")
 	} else if draws == nil {
 		message := fmt.Sprintf("the job recorded no %s, only %v", kind, slices.Sorted(maps.Keys(tables.Draws)))
 		if kind != engine.KindDraws && kind != engine.KindSampler {
 			message += fmt.Sprintf(`; submit it with "keep": {%q: true}`, kind)
 		}
-		return jobs.Faultf(jobs.WrongState, "%s", message)
+		return selection{}, jobs.Faultf(jobs.WrongState, "%s", message)
 	}
-	chosen, err := choose(draws, c.query)
+	return choose(draws, q)
+}
+
+func countDraws(draws engine.Draws) (total int) {
+	for chain := range draws.Chains() {
+		total += draws.Len(chain)
+	}
+	return total
+}
+
+func (s *service) getDraws(c *call) error {
+	job, tables, err := s.openTables(c)
+	if err != nil {
+		return err
+	}
+	defer tables.Close()
+	kind := engine.Kind(c.query["kind"])
+	chosen, err := chooseFrom(tables, kind, c.query)
 	if err != nil {
 		return err
 	}
@@ -82,7 +100,7 @@ func count(n int) []int {
 
 func choose(draws engine.Draws, q query) (s selection, err error) {
 	s = everything(draws)
-	s.thin = q.integer("thin")
+	s.thin = max(1, q.integer("thin"))
 	if _, given := q["variables"]; given {
 		if s.variables, err = chooseVariables(draws.Variables(), q.list("variables")); err != nil {
 			return s, err

@@ -94,6 +94,7 @@ func New(config Config) (http.Handler, error) {
 		"computeIdentities":  s.computeIdentities,
 		"runBayesianSampler": s.runBayesianSampler,
 		"fitMeanVariance":    s.fitMeanVariance,
+		"getPlot":            s.getPlot,
 		"checkModel":         s.checkModel,
 		"evaluateModel":      s.evaluateModel,
 		"listSamplers":       listSamplers,

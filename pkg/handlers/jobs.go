@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -12,23 +13,25 @@ import (
 	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/jobs/sampling"
+	"github.com/chainmill/chainmill/pkg/plot"
 )
 
 // jobView is a job as its owner sees it.
 type jobView struct {
-	ID       string          `json:"id"`
-	State    jobs.State      `json:"state"`
-	Label    string          `json:"label,omitempty"`
-	Created  time.Time       `json:"created_at"`
-	Started  time.Time       `json:"started_at,omitzero"`
-	Finished time.Time       `json:"finished_at,omitzero"`
-	Expires  time.Time       `json:"expires_at,omitzero"`
-	Request  json.RawMessage `json:"request,omitempty"`
-	Progress jobs.Progress   `json:"progress"`
-	Result   json.RawMessage `json:"result,omitempty"`
-	Warnings []jobs.Warning  `json:"warnings"`
-	Error    *problem        `json:"error"`
-	Preview  json.RawMessage `json:"preview,omitempty"`
+	ID       string                 `json:"id"`
+	State    jobs.State             `json:"state"`
+	Label    string                 `json:"label,omitempty"`
+	Created  time.Time              `json:"created_at"`
+	Started  time.Time              `json:"started_at,omitzero"`
+	Finished time.Time              `json:"finished_at,omitzero"`
+	Expires  time.Time              `json:"expires_at,omitzero"`
+	Request  json.RawMessage        `json:"request,omitempty"`
+	Progress jobs.Progress          `json:"progress"`
+	Result   json.RawMessage        `json:"result,omitempty"`
+	Warnings []jobs.Warning         `json:"warnings"`
+	Error    *problem               `json:"error"`
+	Preview  json.RawMessage        `json:"preview,omitempty"`
+	Plots    map[string]plot.Figure `json:"plots,omitempty"`
 }
 
 // outline leaves out the request and the result.
@@ -54,7 +57,13 @@ func (s *service) replyJob(c *call, status int, job jobs.Job) error {
 	if err != nil {
 		return err
 	}
-	if c.query["include"] == "" || view.Result == nil {
+	include := c.query.list("include")
+	if slices.Contains(include, "plots") && view.Result != nil {
+		if view.Plots, err = s.allFigures(c, job); err != nil {
+			return err
+		}
+	}
+	if !slices.Contains(include, "draws") || view.Result == nil {
 		return c.reply(status, view)
 	}
 	tables, err := sampling.OpenTables(c.ctx, s.Store, job.Chunks)
@@ -101,9 +110,12 @@ func requireResult(job jobs.Job) error {
 
 func (s *service) submitJob(c *call) error {
 	var request sampling.Request
-	if _, err := s.decode(c, &request, bulk{"data": &request.Data, "start": &request.Start, "sweep": &request.Sweep, "abs": &request.ABS}); err != nil {
+	_, binding, err := s.decodeModel(c, &request, bulk{"start": &request.Start, "sweep": &request.Sweep, "abs": &request.ABS},
+		modelFields{spec: &request.Model, data: &request.Data, derived: &request.Derived})
+	if err != nil {
 		return err
 	}
+	request.Binding = binding
 	submission, err := sampling.Submission(c.owner, request)
 	if err != nil {
 		return err

@@ -26,19 +26,23 @@ func compute[T any](s *service, c *call, size int64, work func(context.Context, 
 
 func (s *service) checkModel(c *call) error {
 	var request engine.CheckRequest
-	size, err := s.decode(c, &request, bulk{"data": &request.Data})
+	size, binding, err := s.decodeModel(c, &request, bulk{}, modelFields{spec: &request.Model, data: &request.Data})
 	if err != nil {
 		return err
 	}
 	return compute(s, c, size, func(ctx context.Context, workers *jobs.Workers) (*engine.Checked, error) {
-		return engine.Check(ctx, request, sampling.Scheduler(workers))
+		checked, err := engine.Check(ctx, request, sampling.Scheduler(workers))
+		if err == nil && binding != nil {
+			checked.FromTable, checked.Warnings = binding.FromTable, append(checked.Warnings, binding.Warnings...)
+		}
+		return checked, err
 	})
 }
 
 func (s *service) evaluateModel(c *call) error {
 	var request engine.EvaluateRequest
 	var points, unconstrained json.RawMessage
-	size, err := s.decode(c, &request, bulk{"data": &request.Data, "points": &points, "unconstrained": &unconstrained})
+	size, _, err := s.decodeModel(c, &request, bulk{"points": &points, "unconstrained": &unconstrained}, modelFields{spec: &request.Model, data: &request.Data})
 	if err != nil {
 		return err
 	}

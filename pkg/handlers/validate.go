@@ -24,10 +24,35 @@ type bulk map[string]*json.RawMessage
 // decode validates the body against the operation's schema and reads it into a value. It returns the
 // size of the bulk fields.
 func (s *service) decode(c *call, into any, raw bulk) (size int64, err error) {
-	m, err := s.readMembers(c)
-	if err != nil {
-		return 0, err
+	size, csv, err := s.decodeTable(c, into, raw)
+	if csv != nil {
+		return 0, jobs.Faultf(jobs.Invalid, "this route takes no CSV; send JSON")
 	}
+	return size, err
+}
+
+// decodeTable is decode for a route that also takes a CSV file, in place of bulk fields. It returns the
+// file's text, or nil if none came.
+func (s *service) decodeTable(c *call, into any, raw bulk) (size int64, csv []byte, err error) {
+	b, err := s.readBody(c)
+	switch {
+	case err != nil:
+		return 0, nil, err
+	case len(b.files) > 1:
+		return 0, nil, jobs.Faultf(jobs.Invalid, "there is more than one data part; keep one")
+	case len(b.files) == 1:
+		csv = b.files[0].text
+	}
+	size, err = c.decodeBody(b, into, raw)
+	return size, csv, err
+}
+
+func (c *call) bodySchema() *openapi3.Schema {
+	return c.operation.RequestBody.Value.Content["application/json"].Schema.Value
+}
+
+func (c *call) decodeBody(b body, into any, raw bulk) (size int64, err error) {
+	m := b.members
 	fields, settings := map[string]any{}, 0
 	for name, text := range m {
 		switch kind := text.Kind(); {
@@ -49,7 +74,10 @@ func (s *service) decode(c *call, into any, raw bulk) (size int64, err error) {
 			fields[name] = value
 		}
 	}
-	schema := c.operation.RequestBody.Value.Content["application/json"].Schema.Value
+	schema := *c.bodySchema()
+	if b.files != nil {
+		schema.Required = slices.DeleteFunc(slices.Clone(schema.Required), func(name string) bool { return raw[name] != nil })
+	}
 	if err := schema.VisitJSON(fields, openapi3.VisitAsRequest()); err != nil {
 		return 0, explain(err, "the request")
 	}

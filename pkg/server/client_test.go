@@ -12,7 +12,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/getkin/kin-openapi/openapi3filter"
 	"github.com/getkin/kin-openapi/routers"
-	"github.com/getkin/kin-openapi/routers/legacy"
+	"github.com/getkin/kin-openapi/routers/gorillamux"
 
 	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/jobs"
@@ -75,7 +75,7 @@ func (c client) schema() (*openapi3.T, routers.Router) {
 		for _, schema := range served.spec.Components.Schemas {
 			closeObjects(schema.Value)
 		}
-		served.router, err = legacy.NewRouter(served.spec)
+		served.router, err = gorillamux.NewRouter(served.spec)
 		c.must(err)
 		openapi3filter.RegisterBodyDecoder("text/event-stream", openapi3filter.PlainBodyDecoder)
 	})

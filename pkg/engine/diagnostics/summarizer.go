@@ -53,11 +53,11 @@ func (s *Summarizer) Summarize(draws Draws, variable int) (Summary, error) {
 	if math.IsNaN(low) || math.IsNaN(high) {
 		return summary, nil
 	}
-	median := quantile(sorted, 0.5)
+	median := Quantile(sorted, 0.5)
 	summary.Median = Stat(median)
 	summary.Quantiles = Quantiles{
-		Q025: Stat(quantile(sorted, 0.025)), Q25: Stat(quantile(sorted, 0.25)), Q50: Stat(median),
-		Q75: Stat(quantile(sorted, 0.75)), Q975: Stat(quantile(sorted, 0.975)),
+		Q025: Stat(Quantile(sorted, 0.025)), Q25: Stat(Quantile(sorted, 0.25)), Q50: Stat(median),
+		Q75: Stat(Quantile(sorted, 0.75)), Q975: Stat(Quantile(sorted, 0.975)),
 	}
 	switch {
 	case math.IsInf(low, 0) || math.IsInf(high, 0):
@@ -70,7 +70,7 @@ func (s *Summarizer) Summarize(draws Draws, variable int) (Summary, error) {
 		}
 		return summary, nil
 	}
-	lowTail, highTail := quantile(sorted, 0.05), quantile(sorted, 0.95)
+	lowTail, highTail := Quantile(sorted, 0.05), Quantile(sorted, 0.95)
 	for _, pass := range [...]func(){
 		func() { s.moments(&summary, median, max(-low, high)) },
 		func() { summary.ESSTail = Stat(min(s.quantileESS(lowTail), s.quantileESS(highTail))) },
@@ -161,7 +161,7 @@ func (s *Summarizer) quantileESS(limit float64) float64 {
 func (s *Summarizer) ranked(summary *Summary, median float64) {
 	scores := s.halves.values[:s.halves.count*s.halves.length]
 	folded := s.ranking.fold(median, s.draws)
-	summary.MAD = Stat(madToSD * quantile(folded.values, 0.5))
+	summary.MAD = Stat(madToSD * Quantile(folded.values, 0.5))
 
 	if !s.ranking.sorted.normalScores(scores) {
 		return
@@ -175,17 +175,6 @@ func (s *Summarizer) ranked(summary *Summary, median float64) {
 		rhat = max(rhat, s.halves.rhat())
 	}
 	summary.RHat = Stat(rhat)
-}
-
-// quantile is type 7 of Hyndman and Fan (1996).
-func quantile(sorted []float64, p float64) float64 {
-	position := p * float64(len(sorted)-1)
-	i := int(position)
-	weight := position - float64(i)
-	if weight == 0 || sorted[i] == sorted[i+1] {
-		return sorted[i]
-	}
-	return float64((1-weight)*sorted[i]) + float64(weight*sorted[i+1])
 }
 
 func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

@@ -13,6 +13,8 @@ import (
 
 	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/jobs"
+	"github.com/chainmill/chainmill/pkg/table"
+	"github.com/chainmill/chainmill/pkg/table/bind"
 )
 
 // Name is the name of the kind.
@@ -22,6 +24,7 @@ const Name = "sampling"
 const (
 	roleInput        = "input"        // the Request, with its seed and without its data
 	roleData         = "data"         // as it was sent
+	roleBinding      = "binding"      // of data that came as a table
 	roleContinuation = "continuation" // of a job that continues another
 	roleEarlierState = "earlier_state"
 	roleState        = "state"
@@ -35,6 +38,8 @@ type Request struct {
 	Timeout string `json:"timeout,omitempty"`
 	TTL     string `json:"ttl,omitempty"`
 	Label   string `json:"label,omitempty"`
+	// Binding says how the data was made, if it came as a table.
+	Binding *bind.Binding `json:"-"`
 }
 
 // Submission returns the job that runs a request.
@@ -54,6 +59,13 @@ func Submission(owner string, request Request) (jobs.Submission, error) {
 	var chunks jobs.Chunks
 	if len(request.Data) > 0 {
 		chunks, request.Data = jobs.Chunks{jobs.BytesChunk(roleData, request.Data)}, nil
+	}
+	if request.Binding != nil {
+		binding, err := json.Marshal(request.Binding)
+		if err != nil {
+			return jobs.Submission{}, err
+		}
+		chunks = append(chunks, jobs.BytesChunk(roleBinding, binding))
 	}
 	input, err := json.Marshal(request)
 	chunks = append(chunks, jobs.BytesChunk(roleInput, input))
@@ -111,7 +123,9 @@ func (k Kind) Plan(ctx context.Context, inputs jobs.Chunks, workers *jobs.Worker
 		Continues string `json:"continues,omitempty"`
 	}
 	var more continuation
-	err := errors.Join(k.decode(ctx, inputs, roleInput, &shown.Request), k.decode(ctx, inputs, roleContinuation, &more))
+	var binding bind.Binding
+	err := errors.Join(k.decode(ctx, inputs, roleInput, &shown.Request), k.decode(ctx, inputs, roleContinuation, &more),
+		k.decode(ctx, inputs, roleBinding, &binding))
 	if err != nil {
 		return jobs.Plan{}, err
 	}
@@ -147,7 +161,7 @@ func (k Kind) Plan(ctx context.Context, inputs jobs.Chunks, workers *jobs.Worker
 	monitor := new(engine.Monitor)
 	plan := jobs.Plan{Run: func(ctx context.Context, workers *jobs.Workers) (outcome jobs.Outcome, err error) {
 		err = withPlan(ctx, func(p *engine.Plan) (err error) {
-			outcome, err = run(ctx, p, workers, monitor)
+			outcome, err = run(ctx, p, binding, workers, monitor)
 			return err
 		})
 		return outcome, err
@@ -176,11 +190,12 @@ func (k Kind) decode(ctx context.Context, chunks jobs.Chunks, role string, into 
 	return json.Unmarshal(content, into)
 }
 
-func run(ctx context.Context, plan *engine.Plan, workers *jobs.Workers, monitor *engine.Monitor) (jobs.Outcome, error) {
+func run(ctx context.Context, plan *engine.Plan, binding bind.Binding, workers *jobs.Workers, monitor *engine.Monitor) (jobs.Outcome, error) {
 	output, stopped := plan.RunMonitored(ctx, Scheduler(workers), monitor)
 	if output == nil {
 		return jobs.Outcome{Tally: jobs.Tally{Sampler: plan.Sampler()}}, stopped
 	}
+	output.Result.FromTable, output.Warnings = binding.FromTable, append(output.Warnings, binding.Warnings...)
 	result, err := json.Marshal(output.Result)
 	if err != nil {
 		return jobs.Outcome{}, err
@@ -238,8 +253,11 @@ func (k Kind) Diagnose(ctx context.Context, job jobs.Job, workers *jobs.Workers)
 	return engine.Diagnose(ctx, &result, tables.Draws, Scheduler(workers))
 }
 
-// AsFault turns the engine's refusals into faults, and returns any other error as it is.
+// AsFault turns the refusals of the engine and of tables into faults, and returns any other error as it is.
 func AsFault(err error) error {
+	if refusal, ok := errors.AsType[*table.Error](err); ok {
+		return jobs.Faultf(jobs.Invalid, "%s", refusal.Message).At("/data")
+	}
 	refusal, ok := errors.AsType[*engine.Error](err)
 	if !ok {
 		return err

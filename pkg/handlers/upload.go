@@ -1,0 +1,141 @@
+package handlers
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/chainmill/chainmill/pkg/engine/model"
+	"github.com/chainmill/chainmill/pkg/jobs"
+	"github.com/chainmill/chainmill/pkg/table"
+	"github.com/chainmill/chainmill/pkg/table/bind"
+)
+
+// bytesPerCSVByte bounds the memory of a file, its table and the numbers read from that.
+const bytesPerCSVByte = 10
+
+// readUpload reads the parts of a form. Only CSV data may come in several.
+func (s *service) readUpload(c *call) (body, error) {
+	parts, err := c.request.MultipartReader()
+	if err != nil {
+		return body{}, err
+	}
+	all, seen := body{members: members{}}, map[string]bool{}
+	for {
+		part, err := parts.NextPart()
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF means that the body was cut short
+			return all, nil
+		} else if err != nil {
+			return all, err
+		}
+		name := part.FormName()
+		text, err := readText(part)
+		if err != nil {
+			return all, err
+		}
+		if name == "data" && !isJSON(text) {
+			all.files = append(all.files, csvFile{name: part.FileName(), text: text})
+			continue
+		}
+		if seen[name] {
+			return all, jobs.Faultf(jobs.Invalid, "there is more than one %s part; keep one", name)
+		}
+		seen[name] = true
+		m, err := s.readPart(c, name, text)
+		if err != nil {
+			return all, err
+		}
+		for field, value := range m {
+			if other, given := all.members[field]; given && field == "data" && isObject(other) && isObject(value) {
+				value = joinObjects(other, value)
+			} else if given {
+				return all, jobs.Faultf(jobs.Invalid, "%s is given both as a part and within the request part; keep one", field).At("/" + field)
+			}
+			all.members[field] = value
+		}
+	}
+}
+
+func isJSON(text []byte) bool {
+	text = bytes.TrimSpace(text)
+	return len(text) > 0 && (text[0] == '{' || text[0] == '[')
+}
+
+func isObject(text []byte) bool { return text[0] == '{' && text[len(text)-1] == '}' }
+
+// readPart returns the fields that a part stands for.
+func (s *service) readPart(c *call, name string, text []byte) (members, error) {
+	switch {
+	case name == "request", name == "data" && c.bodySchema().Properties["data"] == nil:
+		return s.readObject(text, "the "+name+" part")
+	case name == "model":
+		// Bytes that are not UTF-8 become U+FFFD, which is harmless in a comment and an error elsewhere.
+		model, err := json.Marshal(map[string]string{"stan": string(text)})
+		return members{"model": model}, err
+	case name == "data":
+		// Stan's data files may hold a bare NaN. From there on, the engine's reader is the judge.
+		fault, ok := errors.AsType[*jsontext.SyntacticError](jsontext.NewDecoder(bytes.NewBuffer(text)).SkipValue())
+		if ok && !atBareNonFinite(text, fault) {
+			return nil, notJSON("the data part", text, fault)
+		}
+		return members{"data": bytes.TrimSpace(text)}, nil
+	}
+	return nil, unknown("part", name, []string{"request", "model", "data"})
+}
+
+// joinObjects gives the members of two JSON objects as one. Whoever reads it refuses a name that both have.
+func joinObjects(a, b []byte) []byte {
+	var filled [][]byte
+	for _, object := range [][]byte{a, b} {
+		if len(object) > 0 && len(bytes.TrimSpace(object[1:len(object)-1])) > 0 {
+			filled = append(filled, object[1:len(object)-1])
+		}
+	}
+	return append(append([]byte("{"), bytes.Join(filled, []byte(","))...), '}')
+}
+
+// modelFields are where a request keeps its model and what goes with it.
+type modelFields struct {
+	spec    *model.Spec
+	data    *json.RawMessage
+	derived *map[string]string // may be nil
+}
+
+// decodeModel is decode for a request whose data may come as a CSV file. It adds the file's columns to
+// the data, and says how. The binding is nil if there was no such file.
+func (s *service) decodeModel(c *call, into any, raw bulk, fields modelFields) (size int64, binding *bind.Binding, err error) {
+	raw["data"] = fields.data
+	size, csv, err := s.decodeTable(c, into, raw)
+	_, dropMissing := c.query["missing"]
+	if err != nil || csv == nil {
+		if err == nil && dropMissing {
+			err = jobs.Faultf(jobs.Invalid, "missing=drop leaves out rows of a CSV file, and none was sent")
+		}
+		return size, nil, err
+	}
+	var derived map[string]string
+	if fields.derived != nil {
+		derived = *fields.derived
+	}
+	columns, err := analyse(s, c, float64(size)+bytesPerCSVByte*float64(len(csv)), func(poll model.Poll) ([]byte, error) {
+		needs, err := model.Needs(*fields.spec, derived)
+		if err != nil {
+			return nil, err
+		}
+		t, err := table.Parse(csv)
+		if err != nil {
+			return nil, err
+		}
+		columns, how, err := bind.Data(poll, t, needs, *fields.data, dropMissing)
+		binding = &how
+		return columns, err
+	})
+	if err != nil {
+		return 0, nil, err
+	}
+	*fields.data = joinObjects(*fields.data, columns)
+	return size + int64(len(columns)), binding, nil
+}

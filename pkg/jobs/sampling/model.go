@@ -1,0 +1,35 @@
+package sampling
+
+import (
+	"context"
+
+	"github.com/chainmill/chainmill/pkg/engine/model"
+	"github.com/chainmill/chainmill/pkg/jobs"
+)
+
+// Request returns what a job was submitted with, apart from its data.
+func (k Kind) Request(ctx context.Context, job jobs.Job) (request Request, err error) {
+	err = k.decode(ctx, job.Chunks, roleInput, &request)
+	return request, err
+}
+
+// Model compiles a job's model again, as it was for its run.
+func (k Kind) Model(ctx context.Context, poll model.Poll, job jobs.Job) (*model.Model, error) {
+	request, err := k.Request(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	data, err := job.Chunks.Read(ctx, k.Store, roleData)
+	if err != nil {
+		return nil, err
+	}
+	return model.Compile(poll, request.Model, data, model.Options{Derived: request.Derived, Seed: *request.Seed})
+}
+
+// DataSize is the bytes of a job's data.
+func DataSize(job jobs.Job) (size int64) {
+	for _, chunk := range job.Chunks.WithRole(roleData) {
+		size += chunk.Size
+	}
+	return size
+}
