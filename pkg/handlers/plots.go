@@ -23,6 +23,11 @@ const bytesPerPanel = 2 << 20
 var figureFormats = []string{"svg", "png", "json"}
 
 func (s *service) getPlot(c *call) error {
+	job, tables, err := s.openTables(c)
+	if err != nil {
+		return err
+	}
+	defer tables.Close()
 	name, format := chi.URLParam(c.request, "kind"), chi.URLParam(c.request, "format")
 	var names []string
 	for _, kind := range plot.Kinds {
@@ -33,11 +38,6 @@ func (s *service) getPlot(c *call) error {
 	} else if !slices.Contains(figureFormats, format) {
 		return notFound(unknown("format", format, figureFormats))
 	}
-	job, tables, err := s.openTables(c)
-	if err != nil {
-		return err
-	}
-	defer tables.Close()
 	request, err := newPlotRequest(plot.Kinds[slices.Index(names, name)], tables, c.query)
 	if err != nil {
 		return err
