@@ -6,7 +6,7 @@ import { choices } from "./schema.js";
 
 /** Makes a viewer that lasts until the signal aborts. */
 export function plots(job, signal) {
-  const kinds = choices("/v1/jobs/{id}/plots/{kind}.svg", "kind").filter((kind) => kind !== "proposals" || job.request.keep?.proposals);
+  const kinds = choices("/v1/jobs/{id}/plots/{kind}.{format}", "kind").filter((kind) => kind !== "proposals" || job.request.keep?.proposals);
   const kind = tabs("Kind of plot", kinds.map((name) => [name, name[0].toUpperCase() + name.slice(1)]), show);
   const variables = el("input", { name: "variables", placeholder: "the first few", autocapitalize: "off", onchange: show });
   const place = el("div", { class: "plot" });
