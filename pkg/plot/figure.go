@@ -37,6 +37,8 @@ type Series struct {
 	Size float64   `json:"size"`
 	X    []float64 `json:"x"`
 	Y    []float64 `json:"y"`
+	// Z has, for Shades, a list of heights from 0 to 1 for each column of cells.
+	Z [][]float64 `json:"z,omitempty"`
 }
 
 // Mark is a way to draw a series.
@@ -51,6 +53,7 @@ const (
 	Steps    Mark = "steps"    // the tops of such bars
 	Segments Mark = "segments" // each from an even point to the next
 	Area     Mark = "area"     // a filled polygon
+	Shades   Mark = "shades"   // cells of Z, between two corners
 )
 
 // Colours with a fixed meaning.

@@ -41,6 +41,10 @@ func extent(values []float64) (low, high float64) {
 func (s Series) Plot(c draw.Canvas, p *gonum.Plot) {
 	toX, toY := p.Transforms(&c)
 	at := func(x, y float64) vg.Point { return vg.Point{X: toX(clamp(x)), Y: toY(clamp(y))} }
+	if s.Mark == Shades {
+		s.drawShades(c, vg.Rectangle{Min: at(s.X[0], s.Y[0]), Max: at(s.X[1], s.Y[1])})
+		return
+	}
 	var points []vg.Point
 	for i, y := range s.Y {
 		points = append(points, at(s.X[i], y))

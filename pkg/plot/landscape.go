@@ -1,0 +1,116 @@
+package plot
+
+import (
+	"image"
+	"image/color"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/chainmill/chainmill/pkg/engine"
+)
+
+// Landscape is a density on a grid, relative to its peak. A path, which has a list of values for each
+// axis, is drawn over a plane, or below a curve. It breaks where it leaves the grid.
+func Landscape(grid *engine.Grid, path [][]float64) Figure {
+	heights, peak := slices.Clone(grid.LogDensity), math.Inf(-1)
+	for _, h := range heights {
+		if h <= math.MaxFloat64 {
+			peak = max(peak, h)
+		}
+	}
+	figure := Figure{Columns: 1}
+	if math.IsInf(peak, -1) {
+		figure.Note, peak = "The density is zero all over the grid.", 0
+	}
+	for i, h := range heights {
+		heights[i] = min(math.Exp(h-peak), 1)
+	}
+	first := grid.Axes[0]
+	panel := Panel{X: Axis{Label: first.Variable}}
+	if len(grid.Axes) == 2 {
+		panel.Y.Label, panel.Series = grid.Axes[1].Variable, append([]Series{shades(grid, heights)}, trail(grid, path, func(i int) float64 { return path[1][i] })...)
+		figure.Panels = []Panel{panel}
+		return figure
+	}
+	curve := outline(heights, func(i int) float64 { return first.Values[i] })
+	if curve.Size = 1.5; first.Integer {
+		curve.Mark, curve.Size = Points, 2.5
+	}
+	panel.Y.Label, panel.Series = "density / peak", []Series{curve}
+	if figure.Panels = []Panel{panel}; path != nil {
+		// An unseen line gives both panels the same horizontal axis.
+		span := Series{Mark: Line, Color: "#00000000", X: []float64{first.Values[0], first.Values[len(first.Values)-1]}, Y: []float64{1, 1}}
+		figure.Panels = append(figure.Panels, Panel{X: panel.X, Y: Axis{Label: "draw"},
+			Series: append([]Series{span}, trail(grid, path, func(i int) float64 { return float64(i + 1) })...)})
+	}
+	return figure
+}
+
+// trail draws the steps of a path that are within the grid, and marks its start.
+func trail(grid *engine.Grid, path [][]float64, y func(i int) float64) []Series {
+	if path == nil {
+		return nil
+	}
+	inside := func(i int) bool {
+		for a, axis := range grid.Axes {
+			if x := path[a][i]; !(x >= axis.Values[0] && x <= axis.Values[len(axis.Values)-1]) {
+				return false
+			}
+		}
+		return true
+	}
+	steps, stops := Series{Name: "path", Mark: Segments, Color: Alarm + "90", Size: 0.5}, Series{Mark: Points, Color: Alarm, Size: 0.9}
+	start := Series{Name: "start", Mark: Points, Color: Ink, Size: 3}
+	for i, x := range path[0] {
+		if !inside(i) {
+			continue
+		}
+		if stops.X, stops.Y = append(stops.X, x), append(stops.Y, y(i)); i == 0 {
+			start.X, start.Y = stops.X, stops.Y
+		} else if inside(i - 1) {
+			steps.X, steps.Y = append(steps.X, path[0][i-1], x), append(steps.Y, y(i-1), y(i))
+		}
+	}
+	return []Series{steps, stops, start}
+}
+
+// shades keeps the highest of the points that share a cell, so that a narrow peak survives.
+func shades(grid *engine.Grid, heights []float64) Series {
+	const mostCells = 512
+	edges := func(values []float64) []float64 {
+		half := (values[1] - values[0]) / 2
+		return []float64{values[0] - half, values[len(values)-1] + half}
+	}
+	xs, ys := grid.Axes[0].Values, grid.Axes[1].Values
+	s := Series{Mark: Shades, Color: Main, X: edges(xs), Y: edges(ys), Z: make([][]float64, min(len(xs), mostCells))}
+	for i := range s.Z {
+		s.Z[i] = make([]float64, min(len(ys), mostCells))
+	}
+	for i, h := range heights {
+		column := s.Z[i/len(ys)*len(s.Z)/len(xs)]
+		cell := &column[i%len(ys)*len(column)/len(ys)]
+		*cell = max(*cell, h)
+	}
+	return s
+}
+
+// drawShades fills a rectangle. Each cell is several pixels, so that scaling does not blur a coarse grid.
+func (s Series) drawShades(c draw.Canvas, area vg.Rectangle) {
+	const leastPixels = 480
+	across, up := len(s.Z), len(s.Z[0])
+	wide, high := (leastPixels+across-1)/across, (leastPixels+up-1)/up
+	ink, shades := parseColor(s.Color).(color.NRGBA), make(color.Palette, 256)
+	for level := range shades {
+		mix := func(channel uint8) uint8 { return uint8(255 - level*(255-int(channel))/255) }
+		shades[level] = color.RGBA{R: mix(ink.R), G: mix(ink.G), B: mix(ink.B), A: 255}
+	}
+	picture := image.NewPaletted(image.Rect(0, 0, across*wide, up*high), shades)
+	for i := range picture.Pix {
+		// The square root keeps the tails visible.
+		picture.Pix[i] = uint8(255 * math.Sqrt(s.Z[i%picture.Stride/wide][up-1-i/picture.Stride/high]))
+	}
+	c.DrawImage(area, picture)
+}
