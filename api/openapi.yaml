@@ -330,17 +330,25 @@ paths:
     post:
       operationId: describeSequence
       summary: Compute the statistics of a series, or of a chain
+      parameters:
+        - $ref: "#/components/parameters/pictureFormat"
       requestBody:
         required: true
         content:
           application/json:
             schema: {$ref: "#/components/schemas/SequenceRequest"}
+          text/csv:
+            schema: {type: string}
+          multipart/form-data:
+            schema: {$ref: "#/components/schemas/TableUpload"}
       responses:
         "200":
           description: The statistics that the series has, and a reason for each that it has not.
           content:
             application/json:
               schema: {$ref: "#/components/schemas/SequenceStatistics"}
+            image/svg+xml: {}
+            image/png: {}
         default: {$ref: "#/components/responses/Problem"}
   /v1/analyses/z-identities:
     post:
@@ -351,6 +359,10 @@ paths:
         content:
           application/json:
             schema: {$ref: "#/components/schemas/Judgements"}
+          text/csv:
+            schema: {type: string}
+          multipart/form-data:
+            schema: {$ref: "#/components/schemas/TableUpload"}
       responses:
         "200":
           description: Each identity, as a number or, if any input is a list, as a list. It is null where an input is missing.
@@ -367,6 +379,10 @@ paths:
         content:
           application/json:
             schema: {$ref: "#/components/schemas/BayesianSampler"}
+          text/csv:
+            schema: {type: string}
+          multipart/form-data:
+            schema: {$ref: "#/components/schemas/TableUpload"}
       responses:
         "200":
           description: For each query a number or, if any input is a list, a list. One that is conditional on an impossible event is null.
@@ -383,6 +399,10 @@ paths:
         content:
           application/json:
             schema: {$ref: "#/components/schemas/RepeatedJudgements"}
+          text/csv:
+            schema: {type: string}
+          multipart/form-data:
+            schema: {$ref: "#/components/schemas/TableUpload"}
       responses:
         "200":
           description: Each participant's line, by restricted maximum likelihood.
@@ -394,17 +414,23 @@ paths:
     post:
       operationId: evaluateGrid
       summary: Compute a model's density on a grid of one or two dimensions
+      parameters:
+        - $ref: "#/components/parameters/pictureFormat"
       requestBody:
         required: true
         content:
           application/json:
             schema: {$ref: "#/components/schemas/GridRequest"}
+          multipart/form-data:
+            schema: {$ref: "#/components/schemas/Upload"}
       responses:
         "200":
           description: The density on the natural scale, normalised as far as the model is.
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Grid"}
+            image/svg+xml: {}
+            image/png: {}
         default: {$ref: "#/components/responses/Problem"}
   /v1/samplers:
     get:
@@ -561,6 +587,11 @@ components:
       in: query
       description: Chain numbers, from 1, separated by commas.
       schema: {type: string}
+    pictureFormat:
+      name: format
+      in: query
+      description: The numbers, or a picture of them.
+      schema: {type: string, enum: [json, svg, png], default: json}
     tableFormat:
       name: format
       in: query
@@ -1045,16 +1076,22 @@ components:
       type: array
       description: Numbers, or for several dimensions a list of numbers for each point.
       items: {oneOf: [{type: number, format: double}, {$ref: "#/components/schemas/Reals"}]}
+    TableUpload:
+      type: object
+      additionalProperties: false
+      properties:
+        request: {type: object, description: "The JSON body, less what the file gives."}
+        data: {type: string, format: binary, description: A CSV file.}
     SequenceRequest:
       type: object
-      description: Give either `values` or `job`.
+      description: Give one of `values`, `job` and a CSV file.
       additionalProperties: false
       properties:
         values: {$ref: "#/components/schemas/Points"}
         job: {type: string, minLength: 1, description: The id of a job that has ended.}
         chain: {type: integer, minimum: 1, maximum: 2147483647, description: "Of the job, or its simulated participant; 1 by default."}
         kind: {type: string, enum: [draws, sampler, warmup, proposals, trials], description: Which table of the job; draws by default.}
-        variables: {type: array, minItems: 1, items: {type: string}, description: The dimensions of the series. Needed if there is a choice.}
+        variables: {type: array, minItems: 1, items: {type: string}, description: The variables or columns that are the dimensions of the series. Needed if there is a choice.}
         max_freq: {type: number, format: double, minimum: 0, exclusiveMinimum: true, maximum: 0.5, description: The spectrum is fitted below this; 0.1 by default.}
         max_lag: {type: integer, minimum: 1, maximum: 1000, description: Of the autocorrelations; 100 by default.}
     SequenceStatistics:
@@ -1127,6 +1164,7 @@ components:
       type: object
       properties:
         id: {$ref: "#/components/schemas/Labels"}
+        ignored_columns: {type: array, items: {type: string}, description: Those of a CSV file that are no input.}
       additionalProperties: {$ref: "#/components/schemas/Column"}
     BayesianSampler:
       type: object
@@ -1149,6 +1187,7 @@ components:
       type: object
       required: [mean, variance]
       properties:
+        ignored_columns: {type: array, items: {type: string}, description: Those of a CSV file that are no input.}
         id: {$ref: "#/components/schemas/Labels"}
         mean: {type: object, additionalProperties: {$ref: "#/components/schemas/Column"}}
         variance: {type: object, additionalProperties: {$ref: "#/components/schemas/Column"}}
@@ -1162,6 +1201,8 @@ components:
       properties:
         id: {$ref: "#/components/schemas/Labels"}
         estimates: {type: array, items: {$ref: "#/components/schemas/Reals"}, description: Each row has two or more judgements of one query.}
+        id_column: {type: string, minLength: 1, description: The column of a CSV file that names participants; `id` by default.}
+        columns: {type: array, minItems: 2, items: {type: string}, description: Its columns of estimates; by default all others that hold numbers.}
         random_effects:
           type: string
           enum: [auto, correlated, slope]
@@ -1186,6 +1227,7 @@ components:
         population: {$ref: "#/components/schemas/Coefficients"}
         random_effects: {type: string, enum: [correlated, slope], description: The model of `output`.}
         singular: {type: boolean, description: Whether the first model that was fitted is singular.}
+        columns: {type: array, items: {type: string}, description: Those of a CSV file that were read as estimates.}
         reml_criterion: {$ref: "#/components/schemas/Statistic"}
         warnings: {type: array, items: {$ref: "#/components/schemas/Warning"}}
     GridRequest:
@@ -1209,6 +1251,16 @@ components:
               to: {type: number, format: double}
               points: {type: integer, minimum: 2, maximum: 4194304, description: 201 by default. An integer parameter takes every whole number.}
         at: {type: object, additionalProperties: {type: number, format: double}, description: "The value of each other parameter, by element."}
+        path:
+          type: object
+          description: A chain to draw over the picture. Its job must have kept the variables of the axes.
+          additionalProperties: false
+          required: [job]
+          properties:
+            job: {type: string, minLength: 1}
+            chain: {type: integer, minimum: 1, maximum: 2147483647, default: 1}
+            kind: {type: string, enum: [draws, warmup, proposals], default: draws}
+            draws: {type: integer, minimum: 1, maximum: 5000, default: 500, description: How many of its first draws.}
     Grid:
       type: object
       description: With two axes, each list has a list for each value of the first.

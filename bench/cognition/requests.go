@@ -133,5 +133,7 @@ var routes = []struct {
 	{"bayesian-sampler", "/v1/analyses/bayesian-sampler", "", judges, "rows", []int{1, 100_000}},
 	{"mean-variance", "/v1/analyses/mean-variance", "", repeatedJudgements, "participants", []int{20, 2000}},
 	{"sequence", "/v1/analyses/sequence", "", walk, "values", []int{1000, 100_000, 1_000_000}},
+	{"sequence as PNG", "/v1/analyses/sequence?format=png", "", walk, "values", []int{1000, 1_000_000}},
+	{"grid as PNG", "/v1/models/grid?format=png", "", banana, "points a side", []int{50, 1000}},
 	{"grid", "/v1/models/grid", "", banana, "points a side", []int{50, 1000}},
 }

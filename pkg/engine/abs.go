@@ -142,7 +142,7 @@ func (s *absStudy) report(out *Output, totals [][]columnTotal, strays int64) {
 		Levels: s.Settings.Levels.Levels, Trials: countDraws(out.Draws[KindTrials]),
 		Means: map[string]diagnostics.Stat{}, ByParticipant: map[string]diagnostics.Stats{},
 	}
-	out.Result.ABS = e
+	out.Result.ABS, out.Warnings = e, append(out.Warnings, s.Warnings...)
 	for column, name := range s.Columns() {
 		if name == "stimulus" || name == "response" {
 			continue

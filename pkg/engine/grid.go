@@ -15,11 +15,8 @@ import (
 	"github.com/chainmill/chainmill/pkg/engine/vec"
 )
 
-// MaxGridPoints bounds a grid, whose memory is GridBytesPerPoint for each.
-const (
-	MaxGridPoints     = 1 << 22
-	GridBytesPerPoint = 2 * bytesPerFigure
-)
+// MaxGridPoints bounds a grid.
+const MaxGridPoints = 1 << 22
 
 // GridRequest asks for a model's density along one axis, or over the plane of two.
 type GridRequest struct {
@@ -65,8 +62,8 @@ type GridAxis struct {
 	Integer  bool      `json:"integer,omitempty"`
 }
 
-// MarshalJSON writes log_density and density, each a list, or a list for each value of the first axis.
-func (g *Grid) MarshalJSON() ([]byte, error) {
+// Reply is the JSON form, in which log_density and density are each a list, or a list for each value of the first axis.
+func (g *Grid) Reply() map[string]any {
 	density := make([]float64, len(g.LogDensity))
 	vec.ExpSlice(density, g.LogDensity)
 	shaped := func(values diagnostics.Stats) any {
@@ -75,7 +72,7 @@ func (g *Grid) MarshalJSON() ([]byte, error) {
 		}
 		return slices.Collect(slices.Chunk(values, len(g.Axes[1].Values)))
 	}
-	return json.Marshal(map[string]any{"axes": g.Axes, "log_density": shaped(g.LogDensity), "density": shaped(density)})
+	return map[string]any{"axes": g.Axes, "log_density": shaped(g.LogDensity), "density": shaped(density)}
 }
 
 // EvaluateGrid computes a density on a grid.

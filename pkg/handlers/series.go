@@ -3,16 +3,16 @@ package handlers
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"math"
-	"net/http"
 
 	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/engine/cognition"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/jobs/sampling"
+	"github.com/chainmill/chainmill/pkg/plot"
+	"github.com/chainmill/chainmill/pkg/table"
 )
 
 // chainOf names one chain of one of the caller's jobs.
@@ -73,63 +73,124 @@ func (s *storedChain) read(n int) ([][]float64, error) {
 	return columns, nil
 }
 
+type sequenceRequest struct {
+	cognition.SequenceOptions
+	chainOf
+	Variables []string `json:"variables"`
+}
+
 func (s *service) describeSequence(c *call) error {
-	var request struct {
-		cognition.SequenceOptions
-		chainOf
-		Variables []string `json:"variables"`
-	}
-	var values json.RawMessage
-	if _, err := s.decode(c, &request, bulk{"values": &values}); err != nil {
+	var request sequenceRequest
+	in, err := s.readSheet(c, &request, "values")
+	if err != nil {
 		return err
 	}
-	var points cognition.Rows
-	var size float64
-	load := func() error { return nil }
+	hasValues, hasFile, hasJob := *in.fields["values"] != nil, in.csv != nil, request.Job != ""
+	var length int
+	var load func() (cognition.Rows, error)
 	switch {
-	case (values == nil) == (request.Job == ""):
-		return jobs.Faultf(jobs.Invalid, "give either values, a list of numbers, or job, the id of one whose chain is the series").At("/values")
-	case values == nil:
+	case hasJob && !hasValues && !hasFile:
 		stored, err := s.openChain(c, request.chainOf, request.Variables)
 		if err != nil {
 			return err
 		}
 		defer stored.Close()
-		size = float64(stored.draws.Len(stored.chain)) * float64(cognition.SequenceBytesPerValue+16*len(stored.variables))
-		load = func() error {
+		length = stored.draws.Len(stored.chain) * len(stored.variables)
+		load = func() (cognition.Rows, error) {
 			columns, err := stored.read(math.MaxInt)
-			points = cognition.RowsOf(columns)
-			return err
+			return cognition.RowsOf(columns), err
 		}
-	case request.chainOf != chainOf{} || request.Variables != nil:
-		return jobs.Faultf(jobs.Invalid, "chain, kind and variables choose from a job, and do not apply to values").At("/values")
+	case hasJob || hasValues == hasFile:
+		return jobs.Faultf(jobs.Invalid, "give one of values, a CSV file, and job, the id of one whose chain is the series").At("/values")
+	case request.chainOf != chainOf{} || hasValues && request.Variables != nil:
+		return jobs.Faultf(jobs.Invalid, "chain and kind choose from a job, and variables from a job or a file; leave them out")
 	default:
-		if err := decodeBulk(values, "values", &points); err != nil {
+		points, err := analyse(s, c, in.bytes, func(model.Poll) (cognition.Rows, error) { return in.series(request.Variables) })
+		if err != nil {
 			return err
 		}
-		size = float64(points.Len()*cognition.SequenceBytesPerValue + len(values))
+		length, load = points.Len(), func() (cognition.Rows, error) { return points, nil }
 	}
-	statistics, err := analyse(s, c, size, func(poll model.Poll) (*cognition.SequenceStatistics, error) {
-		if err := load(); err != nil {
+	describe := func(poll model.Poll) (*cognition.SequenceStatistics, error) {
+		points, err := load()
+		if err != nil {
 			return nil, err
 		}
 		return cognition.Sequence(poll, points, request.SequenceOptions)
-	})
+	}
+	size, format := float64(length)*cognition.SequenceBytesPerValue, c.query["format"]
+	if format == "json" {
+		return s.answer(c, size, func(poll model.Poll) (any, error) { return describe(poll) })
+	}
+	statistics, err := analyse(s, c, size, describe)
 	if err != nil {
 		return err
 	}
-	return c.reply(http.StatusOK, statistics)
+	return s.replyFigure(c, plot.Sequence(statistics), format)
+}
+
+// series reads the values, or the named columns of a file, or its only column of numbers.
+func (in *sheet) series(names []string) (points cognition.Rows, err error) {
+	if in.csv == nil {
+		err = in.field("values", &points)
+		return points, err
+	}
+	if err := in.parse(); err != nil {
+		return points, err
+	}
+	if names == nil {
+		if names = in.unread(numeric); len(names) != 1 {
+			return points, table.Errorf(`the file has %d columns of numbers; choose the series with "variables" in the request; %s`, len(names), in.table.DescribeHeader())
+		}
+	}
+	columns, err := in.numbers(table.NoGaps, distinct(names)...)
+	return cognition.RowsOf(columns), err
 }
 
 func (s *service) evaluateGrid(c *call) error {
 	var request struct {
 		engine.GridRequest
+		Path *struct {
+			chainOf
+			Draws int `json:"draws"`
+		} `json:"path"`
 	}
 	size, err := s.decode(c, &request, bulk{"data": &request.Data})
 	if err != nil {
 		return err
 	}
-	return compute(s, c, size+int64(min(request.Size(), engine.MaxGridPoints))*engine.GridBytesPerPoint, func(ctx context.Context, workers *jobs.Workers) (*engine.Grid, error) {
-		return engine.EvaluateGrid(ctx, request.GridRequest, sampling.Scheduler(workers))
-	})
+	format := c.query["format"]
+	if request.Path != nil && format == "json" {
+		return jobs.Faultf(jobs.Invalid, "path is drawn over a picture; add format=svg or format=png to the query").At("/path")
+	}
+	var grid *engine.Grid
+	if err := s.Jobs.Do(c.ctx, c.owner, size+8*int64(min(request.Size(), engine.MaxGridPoints)), func(ctx context.Context, workers *jobs.Workers) (err error) {
+		grid, err = engine.EvaluateGrid(ctx, request.GridRequest, sampling.Scheduler(workers))
+		return sampling.AsFault(err)
+	}); err != nil {
+		return err
+	}
+	if format == "json" {
+		return s.answer(c, float64(2*bytesPerFigure*len(grid.LogDensity)), func(model.Poll) (any, error) { return grid.Reply(), nil })
+	}
+	var path [][]float64
+	if request.Path != nil {
+		var variables []string
+		for _, axis := range grid.Axes {
+			variables = append(variables, axis.Variable)
+		}
+		stored, err := s.openChain(c, request.Path.chainOf, variables)
+		if err != nil {
+			return err
+		}
+		defer stored.Close()
+		if path, err = stored.read(cmp.Or(request.Path.Draws, 500)); err != nil {
+			return err
+		}
+	}
+	figure, err := analyse(s, c, float64(24*len(grid.LogDensity)), func(model.Poll) (plot.Figure, error) { return plot.Landscape(grid, path), nil })
+	if err != nil {
+		return err
+	}
+	return s.replyFigure(c, figure, format)
 }

@@ -1,9 +1,12 @@
 package server_test
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
+	"image/png"
 	"math"
 	"net/http"
 	"os"
@@ -63,9 +66,10 @@ func TestAnchoringStudy(t *testing.T) {
 		len(table) != 401 || table[400][8] != fmt.Sprint(j.Result.Cells[1].Result.PerStep["x"].Mean[199]) {
 		t.Errorf("%d rows, from %v to %v", len(table), table[0], table[len(table)-1])
 	}
-	for _, route := range []string{"/draws", "/diagnostics", "/trials"} {
+	for _, route := range []string{"/draws", "/diagnostics", "/trials", "/plots/trace.svg"} {
 		c.call("GET "+j.path()+route, "").want(http.StatusConflict)
 	}
+	c.get(j, "?include=plots")
 	c.call("POST "+j.path()+"/continue", `{"draws": 1}`).want(http.StatusConflict)
 }
 
@@ -125,6 +129,7 @@ func TestTrials(t *testing.T) {
 	if !slices.Equal(j.Draws["x"][199], slices.Concat(trials.Samples[1990:]...)) {
 		t.Error("a participant's draws are not their samples")
 	}
+	c.get(j, "?include=plots")
 	c.call("GET "+j.path()+"/trials?columns=acuracy", "").refusal(http.StatusUnprocessableEntity, "accuracy")
 	c.call("POST /v1/analyses/sequence", `{"job": "`+j.ID+`", "kind": "trials", "variables": ["rt"], "chain": 3}`).want(http.StatusOK)
 
@@ -191,4 +196,81 @@ func TestGridOfANormalisedDensity(t *testing.T) {
 		mass += density * 0.5 * 0.25
 	}
 	c.near("the mass", mass, 1, 1e-6)
+}
+
+func TestAnalysesReadCSV(t *testing.T) {
+	c := start(t)
+	upload := func(route, file, request string) reply {
+		sender, body := c.upload("data", file, "request", request)
+		return sender.call("POST /v1/analyses/"+route, body)
+	}
+	for _, k := range []struct{ route, file, request, asJSON string }{
+		{"z-identities", "ID;A;B;A and B;a_or_b\nx;0,5;0,25;0,25;0,5\ny;0,5;;0;1\n", `{}`,
+			`{"id": ["x", "y"], "a": 0.5, "b": [0.25, null], "a_and_b": [0.25, 0], "a_or_b": [0.5, 1]}`},
+		{"bayesian-sampler", "a_and_b,b_and_not_a,a_and_not_b,not_a_and_not_b,N2\n0.4,0.3,0.1,0.2,3\n0.4,0.3,0.1,0.2,7\n", `{"beta": 1, "N": 12}`,
+			`{` + joint + `, "N2": [3, 7]}`},
+		{"sequence", "who,guess\na,1\na,4\na,2\na,8\n", `{}`, `{"values": [1, 4, 2, 8]}`},
+		{"sequence", "t,x,y\n1,0,1\n2,4,2\n3,2,2\n", `{"variables": ["x", "y"]}`, `{"values": [[0, 1], [4, 2], [2, 2]]}`},
+	} {
+		got, want := upload(k.route, k.file, k.request).want(http.StatusOK), c.call("POST /v1/analyses/"+k.route, k.asJSON)
+		if string(got.body) != string(want.body) {
+			t.Errorf("%s gives %s, and from JSON %s", k.file, got.body, want.body)
+		}
+	}
+	bare := c.with("Content-Type", "text/csv").call("POST /v1/analyses/z-identities", strings.Replace(c.example("cognition/judgements.csv"), "a_or_b", "a_ro_b", 1))
+	if !strings.Contains(string(bare.want(http.StatusOK).body), `"ignored_columns":["a_ro_b"]`) {
+		t.Errorf("a misspelt column is not reported: %s", bare.body)
+	}
+	const repeats = "who,query,block,r1,r2\np,a,1,0.1,0.3\np,b,2,0.3,0.7\np,c,2,0.1,0.3\n"
+	upload("mean-variance", repeats, `{"id_column": "who"}`).refusal(http.StatusUnprocessableEntity, "block")
+	fit := decode[cognition.MeanVarianceFit](upload("mean-variance", repeats, `{"id_column": "who", "columns": ["r1", "r2"]}`).want(http.StatusOK))
+	c.near("b1", fit.Output[0].B1, 0.06/0.09, 1e-12)
+	upload("sequence", repeats, `{}`).refusal(http.StatusUnprocessableEntity, "variables")
+	upload("z-identities", "a,b\n0.1,0.2\n", `{"a": 0.3}`).refusal(http.StatusUnprocessableEntity, "both")
+}
+
+func TestPicturesOfSequencesAndGrids(t *testing.T) {
+	c := start(t)
+	j := c.run(normal(walk))
+	ofChain, path := `{"job": "`+j.ID+`"}`, `"path": {"job": "`+j.ID+`", "chain": 2}`
+	plane := `{"model": {"parameters": [{"name": "x"}, {"name": "y"}], "log_density": "-x^2 - y^2"}, "axes": [{"from": -1, "to": 1}, {"from": 0, "to": 2, "points": 2}]}`
+	for _, k := range [][3]string{
+		{"analyses/sequence", ofChain, "Spectral slope"},
+		{"analyses/sequence", `{"values": [2, 2, 2]}`, "constant"},
+		{"analyses/sequence", `{"values": [2]}`, "at least 3"},
+		{"analyses/sequence", `{"values": [[2, 1], [0, 0]]}`, "at least 3"},
+		{"models/grid", normal(`"axes": [{"from": 0, "to": 6}], ` + path), "start"},
+		{"models/grid", `{"model": {"distribution": "poisson", "params": {"lambda": 2}}, "axes": [{"from": -9, "to": -1}]}`, "zero all over"},
+		{"models/grid", plane, "<image"},
+	} {
+		if svg := c.call("POST /v1/"+k[0]+"?format=svg", k[1]).want(http.StatusOK).body; !bytes.Contains(svg, []byte(k[2])) {
+			t.Errorf("the picture of %s lacks %q", k[1], k[2])
+		}
+		_, err := png.Decode(bytes.NewReader(c.call("POST /v1/"+k[0]+"?format=png", k[1]).want(http.StatusOK).body))
+		c.must(err)
+	}
+	c.call("POST /v1/models/grid", normal(`"axes": [{"from": 0, "to": 6}], `+path)).refusal(http.StatusUnprocessableEntity, "format=svg")
+}
+
+func TestDiffusionModelRecoversItsParameters(t *testing.T) {
+	if testing.Short() {
+		t.Skip("fits a thousand response times")
+	}
+	c := start(t)
+	var truth map[string]float64
+	c.must(json.Unmarshal([]byte(c.example("diffusion/truth.json")), &truth))
+	sender, body := c.upload("model", c.example("diffusion/model.stan"), "data", c.example("diffusion/trials.csv"), "request", `{"seed": 1, "chains": 2, "draws": 500}`)
+	summary := sender.run(body).Result.Summary
+	// Each estimate must be sharper than the spread from which the participants were drawn.
+	spread := map[string]float64{"drift": 0.6, "boundary": 0.39, "non_decision": 0.25 / math.Sqrt(12)}
+	squares := 0.0
+	for _, s := range summary {
+		name, _, _ := strings.Cut(s.Variable, "[")
+		score := (float64(s.Mean) - truth[s.Variable]) / float64(s.SD)
+		if squares += score * score; math.Abs(score) > 4 || s.RHat > 1.05 || float64(s.SD) > cmp.Or(spread[name], 0.3) {
+			t.Errorf("%s is %v, and was estimated as %+v", s.Variable, truth[s.Variable], s)
+		}
+	}
+	// Calibrated errors have a chi-squared sum.
+	c.near("the sum of squared errors", squares, float64(len(truth)), 3*math.Sqrt(2*float64(len(truth))))
 }

@@ -66,6 +66,9 @@ type Experiment struct {
 	// Settings has every default resolved, and no Stimuli.
 	Settings ABS
 
+	// Warnings are those of compiling the request's model.
+	Warnings []model.Warning
+
 	seed uint64
 	// stimulus has each trial's number: under the relative rule, minus or plus half of Discrim.
 	stimulus []float64

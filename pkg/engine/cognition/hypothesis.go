@@ -208,7 +208,9 @@ func (c *compiler) program(into *compiled, spec model.Spec) (integer bool, err e
 	if into.target, err = m.Target(model.Natural); err != nil {
 		return false, err
 	}
-	into.named = m.Named()
+	if into.named = m.Named(); c.Settings.Models == nil {
+		c.Warnings = m.Warnings()
+	}
 	var free []string
 	for i, coordinate := range into.target.Coordinates() {
 		column := c.columns[coordinate.Name]
