@@ -150,11 +150,11 @@ func (c *compiler) addEach(all *customs) error {
 	return nil
 }
 
-func (c *compiler) add(all *customs, spec model.Spec, pointer string) error {
+func (c *compiler) add(all *customs, spec model.Spec, pointer string) (err error) {
 	// A named distribution can be evaluated as it is, which is quicker than compiling it for a few
 	// trials. Past the first handful of models, each can have only a few.
 	const alwaysCompiled = 32
-	next, integer, err := compiled{pointer: pointer}, false, error(nil)
+	next, integer := compiled{pointer: pointer}, false
 	if len(all.compiled) >= alwaysCompiled && (spec.Distribution != "" || spec.Mixture != nil) {
 		if next.named, err = model.NewNamed(spec); err == nil {
 			if integer = next.named.Discrete(); next.named.Size() > 1 {
