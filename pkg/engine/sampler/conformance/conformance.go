@@ -121,7 +121,7 @@ func Invariance(ctx context.Context, spec string, target Target) error {
 		if !slices.Equal(r.chain.Point.X, start) {
 			moved++
 		}
-		end, err := r.model.Convert(ctx.Err, r.scale, model.Natural, r.chain.Point.X)
+		end, err := r.convert(*resolved.Scale, model.Natural, r.chain.Point.X)
 		if err != nil {
 			return err
 		}
@@ -135,11 +135,10 @@ func Invariance(ctx context.Context, spec string, target Target) error {
 
 // replicator is a chain with a supply of exact draws on its scale.
 type replicator struct {
-	model  *model.Model
-	scale  model.Scale
-	worker *sampler.Worker
-	chain  *sampler.Chain
-	draw   func() ([]float64, error)
+	convert func(from, to model.Scale, x []float64) ([]float64, error)
+	worker  *sampler.Worker
+	chain   *sampler.Chain
+	draw    func() ([]float64, error)
 }
 
 func newReplicator(ctx context.Context, spec sampler.Spec, target Target, rng *random.Rand) (*replicator, error) {
@@ -155,11 +154,17 @@ func newReplicator(ctx context.Context, spec sampler.Spec, target Target, rng *r
 	if err != nil {
 		return nil, err
 	}
-	r := &replicator{model: m, scale: *spec.Scale, worker: plan.NewWorker(ctx.Err)}
+	r := &replicator{worker: plan.NewWorker(ctx.Err)}
+	r.convert = func(from, to model.Scale, x []float64) ([]float64, error) {
+		if from == to {
+			return x, nil
+		}
+		return m.Convert(ctx.Err, from, to, x)
+	}
 	r.draw = func() ([]float64, error) {
 		x := make([]float64, len(density.Coordinates()))
 		target.Draw(rng, x)
-		return m.Convert(ctx.Err, model.Natural, r.scale, x)
+		return r.convert(model.Natural, *spec.Scale, x)
 	}
 	start, err := r.draw()
 	if err != nil {

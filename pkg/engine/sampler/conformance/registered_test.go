@@ -24,6 +24,7 @@ var cases = []struct {
 	{`{"name": "de"}`, ""},
 	{`{"name": "de", "groups": 2, "particles": 2, "recombination": 0.5}`, ""},
 	{`{"name": "rejection", "proposal": {"x": "cauchy(0, 2)"}}`, integers},
+	{`{"name": "rejection"}`, "normal skewed correlated bimodal mixed"},
 	{`{"name": "nuts"}`, integers},
 	{`{"name": "nuts", "step_size": 0.9, "max_depth": 3, "scale": "unconstrained"}`, integers},
 	{`{"name": "nuts", "step_size": 0.2}`, integers},
