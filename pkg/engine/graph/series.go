@@ -32,9 +32,9 @@ func (s *series) at(i int) Real {
 func (s *series) append(x Real) {
 	if s.listed == nil && x.bits == s.first+uint64(s.n)*s.step {
 		s.n++
-		return
+	} else {
+		s.appendIrregular(x)
 	}
-	s.appendIrregular(x)
 }
 
 func (s *series) appendIrregular(x Real) {

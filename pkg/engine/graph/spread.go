@@ -13,7 +13,8 @@ type combination struct {
 	constant float64
 	extreme  float64 // the largest magnitude among the known terms, or NaN
 	byClass  []*weights
-	classes  []int // those with weights
+	classes  []int  // those with weights
+	terms    []term // scratch
 }
 
 // weights holds the coefficients of one class's rows. A row that is present may
@@ -30,15 +31,19 @@ func (s *combination) add(x Real, weight float64) {
 		return
 	}
 	x = s.trace.canonical(x)
-	w := s.weights(x.class())
-	if w == nil {
-		rows := s.trace.classes[x.class()].rows
-		w = &weights{make([]float64, rows), make([]bool, rows)}
-		s.byClass = append(s.byClass, make([]*weights, len(s.trace.classes)-len(s.byClass))...)
-		s.byClass[x.class()], s.classes = w, append(s.classes, x.class())
-	}
+	w := s.open(x.class())
 	w.of[x.row()] += weight
 	w.present[x.row()] = true
+}
+
+// open returns the weights of a class, making them if need be.
+func (s *combination) open(class int) *weights {
+	if s.weights(class) == nil {
+		rows := s.trace.classes[class].rows
+		s.byClass = append(s.byClass, make([]*weights, len(s.trace.classes)-len(s.byClass))...)
+		s.byClass[class], s.classes = &weights{make([]float64, rows), make([]bool, rows)}, append(s.classes, class)
+	}
+	return s.byClass[class]
 }
 
 func (s *combination) weights(class int) *weights {
@@ -156,32 +161,79 @@ func (k *compiler) spread() {
 }
 
 func (s *combination) spread(components []*component, poll func()) {
-	var terms []term
-	expand := func(c *class, w *weights, row int) {
-		if w == nil || !w.present[row] {
-			return
-		}
-		var ok bool
-		if terms, ok = c.linear(terms[:0], row); ok {
-			w.present[row] = false
-			for _, t := range terms {
-				s.add(t.x, w.of[row]*t.coefficient)
-			}
-		}
-	}
 	for _, component := range slices.Backward(components) {
 		poll()
 		for _, x := range slices.Backward(component.order) {
-			expand(s.trace.classes[x.class()], s.weights(x.class()), x.row())
+			s.spreadRow(s.trace.classes[x.class()], x.row())
 		}
-		c := component.classes[0]
-		if w := s.weights(c.id); w != nil && !component.cyclic && c.mayBeLinear() {
-			for row := range c.rows {
-				expand(c, w, row)
-			}
-			if !slices.Contains(w.present, true) {
-				*w = weights{}
-			}
+		if c := component.classes[0]; !component.cyclic && c.mayBeLinear() && s.weights(c.id) != nil {
+			s.spreadClass(c, s.weights(c.id))
 		}
+	}
+}
+
+func (s *combination) spreadRow(c *class, row int) {
+	w := s.weights(c.id)
+	if w == nil || !w.present[row] {
+		return
+	}
+	var ok bool
+	if s.terms, ok = c.linear(s.terms[:0], row); ok {
+		w.present[row] = false
+		for _, t := range s.terms {
+			s.add(t.x, w.of[row]*t.coefficient)
+		}
+	}
+}
+
+// spreadClass is spreadRow for every row. Sums, the commonest and longest, go an
+// operand at a time.
+func (s *combination) spreadClass(c *class, w *weights) {
+	switch {
+	case c.kind == longSumClass:
+		for i := range c.args[0].n {
+			s.add(c.args[0].at(i), w.of[0])
+		}
+	case c.kind == sumClass || c.op == vec.Add || c.op == vec.Sub:
+		for i := range c.args {
+			sign := 1.0
+			if c.op == vec.Sub && i == 1 {
+				sign = -1
+			}
+			s.addAll(&c.args[i], w, sign)
+		}
+	default:
+		for row := range c.rows {
+			s.spreadRow(c, row)
+		}
+		if slices.Contains(w.present, true) {
+			return
+		}
+	}
+	*w = weights{}
+}
+
+// addAll adds sign times each element of xs whose row is present in w, by its weight.
+func (s *combination) addAll(xs *series, w *weights, sign float64) {
+	var class *class
+	var into *weights
+	for row, present := range w.present {
+		if !present {
+			continue
+		}
+		x := xs.at(row)
+		if x.known() {
+			s.add(x, sign*w.of[row])
+			continue
+		}
+		if class == nil || class.id != x.class() {
+			class, into = s.trace.classes[x.class()], s.open(x.class())
+		}
+		at := x.row()
+		if class.same != nil {
+			at = int(class.same[at])
+		}
+		into.of[at] += sign * w.of[row]
+		into.present[at] = true
 	}
 }

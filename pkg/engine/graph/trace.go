@@ -179,11 +179,12 @@ func (t *Trace) origin(x Real) (origin uint64, depth int) {
 
 // file adds a row to the class that it belongs in.
 func (t *Trace) file(kind classKind, op vec.Op, f *Function, args []Real) Real {
-	key, depth := mix(uint64(t.site)<<16|uint64(kind)<<8|uint64(op), 1), 0
+	key, depth := uint64(t.site)<<16|uint64(kind)<<8|uint64(op), 0
 	for _, x := range args {
 		origin, d := t.origin(x)
-		key, depth = mix(key, origin), max(depth, d)
+		key, depth = key*0x9E3779B97F4A7C15+origin, max(depth, d)
 	}
+	key = mix(key, 0)
 	slot := &t.recent[key%uint64(len(t.recent))]
 	c := *slot
 	for c == nil || c.key != key || c.function != f || c.op != op || c.kind != kind || len(c.args) != len(args) {
