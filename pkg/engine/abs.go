@@ -47,7 +47,7 @@ func (p *Plan) planABS(poll model.Poll) (study, error) {
 	if r.hasModel() {
 		spec = &r.Model
 	}
-	e, err := cognition.NewExperiment(poll, settings, spec, r.Data, *r.Seed)
+	e, err := cognition.NewExperiment(poll, settings, spec, r.Data, model.Options{Seed: *r.Seed, Limits: p.limits.Model})
 	if err != nil {
 		return nil, err
 	}

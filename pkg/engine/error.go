@@ -44,7 +44,7 @@ func exported(err error) error {
 	if fault.Hint != "" {
 		message += "; " + fault.Hint
 	}
-	return &Error{Pointer: fault.Pointer, Message: message, Line: fault.Line, Column: fault.Column, Source: fault.SourceLine}
+	return &Error{Pointer: fault.Pointer, Message: message, Line: fault.Line, Column: fault.Column, Source: fault.SourceLine, TooLarge: fault.TooLarge}
 }
 
 // withContext puts words around a model's fault, and keeps its place in the text.

@@ -29,7 +29,7 @@ func Check(ctx context.Context, request CheckRequest, scheduler Scheduler) (*Che
 	checked := &Checked{Warnings: []Warning{}}
 	err := newCrew(ctx, scheduler).one(func(w *worker) error {
 		if !given(request.Data) {
-			description, err := model.Check(request.Model)
+			description, err := model.Check(w.poll, request.Model, w.crew.limits().Model)
 			if err != nil {
 				return err
 			}
@@ -37,7 +37,7 @@ func Check(ctx context.Context, request CheckRequest, scheduler Scheduler) (*Che
 				return nil
 			}
 		}
-		m, err := model.Compile(w.poll, request.Model, request.Data, model.Options{})
+		m, err := model.Compile(w.poll, request.Model, request.Data, model.Options{Limits: w.crew.limits().Model})
 		if err != nil {
 			return err
 		}
@@ -71,14 +71,14 @@ func Evaluate(ctx context.Context, request EvaluateRequest, scheduler Scheduler)
 		return nil, refuse("/points", `give either points, such as [{"x": 0.3}], or unconstrained, such as [[0.3]]`)
 	}
 	e := &Evaluation{LogDensity: []diagnostics.Stat{}, Gradient: [][]diagnostics.Stat{}}
-	if err := newCrew(ctx, scheduler).one(func(w *worker) error { return e.fill(w.poll, request) }); err != nil {
+	if err := newCrew(ctx, scheduler).one(func(w *worker) error { return e.fill(w.poll, request, w.crew.limits().Model) }); err != nil {
 		return nil, exported(err)
 	}
 	return e, nil
 }
 
-func (e *Evaluation) fill(poll model.Poll, request EvaluateRequest) error {
-	m, err := model.Compile(poll, request.Model, request.Data, model.Options{})
+func (e *Evaluation) fill(poll model.Poll, request EvaluateRequest, limits model.Limits) error {
+	m, err := model.Compile(poll, request.Model, request.Data, model.Options{Limits: limits})
 	if err != nil {
 		return err
 	}
@@ -90,6 +90,10 @@ func (e *Evaluation) fill(poll model.Poll, request EvaluateRequest) error {
 		}
 	}
 	if err != nil {
+		return err
+	}
+	// A point may be much shorter as text than its gradient.
+	if err := limits.Claim(int(m.WorkspaceBytes()) + bytesPerFigure*len(points)*len(target.Coordinates())); err != nil {
 		return err
 	}
 	evaluator, gradient := target.NewEvaluator(poll), make([]float64, len(target.Coordinates()))

@@ -86,7 +86,7 @@ func EvaluateGrid(ctx context.Context, request GridRequest, scheduler Scheduler)
 	var moving []int
 	c := newCrew(ctx, scheduler)
 	err := c.one(func(w *worker) error {
-		m, err := model.Compile(w.poll, request.Model, request.Data, model.Options{})
+		m, err := model.Compile(w.poll, request.Model, request.Data, model.Options{Limits: c.limits().Model})
 		if err == nil {
 			target, err = m.Term(model.Natural, model.Posterior)
 		}

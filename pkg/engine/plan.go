@@ -41,6 +41,7 @@ type Plan struct {
 	method   method
 	study    study // nil for a plain run
 	workers  int
+	limits   Limits
 	prepared time.Duration
 
 	// earlier and state belong to the run that this one continues.
@@ -55,6 +56,7 @@ func Prepare(ctx context.Context, request Request, scheduler Scheduler) (*Plan, 
 	err := newCrew(ctx, scheduler).one(func(w *worker) error {
 		began := time.Now()
 		defer func() { p.prepared = time.Since(began) }()
+		p.limits = w.crew.limits()
 		return p.prepare(w.poll)
 	})
 	if err == nil && p.Sweep() != nil {
@@ -91,7 +93,7 @@ func (p *Plan) prepare(poll model.Poll) (err error) {
 			return sampler.Within("/sampler", err)
 		}
 	}
-	if p.model, err = model.Compile(poll, r.Model, r.Data, model.Options{Derived: r.Derived, Seed: *r.Seed, Disable: r.DisablePasses}); err != nil {
+	if p.model, err = model.Compile(poll, r.Model, r.Data, model.Options{Derived: r.Derived, Seed: *r.Seed, Limits: p.limits.Model, Disable: r.DisablePasses}); err != nil {
 		return err
 	}
 	r.Data = nil
@@ -202,12 +204,12 @@ func (p *Plan) resolveUntil() error {
 }
 
 func (p *Plan) checkSize(pointer string, draws int) error {
-	if draws <= diagnostics.MaxDraws/p.request.Chains {
+	if draws <= p.limits.Draws/p.request.Chains {
 		return nil
 	}
 	return &Error{Pointer: pointer, TooLarge: true, Message: fmt.Sprintf(
 		"%d chains of %d draws need about %.3g GiB, and the limit is %d draws over all chains; keep fewer draws, and use thin to run as long",
-		p.request.Chains, draws, p.method.bytes(draws)/(1<<30), diagnostics.MaxDraws)}
+		p.request.Chains, draws, p.method.bytes(draws)/(1<<30), p.limits.Draws)}
 }
 
 // Request returns the request with every default resolved, for display. It leaves out the data.
@@ -278,7 +280,8 @@ func (p *Plan) Memory() int64 {
 		added, all = r.Until.MaxDraws, r.Until.MaxDraws
 	}
 	summary := float64(min(p.workers, len(p.kept.names))) * diagnostics.BytesPerDraw * float64(r.Chains) * float64(all)
-	return int64(min(p.method.bytes(added)+summary, 1<<62))
+	workspaces := float64(min(p.workers, r.Chains)) * float64(p.model.WorkspaceBytes())
+	return int64(min(p.method.bytes(added)+summary+workspaces, 1<<62))
 }
 
 // Continue plans more draws per chain after a run of this plan, or of a continuation of it,

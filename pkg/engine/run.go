@@ -9,8 +9,7 @@ import (
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
 )
 
-// promptDraws is the most draws of a variable that are summarised after an interruption: sorting
-// them cannot be interrupted in turn.
+// promptDraws is the most draws of a variable that there is any hope of summarising after an interruption.
 const promptDraws = 1_000_000
 
 // Run prepares and runs a request on every CPU.

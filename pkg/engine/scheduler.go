@@ -14,6 +14,9 @@ type Scheduler interface {
 	// Progress reports transitions done, warm-up included. It is called from any goroutine, at
 	// most about once a millisecond from each. The total grows when Until extends a run.
 	Progress(done, total int64)
+	// Claim asks for memory that [Plan.Memory] cannot foresee, such as that of a program's variables,
+	// until the job ends. It does not wait. A negative number gives some back.
+	Claim(bytes int) error
 }
 
 // Permit is the right to use one worker. It belongs to one goroutine.
@@ -38,5 +41,6 @@ type unshared int
 func (u unshared) Workers() int                                { return int(u) }
 func (u unshared) Acquire(ctx context.Context) (Permit, error) { return u, ctx.Err() }
 func (unshared) Progress(_, _ int64)                           {}
+func (unshared) Claim(int) error                               { return nil }
 func (unshared) Yield(ctx context.Context) error               { return ctx.Err() }
 func (unshared) Release()                                      {}

@@ -62,7 +62,9 @@ func (p *Plan) Sweep() *Sweep {
 func (s *Sweep) price(ctx context.Context, scheduler Scheduler) error {
 	s.costs = make([]cost, s.count)
 	if err := s.each(ctx, s.count, func(variation int) error {
-		plan, err := s.prepare(ctx, variation*s.replicates, &cellScheduler{Scheduler: scheduler, workers: s.workersPerCell()})
+		memory := &borrower{Scheduler: scheduler}
+		defer memory.giveBack()
+		plan, err := s.prepare(ctx, variation*s.replicates, &cellScheduler{Scheduler: memory, workers: s.workersPerCell()})
 		if err == nil {
 			s.costs[variation] = plan.cost()
 		} else if !errors.As(err, &s.costs[variation].fault) {
@@ -187,7 +189,9 @@ func (s *Sweep) RunCell(ctx context.Context, cell int, scheduler Scheduler) Cell
 		if fault := s.costs[cell/s.replicates].fault; fault != nil {
 			return fault
 		}
-		plan, err := s.prepare(ctx, cell, scheduler)
+		memory := &borrower{Scheduler: scheduler}
+		defer memory.giveBack()
+		plan, err := s.prepare(ctx, cell, memory)
 		if err != nil {
 			return err
 		}

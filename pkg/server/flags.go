@@ -1,7 +1,9 @@
 package server
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
@@ -14,6 +16,11 @@ import (
 	"github.com/alecthomas/kong"
 	"go.uber.org/zap/zapcore"
 
+	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
+	"github.com/chainmill/chainmill/pkg/engine/lower"
+	"github.com/chainmill/chainmill/pkg/engine/model"
+	"github.com/chainmill/chainmill/pkg/engine/syntax"
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
@@ -39,6 +46,15 @@ type flags struct {
 	MaxRunTime       time.Duration `default:"168h" help:"The longest timeout of a job, and that of one which gives none."`
 	ClientTimeout    time.Duration `default:"30s" help:"Time for a client to send its headers, and to send or take each 256 KiB."`
 
+	MaxDraws        int `default:"${draws}" help:"Draws that a job keeps, over all chains; the default is the highest."`
+	MaxProgramSize  int `default:"1024" help:"KiB of text in a model."`
+	MaxProgramDepth int `default:"${nesting}" help:"Levels of nesting in a program; the default is the highest."`
+	MaxCallDepth    int `default:"${call_depth}" help:"Calls within calls of a program's functions."`
+	MaxCompileSteps int `default:"${compile_steps}" help:"Loop iterations, calls and elements in transformed data, and again in compiling."`
+	MaxSteps        int `default:"${steps}" help:"The same, in one evaluation of a model."`
+	MaxModelMemory  int `help:"MiB for a model's variables, for its gradient, and for compiling it, each; by default a third of --max-working-memory, and at most 2048."`
+	MaxPrinted      int `default:"64" help:"KiB of a program's print output that are kept."`
+
 	LogLevel zapcore.Level `default:"info" help:"The least that is logged: debug, info, warn or error."`
 }
 
@@ -47,9 +63,13 @@ func (f *flags) Validate() error {
 	if f.Open && f.TokensFile != "" {
 		return errors.New("--open and --tokens-file contradict each other; choose one")
 	}
-	if f.MaxStorage < 0 || min(f.MaxMemory, f.MaxWorkingMemory, f.MaxBody) <= 0 || min(f.MaxRequestTime, f.MaxRunTime, f.ClientTimeout) <= 0 ||
-		min(f.Workers, f.MaxJSONDepth, f.MaxJobs, f.MaxJobsPerOwner, f.MaxStreams) <= 0 {
+	if f.MaxStorage < 0 || f.MaxModelMemory < 0 || min(f.MaxMemory, f.MaxWorkingMemory, f.MaxBody) <= 0 || min(f.MaxRequestTime, f.MaxRunTime, f.ClientTimeout) <= 0 ||
+		min(f.Workers, f.MaxJSONDepth, f.MaxJobs, f.MaxJobsPerOwner, f.MaxStreams) <= 0 ||
+		min(f.MaxDraws, f.MaxProgramSize, f.MaxProgramDepth, f.MaxCallDepth, f.MaxCompileSteps, f.MaxSteps, f.MaxPrinted) <= 0 {
 		return errors.New("--workers, --client-timeout and each --max- flag must be positive")
+	}
+	if f.MaxDraws > diagnostics.MaxDraws || f.MaxProgramDepth > syntax.MaxDepth {
+		return fmt.Errorf("--max-draws can be at most %d, and --max-program-depth at most %d", diagnostics.MaxDraws, syntax.MaxDepth)
 	}
 	for i, origin := range f.CORSOrigin {
 		f.CORSOrigin[i] = strings.ToLower(strings.TrimSuffix(origin, "/")) // as browsers send it
@@ -62,6 +82,13 @@ func (f *flags) jobLimits() jobs.Limits {
 		Workers: f.Workers, Memory: f.MaxMemory * mebibyte, WorkingMemory: f.MaxWorkingMemory * mebibyte, Storage: f.MaxStorage * mebibyte,
 		Jobs: f.MaxJobs, JobsPerOwner: f.MaxJobsPerOwner, RequestTime: f.MaxRequestTime, RunTime: f.MaxRunTime,
 	}
+}
+
+func (f *flags) engineLimits() engine.Limits {
+	return engine.Limits{Draws: f.MaxDraws, Model: model.Limits{
+		Text: f.MaxProgramSize << 10, Nesting: f.MaxProgramDepth, CallDepth: f.MaxCallDepth, CompileSteps: f.MaxCompileSteps, Steps: f.MaxSteps,
+		Memory: cmp.Or(f.MaxModelMemory*mebibyte, int(min(f.MaxWorkingMemory*mebibyte/3, 2048*mebibyte))), Printed: f.MaxPrinted << 10,
+	}}
 }
 
 // processMemory is the bytes that the container or machine has, or GOMEMLIMIT if that is less.
@@ -78,8 +105,13 @@ func parseFlags(args []string) (f flags, err error) {
 	parser, err := kong.New(&f,
 		kong.Name("chainmill"), kong.Description("Monte Carlo sampling as an HTTP service."), kong.DefaultEnvars("CHAINMILL"),
 		kong.Vars{
-			"data_dir": filepath.Join(xdg.DataHome, "chainmill"),
-			"workers":  strconv.Itoa(runtime.GOMAXPROCS(0)),
+			"data_dir":      filepath.Join(xdg.DataHome, "chainmill"),
+			"workers":       strconv.Itoa(runtime.GOMAXPROCS(0)),
+			"draws":         strconv.Itoa(diagnostics.MaxDraws),
+			"nesting":       strconv.Itoa(syntax.MaxDepth),
+			"call_depth":    strconv.Itoa(lower.DefaultCallDepth),
+			"compile_steps": strconv.Itoa(lower.DefaultCompileSteps),
+			"steps":         strconv.Itoa(lower.DefaultSteps),
 			// The rest is for the server itself, and for garbage that awaits collection.
 			"memory":         strconv.FormatInt(memory/2/mebibyte, 10),
 			"working_memory": strconv.FormatInt(memory/3/mebibyte, 10),

@@ -22,6 +22,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
+	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/handlers"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/jobs/local"
@@ -99,7 +100,8 @@ func Start(args ...string) (_ *Server, err error) {
 	defer undo(&err, s.store.Close)
 
 	log, metrics := newLogger(f.LogLevel), newMetrics()
-	s.manager, err = jobs.Start(context.Background(), jobs.Config{
+	limited := engine.WithLimits(context.Background(), f.engineLimits())
+	s.manager, err = jobs.Start(limited, jobs.Config{
 		Limits: f.jobLimits(),
 		Store:  s.store, Kinds: map[string]jobs.Kind{sampling.Name: sampling.Kind{Store: s.store}}, Log: log,
 		OnFinish: func(job jobs.Job, tally jobs.Tally) {
@@ -121,7 +123,10 @@ func Start(args ...string) (_ *Server, err error) {
 		s.manager.Close()
 		return nil, err
 	}
-	s.http = &http.Server{Handler: handler, ReadHeaderTimeout: f.ClientTimeout, MaxHeaderBytes: 256 << 10, IdleTimeout: 2 * time.Minute, ErrorLog: zap.NewStdLog(log)}
+	s.http = &http.Server{
+		Handler: handler, BaseContext: func(net.Listener) context.Context { return limited },
+		ReadHeaderTimeout: f.ClientTimeout, MaxHeaderBytes: 256 << 10, IdleTimeout: 2 * time.Minute, ErrorLog: zap.NewStdLog(log),
+	}
 	go func() {
 		defer close(s.stopped)
 		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -21,13 +22,20 @@ type Options struct {
 	UndeclaredNames []string
 	// Builtins are further functions, which take any number of scalars.
 	Builtins map[string]*library.Overload
+	// Nesting, if set, is a limit lower than syntax.MaxDepth.
+	Nesting int
+	// Poll, if set, is called now and then. Its error ends the check.
+	Poll func() error
 }
 
-// Check resolves and checks a program. The error is a *syntax.Error.
+// Check resolves and checks a program. The error is a *syntax.Error, or the poll's.
 func Check(tree *syntax.Program, options Options) (program *Program, err error) {
+	var stopped error
+	defer func() { err = cmp.Or(stopped, err) }()
 	defer syntax.Catch(&err)
 	c := &checker{
 		options:    options,
+		stopped:    &stopped,
 		program:    new(Program),
 		functions:  map[string][]*signature{},
 		visible:    map[string]*binding{},
@@ -48,6 +56,8 @@ func Check(tree *syntax.Program, options Options) (program *Program, err error) 
 // checker panics with a *syntax.Error at the first fault.
 type checker struct {
 	options   Options
+	stopped   *error // where the poll's error goes
+	entered   int
 	program   *Program
 	functions map[string][]*signature
 
@@ -154,8 +164,14 @@ func (c *checker) typed(pos syntax.Pos, t value.Type) Typed { return Typed{c.nod
 
 // enter bounds the depth of the tree, which the parser does not for a chain of operators.
 func (c *checker) enter(pos syntax.Pos) {
-	if c.depth++; c.depth > syntax.MaxDepth {
-		panic(syntax.TooDeep(pos))
+	if c.depth++; c.depth > cmp.Or(c.options.Nesting, syntax.MaxDepth) {
+		panic(syntax.TooDeep(pos, c.depth-1))
+	}
+	if c.entered++; c.entered%1024 == 0 && c.options.Poll != nil {
+		*c.stopped = cmp.Or(*c.stopped, c.options.Poll())
+	}
+	if *c.stopped != nil {
+		panic(pos.Errorf("stopped"))
 	}
 }
 

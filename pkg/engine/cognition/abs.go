@@ -69,7 +69,8 @@ type Experiment struct {
 	// Warnings are those of compiling the request's model.
 	Warnings []model.Warning
 
-	seed uint64
+	seed   uint64
+	limits model.Limits
 	// stimulus has each trial's number: under the relative rule, minus or plus half of Discrim.
 	stimulus []float64
 	above    []bool // whether each trial shows the second level
@@ -78,8 +79,8 @@ type Experiment struct {
 }
 
 // NewExperiment checks the settings. Unless spec is nil, it is the hypothesis distribution.
-func NewExperiment(poll model.Poll, settings ABS, spec *model.Spec, data json.RawMessage, seed uint64) (*Experiment, error) {
-	e := &Experiment{Settings: settings, seed: seed}
+func NewExperiment(poll model.Poll, settings ABS, spec *model.Spec, data json.RawMessage, options model.Options) (*Experiment, error) {
+	e := &Experiment{Settings: settings, seed: options.Seed, limits: options.Limits}
 	s, custom := &e.Settings, spec != nil || settings.Models != nil
 	if err := s.checkPresence(custom, spec != nil); err != nil {
 		return nil, err

@@ -38,7 +38,7 @@ func experiment(t testing.TB, settings, spec string) (*cognition.Experiment, err
 	if spec != "" {
 		hypothesis = parse[*model.Spec](t, spec)
 	}
-	return cognition.NewExperiment(never, parse[cognition.ABS](t, `{"proposal_variance": 1, "lambda": 10, `+settings+`}`), hypothesis, nil, 1)
+	return cognition.NewExperiment(never, parse[cognition.ABS](t, `{"proposal_variance": 1, "lambda": 10, `+settings+`}`), hypothesis, nil, model.Options{Seed: 1})
 }
 
 func wantMean(t testing.TB, what string, values []float64, want estimate) {
@@ -63,7 +63,7 @@ func TestRelativeRuleMatchesSamplr(t *testing.T) {
 			if settings.StoppingRule, settings.Stimuli = cognition.Relative, coinTosses(100_000); spec != nil {
 				settings.SD = cognition.Numbers{}
 			}
-			got := simulate(must(cognition.NewExperiment(never, settings, spec, nil, 1)), 0).columns
+			got := simulate(must(cognition.NewExperiment(never, settings, spec, nil, model.Options{Seed: 1})), 0).columns
 			var repeats []float64
 			for i, response := range got["response"][1:] {
 				repeats = append(repeats, 1-math.Abs(response-got["response"][i]))

@@ -187,7 +187,7 @@ func (c *compiler) program(into *compiled, spec model.Spec) (integer bool, err e
 		return false, refuse("/abs/models", "there are more than %d different models; write one, and put what varies in trial_data", mostModels)
 	}
 	// Checking the text first also keeps the pointers of its faults from being shifted by what is added.
-	description, err := model.Check(spec)
+	description, err := model.Check(c.poll, spec, c.limits)
 	if err != nil {
 		return false, err
 	}
@@ -201,7 +201,7 @@ func (c *compiler) program(into *compiled, spec model.Spec) (integer bool, err e
 			return false, refuse("/abs/discrim", "discrim is required: the model uses stimulus, which is minus or plus its half")
 		}
 	}
-	m, err := model.Compile(c.poll, spec, c.data, model.Options{Seed: c.seed})
+	m, err := model.Compile(c.poll, spec, c.data, model.Options{Seed: c.seed, Limits: c.limits})
 	if err != nil {
 		return false, err
 	}

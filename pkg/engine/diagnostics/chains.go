@@ -38,6 +38,7 @@ type splitChains struct {
 	values        []float64
 	count, length int
 	means         []float64
+	poll          poller
 	// within is the mean of the series' variances, and between the variance of their means.
 	within, between float64
 
@@ -61,6 +62,7 @@ func (s *splitChains) centre() {
 	for i := range s.count {
 		s.means[i] = sum(s.series(i)) / float64(s.length)
 		add(s.series(i), -s.means[i])
+		s.poll.after(s.count * s.length)
 	}
 	all := s.values[:s.count*s.length]
 	s.within = vec.DotProduct(all, all) / float64(s.count*(s.length-1))
@@ -115,6 +117,7 @@ func (s *splitChains) autocovariance(lag int) float64 {
 			x := s.series(i)
 			total += vec.DotProduct(x[lag:], x[:len(x)-lag])
 		}
+		s.poll.after(s.count * s.length)
 	}
 	return total / float64(s.count*s.length)
 }
@@ -130,11 +133,13 @@ func (s *splitChains) transform() {
 	clear(padded)
 	clear(s.power)
 	for i := range s.count {
+		s.poll.after(s.count * s.length)
 		copy(padded, s.series(i))
 		for f, c := range s.fft.Coefficients(s.spectrum, padded) {
 			s.power[f] += complex(real(c)*real(c)+imag(c)*imag(c), 0)
 		}
 	}
+	s.poll.after(size)
 	s.allLags = s.fft.Sequence(padded, s.power)
 }
 

@@ -28,6 +28,7 @@ const (
 type ranking struct {
 	sorted ordered
 	spare  []uint64
+	poll   poller
 }
 
 // sort orders x, with any NaN at the ends. A radix sort on the leading 32 bits of each value's
@@ -38,32 +39,39 @@ func (r *ranking) sort(x []float64) []float64 {
 	if !(math.Abs(typical) < 0x1p900) {
 		typical = 0
 	}
-	for i, v := range x {
-		bits := math.Float64bits(v - typical)
-		bits ^= -(bits >> 63) | 1<<63
-		keys[i] = bits&^indexMask | uint64(i)
+	for from, to := range r.poll.stretches(len(x)) {
+		for i := from; i < to; i++ {
+			bits := math.Float64bits(x[i] - typical)
+			bits ^= -(bits >> 63) | 1<<63
+			keys[i] = bits&^indexMask | uint64(i)
+		}
 	}
 	if len(x) < radixFrom {
 		slices.Sort(keys)
 	} else {
-		radixSort(spare, keys)
+		radixSort(spare, keys, r.poll)
 		keys, spare = spare, keys
 	}
 	values := resize(r.sorted.values, len(x))
-	for i, key := range keys {
-		values[i] = x[key&indexMask]
+	for from, to := range r.poll.stretches(len(x)) {
+		for i := from; i < to; i++ {
+			values[i] = x[keys[i]&indexMask]
+		}
 	}
 	r.sorted, r.spare = ordered{values, keys}, spare
-	for i := 1; i < len(values); i++ {
+	for i, polled := 1, 0; i < len(values); i++ {
 		if values[i] < values[i-1] {
-			i = r.sorted.sortRun(i, x)
+			if i = r.sorted.sortRun(i, x); i-polled >= stretch {
+				r.poll.after(i - polled)
+				polled = i
+			}
 		}
 	}
 	return values
 }
 
 // radixSort sorts keys into dst by their high halves, overwriting keys.
-func radixSort(dst, keys []uint64) {
+func radixSort(dst, keys []uint64, poll poller) {
 	var next [3][1 << digitBits]uint32
 	for _, key := range keys {
 		next[0][key>>32&digitMask]++
@@ -76,9 +84,12 @@ func radixSort(dst, keys []uint64) {
 		next[1][d], b = b, b+next[1][d]
 		next[2][d], c = c, c+next[2][d]
 	}
-	scatter(dst, keys, &next[0], 32)
-	scatter(keys, dst, &next[1], 32+digitBits)
-	scatter(dst, keys, &next[2], 32+2*digitBits)
+	for pass := range next {
+		for from, to := range poll.stretches(len(keys)) {
+			scatter(dst, keys[from:to], &next[pass], uint(32+pass*digitBits))
+		}
+		dst, keys = keys, dst
+	}
 }
 
 func scatter(dst, keys []uint64, next *[1 << digitBits]uint32, shift uint) {
@@ -123,13 +134,14 @@ func (r *ranking) fold(centre float64, dst []float64) ordered {
 		foldedKeys[i] = keys[high+(low-high)&-fromBelow]
 		low, high = low+fromBelow, high-1+fromBelow
 	}
+	r.poll.after(len(dst))
 	return ordered{dst, foldedKeys}
 }
 
 // normalScores writes to dst, at each value's original index, the normal quantile of its rank.
 // Ties share their mean rank, and values whose index is beyond dst are not ranked. It uses o up,
 // and reports whether the ranked values vary.
-func (o ordered) normalScores(dst []float64) bool {
+func (o ordered) normalScores(dst []float64, poll poller) bool {
 	n := len(dst)
 	if n == 0 {
 		return false
@@ -145,7 +157,11 @@ func (o ordered) normalScores(dst []float64) bool {
 	}
 	values, keys := o.values[:n], o.keys[:n]
 	if n > maxTabled {
-		for first := 0; first < n; {
+		for first, polled := 0, 0; first < n; {
+			if first-polled >= stretch {
+				poll.after(first - polled)
+				polled = first
+			}
 			end := first + 1
 			for end < n && values[end] == values[first] {
 				end++

@@ -30,7 +30,7 @@ func Summarize(chains [][]float64) Summary {
 // Summarizer summarises one variable after another, reusing its memory. The zero value is ready.
 // It is not safe for concurrent use.
 type Summarizer struct {
-	// Poll, if set, is called between passes over the draws. Its error ends the summary.
+	// Poll, if set, is called between and within passes over the draws. Its error ends the summary.
 	Poll func() error
 
 	// draws holds the half chains one after another, then the draws that belong to no half: the
@@ -43,8 +43,11 @@ type Summarizer struct {
 // Summarize summarises one variable. Statistics that need a spread are undefined for a constant,
 // and all are undefined if a draw is NaN. If the chains differ in length, R-hat and the effective
 // sample sizes use as many draws of each as the shortest has; empty chains are left out.
-func (s *Summarizer) Summarize(draws Draws, variable int) (Summary, error) {
-	summary := undefinedSummary(draws.Variables()[variable])
+func (s *Summarizer) Summarize(draws Draws, variable int) (summary Summary, err error) {
+	defer catchStop(&err)
+	s.halves.poll, s.ranking.poll = s.Poll, s.Poll
+	defer func() { s.halves.poll, s.ranking.poll = nil, nil }()
+	summary = undefinedSummary(draws.Variables()[variable])
 	if err := s.load(draws, variable); err != nil || len(s.draws) == 0 {
 		return summary, err
 	}
@@ -117,11 +120,13 @@ func (s *Summarizer) load(draws Draws, variable int) error {
 			into     *[]float64
 			from, to int
 		}{{&split, 0, half}, {&rest, half, shortest - half}, {&split, shortest - half, shortest}, {&rest, shortest, n}} {
-			if size := part.to - part.from; size > 0 {
-				if err := draws.Read((*part.into)[:size], variable, c, part.from); err != nil {
+			for from := part.from; from < part.to; from += stretch {
+				size := min(stretch, part.to-from)
+				if err := draws.Read((*part.into)[:size], variable, c, from); err != nil {
 					return err
 				}
 				*part.into = (*part.into)[size:]
+				s.halves.poll.after(size)
 			}
 		}
 	}
@@ -163,14 +168,14 @@ func (s *Summarizer) ranked(summary *Summary, median float64) {
 	folded := s.ranking.fold(median, s.draws)
 	summary.MAD = Stat(madToSD * Quantile(folded.values, 0.5))
 
-	if !s.ranking.sorted.normalScores(scores) {
+	if !s.ranking.sorted.normalScores(scores, s.ranking.poll) {
 		return
 	}
 	s.halves.centre()
 	rhat := s.halves.rhat()
 	summary.ESSBulk = Stat(s.halves.ess())
 	// Two values equally far from the median fold into a constant, which says nothing.
-	if folded.normalScores(scores) {
+	if folded.normalScores(scores, s.ranking.poll) {
 		s.halves.centre()
 		rhat = max(rhat, s.halves.rhat())
 	}

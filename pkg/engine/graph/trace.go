@@ -31,6 +31,7 @@ type Trace struct {
 	applied   []*class           // Operations, which run even if nothing uses their result
 	diverted  []Real             // the failures of checks since Divert, or nil
 	wholes    map[uint64]*class  // long sums and Operations, by their operands
+	limit     int                // of operands
 	room      int                // how many more operands may be recorded
 	row       []Real             // scratch
 }
@@ -79,11 +80,14 @@ const (
 // rather than record more than limit operands, which cost up to 32 bytes each.
 func NewTrace(inputs, limit int) *Trace {
 	t := &Trace{byKey: map[uint64]*class{}, wholes: map[uint64]*class{}, checked: map[checkKey]int32{}, guard: Int(1), room: min(limit, 1<<rowBits-1)}
-	t.trace = t
+	t.trace, t.limit = t, t.room
 	t.spend(inputs)
 	t.newClass(&class{kind: inputClass, rows: inputs, depth: maxDepth})
 	return t
 }
+
+// Bytes bounds the memory of what has been recorded.
+func (t *Trace) Bytes() int { return 32 * (t.limit - t.room) }
 
 // Input returns the symbol for input i.
 func (t *Trace) Input(i int) Real { return reference(0, i) }

@@ -45,11 +45,11 @@ func (m *Machine) invoke(site int, f *function, frame Frame) {
 	m.site = site
 	m.spend(1)
 	h := m.host
-	if h.depth += f.height; h.depth > maxDepth {
-		m.abandon(fmt.Errorf("calls of %s are nested too deeply; does the recursion end?", f.Name))
+	if h.depth += f.height; h.depth > maxDepth || m.calls >= h.limits.CallDepth {
+		m.exceed("calls of %s are nested too deeply, past the limit of %d; does the recursion end?", f.Name, m.calls)
 	}
 	caller := m.activation
-	m.activation = activation{Frame: frame, path: mix(caller.path, site), entry: m.guard, recursion: caller.recursion}
+	m.activation = activation{Frame: frame, path: mix(caller.path, site), calls: caller.calls + 1, entry: m.guard, recursion: caller.recursion}
 	if m.trace == nil {
 		f.body(m)
 	} else {

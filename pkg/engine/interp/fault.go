@@ -54,6 +54,10 @@ func (m *Machine) locate(r any) error {
 		return fault
 	}
 	located := m.program.positions[m.site].Errorf("%v", err)
+	switch any(err).(type) {
+	case limitError, *value.LimitError:
+		located.TooLarge = true
+	}
 	if _, ok := errors.AsType[*graph.DomainError](err); ok {
 		return &Rejection{located}
 	}

@@ -1,25 +1,14 @@
 package interp
 
 import (
-	"fmt"
 	"sync"
 
 	"github.com/chainmill/chainmill/pkg/engine/graph"
 	"github.com/chainmill/chainmill/pkg/engine/value"
 )
 
-// Limits bound one evaluation.
-type Limits struct {
-	Memory int // bytes, for the variables and again for a tape
-	Steps  int // loop iterations, calls and elements given to the library
-}
-
-const (
-	// pollEvery is the number of steps between looks at the poll and the limits.
-	pollEvery = 1 << 13
-	// maxDepth bounds the closures on Go's stack, which cannot recover from overflow.
-	maxDepth = 200_000
-)
+// pollEvery is the number of steps between looks at the poll and the limits.
+const pollEvery = 1 << 13
 
 // Host is what the machines and compiled programs of one goroutine share.
 type Host struct {
@@ -37,12 +26,18 @@ type Host struct {
 	depth   int
 	stopped error // for good
 	fault   error // what an Operation found that is worse than a rejection
+
+	variables, recorded, claimed int // bytes
 }
 
 // NewHost returns a host that stops its machines once poll returns an error.
 func NewHost(poll func() error, limits Limits) *Host {
 	h := &Host{poll: poll, limits: limits, arena: value.NewArena(limits.Memory)}
 	h.Env.Host = h
+	h.arena.OnGrowth(func(held int) {
+		h.variables = held
+		h.claim()
+	})
 	return h
 }
 
@@ -81,14 +76,10 @@ func (m *Machine) refuel() {
 	h := m.host
 	h.steps += pollEvery - m.fuel
 	m.fuel = pollEvery
-	switch {
-	case h.Poll() != nil:
+	if h.Poll() != nil {
 		m.abandon(h.stopped)
-	case h.steps > h.limits.Steps:
-		m.abandon(fmt.Errorf("one evaluation took more than %d steps; does this loop end?", h.limits.Steps))
-	case m.tape != nil && m.tape.Bytes() > h.limits.Memory, 8*(len(m.target.terms)+4*len(m.log)) > h.limits.Memory:
-		m.abandon(fmt.Errorf("recording the gradient needs more than the %d MiB of memory allowed", h.limits.Memory>>20))
 	}
+	m.checkLimits()
 }
 
 // Printer keeps the first part of what a program prints. It is safe for concurrent use.

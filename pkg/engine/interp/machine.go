@@ -83,6 +83,7 @@ type Machine struct {
 type activation struct {
 	Frame
 	path      uint32       // stands for the chain of calls that led here
+	calls     int          // the length of that chain
 	outer     int          // writes to variables up to this order are logged
 	entry     graph.Real   // the guard at the call
 	pending   *value.Value // the result where the function has returned, while elsewhere it goes on

@@ -10,6 +10,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/chainmill/chainmill/pkg/engine/check"
 	"github.com/chainmill/chainmill/pkg/engine/constraint"
@@ -22,15 +23,25 @@ import (
 
 // Options say how a model is run. The zero value is the fastest way, with default limits.
 type Options struct {
-	Seed    uint64 // for random draws in transformed data
-	Memory  int    // bytes
-	Printed int    // bytes of print output that are kept
-	Steps   int    // loop iterations and calls in one evaluation
+	Seed         uint64 // for random draws in transformed data
+	Memory       int    // bytes
+	Printed      int    // bytes of print output that are kept
+	Steps        int    // loop iterations and calls in one evaluation
+	CompileSteps int    // the same, in transformed data and in one tracing
+	CallDepth    int
+	Claim        func(bytes int) error // see interp.Limits
 
 	Interpret bool     // compile nothing
 	Disable   []string // passes to leave out, of graph.Passes
 	Portable  bool     // use the pure-Go kernels
 }
+
+// The limits that Options leaves out.
+const (
+	DefaultSteps        = 1 << 35
+	DefaultCompileSteps = 1 << 28
+	DefaultCallDepth    = 10_000
+)
 
 // Source fills in the value of a variable of the data block, which has its declared shape.
 type Source func(name string, dst value.Value) error
@@ -42,7 +53,8 @@ type Model struct {
 	printer       *interp.Printer
 	data          *interp.Frame
 	variables     []Variable
-	free, natural int // coordinates of a point
+	free, natural int          // coordinates of a point
+	workspaces    atomic.Int64 // bytes
 }
 
 // Variable is a global variable with its sizes.
@@ -65,7 +77,8 @@ type Span struct{ Offset, Size int }
 
 // Bind reads and checks the data, runs transformed data and finds the sizes of the other globals.
 func Bind(poll func() error, program *check.Program, source Source, options Options) (*Model, error) {
-	options.Memory, options.Steps = cmp.Or(options.Memory, 1<<30), cmp.Or(options.Steps, 1<<35)
+	options.Memory, options.Steps = cmp.Or(options.Memory, 1<<30), cmp.Or(options.Steps, DefaultSteps)
+	options.CompileSteps, options.CallDepth = cmp.Or(options.CompileSteps, DefaultCompileSteps), cmp.Or(options.CallDepth, DefaultCallDepth)
 	m := &Model{program: interp.Compile(program), options: options, printer: interp.NewPrinter(cmp.Or(options.Printed, 64<<10))}
 	if err := m.bindData(poll, source); err != nil {
 		return nil, err
@@ -82,8 +95,11 @@ func (m *Model) Variables() []Variable { return m.variables }
 // Printed returns what has been printed so far, up to the limit.
 func (m *Model) Printed() string { return m.printer.String() }
 
-func (m *Model) newHost(poll func() error) *interp.Host {
-	return interp.NewHost(poll, interp.Limits{Memory: m.options.Memory, Steps: m.options.Steps})
+// WorkspaceBytes is the memory of a Runner of each program that has been compiled.
+func (m *Model) WorkspaceBytes() int64 { return m.workspaces.Load() }
+
+func (m *Model) newHost(poll func() error, steps int) *interp.Host {
+	return interp.NewHost(poll, interp.Limits{Memory: m.options.Memory, Steps: steps, CallDepth: m.options.CallDepth, Claim: m.options.Claim})
 }
 
 // globals yields the declarations that stand directly in a block.
@@ -98,7 +114,7 @@ func (m *Model) globals(block syntax.Block) iter.Seq[*check.Declare] {
 }
 
 func (m *Model) bindData(poll func() error, source Source) (sourceErr error) {
-	host := m.newHost(poll)
+	host := m.newHost(poll, m.options.CompileSteps) // never closed, as the data stays
 	host.Printer, host.Env.Rand = m.printer, random.New(m.options.Seed, 0, random.Data)
 	machine := m.program.OnTape(host, graph.NewTape())
 	machine.Start(nil, interp.Mode{})
@@ -126,14 +142,19 @@ func (m *Model) bindData(poll func() error, source Source) (sourceErr error) {
 
 // measure finds the sizes of the other globals. It declares them on a trace, where a bound is
 // known just if it depends on no parameter.
-func (m *Model) measure(poll func() error) error {
-	trace := graph.NewTrace(1, m.traceLimit())
-	machine := m.program.OnTrace(m.newHost(poll), trace)
+func (m *Model) measure(poll func() error) (tooWide error) {
+	host, trace := m.newHost(poll, m.options.CompileSteps), graph.NewTrace(1, m.traceLimit())
+	defer host.Close()
+	machine := m.program.OnTrace(host, trace)
 	machine.Start(m.data, interp.Mode{})
-	return machine.Try(func() {
+	columns := 0
+	err := machine.Try(func() {
 		for _, block := range []syntax.Block{syntax.Parameters, syntax.TransformedParameters, syntax.GeneratedQuantities} {
 			for d := range m.globals(block) {
 				declared := machine.Declare(d)
+				if tooWide = m.widen(&columns, d.Variable, declared); tooWide != nil {
+					return
+				}
 				v := Variable{Variable: d.Variable, Shape: shapeOf(declared)}
 				if block == syntax.Parameters {
 					for cell := range interp.Cells(declared) {
@@ -145,6 +166,25 @@ func (m *Model) measure(poll func() error) error {
 			}
 		}
 	})
+	return cmp.Or(tooWide, err)
+}
+
+// widen counts a variable among the columns of a draw, each of which has a name, bounds and a coordinate.
+func (m *Model) widen(columns *int, v *check.Variable, declared value.Value) error {
+	const bytesPerColumn = 256
+	added := 0
+	for range interp.Cells(declared) {
+		added++
+	}
+	if *columns += added; *columns > m.options.Memory/bytesPerColumn {
+		err := v.Errorf("with %s a draw has %d numbers, more than the %d numbers allowed", v.Name, *columns, m.options.Memory/bytesPerColumn)
+		err.TooLarge = true
+		return err.WithHint("make it smaller, or local to a block")
+	}
+	if m.options.Claim == nil {
+		return nil
+	}
+	return m.options.Claim(added * bytesPerColumn)
 }
 
 func (m *Model) measureParameter(machine *interp.Machine, d *check.Declare, v *Variable) {

@@ -38,7 +38,9 @@ func take(machine *interp.Machine, c *constraint.Declared, x []graph.Real, natur
 // its name; if they are missing it is constrained from free, an unconstrained point. On the
 // natural scale given values are not checked.
 func (m *Model) Place(poll func() error, given map[string][]float64, free []float64, natural bool) ([]float64, error) {
-	machine := m.program.OnTape(m.newHost(poll), graph.NewTape())
+	host := m.newHost(poll, m.options.Steps)
+	defer host.Close()
+	machine := m.program.OnTape(host, graph.NewTape())
 	machine.Start(m.data, interp.Mode{})
 	var point []graph.Real
 	err := machine.Try(func() {

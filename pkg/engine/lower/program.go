@@ -43,7 +43,8 @@ func (p *Program) compile(poll func() error, points int, run body) (compiled, er
 	if m.options.Interpret || points*p.inputs >= m.traceLimit()/2 {
 		return compiled{}, nil
 	}
-	host, trace := m.newHost(poll), graph.NewTrace(points*p.inputs, m.traceLimit())
+	host, trace := m.newHost(poll, m.options.CompileSteps), graph.NewTrace(points*p.inputs, m.traceLimit())
+	defer host.Close()
 	machine := p.code.OnTrace(host, trace)
 	machine.Graph = graph.Options{Disable: m.options.Disable, Portable: m.options.Portable, Poll: func() {
 		if err := host.Poll(); err != nil {
@@ -64,6 +65,7 @@ func (p *Program) compile(poll func() error, points int, run body) (compiled, er
 		}
 		program := trace.Compile(options)
 		if program.WorkspaceBytes() <= m.options.Memory {
+			m.workspaces.Add(int64(program.WorkspaceBytes()))
 			result = compiled{program, points, machine.Inconclusive(), machine.Interpreted(), machine.Steps()}
 		}
 	})
@@ -103,7 +105,7 @@ type Runner struct {
 
 // NewRunner returns a workspace for one goroutine.
 func (p *Program) NewRunner(poll func() error) *Runner {
-	r := &Runner{program: p, host: p.model.newHost(poll), tape: graph.NewTape()}
+	r := &Runner{program: p, host: p.model.newHost(poll, p.model.options.Steps), tape: graph.NewTape()}
 	r.host.Printer = p.model.printer
 	r.machine = p.code.OnTape(r.host, r.tape)
 	if p.single.graph != nil {

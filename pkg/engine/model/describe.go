@@ -11,12 +11,15 @@ import (
 
 // Check parses and type-checks a model without its data. Of an inline model that needs data, it can
 // check only the grammar and the names of functions.
-func Check(spec Spec) (*Description, error) {
-	d, err := describe(spec)
+func Check(poll Poll, spec Spec, limits Limits) (*Description, error) {
+	if err := limits.admitText("/model", spec, nil); err != nil {
+		return nil, err
+	}
+	d, err := describe(spec, limits.checking(poll))
 	return d, locate(err)
 }
 
-func describe(spec Spec) (*Description, error) {
+func describe(spec Spec, options check.Options) (*Description, error) {
 	s, err := read(spec)
 	if err != nil {
 		return nil, err
@@ -30,7 +33,7 @@ func describe(spec Spec) (*Description, error) {
 	if len(needed) > 0 {
 		s = &source{tree: unboundedParameters(s.tree)}
 	}
-	program, err := s.check(new(data.Set))
+	program, err := s.check(new(data.Set), options)
 	if err != nil {
 		return nil, err
 	}

@@ -10,9 +10,10 @@ import (
 
 // Error is a fault in a model or its data: every error of this package but a Poll's.
 type Error struct {
-	Pointer string // JSON pointer into the request, such as /model/stan or /data/y/3
-	Message string
-	Hint    string // may be empty
+	Pointer  string // JSON pointer into the request, such as /model/stan or /data/y/3
+	Message  string
+	Hint     string // may be empty
+	TooLarge bool   // the model is past one of its Limits
 
 	// Where in the text at Pointer, from 1; zero if the fault is not in a text.
 	Line, Column int
@@ -49,7 +50,7 @@ func locate(err error) error {
 	if !ok {
 		return err
 	}
-	located := &Error{Pointer: "/model", Message: e.Message, Hint: e.Hint}
+	located := &Error{Pointer: "/model", Message: e.Message, Hint: e.Hint, TooLarge: e.TooLarge}
 	if e.Source != nil {
 		located.Pointer = e.Source.Name
 		if e.Source.Text != "" {

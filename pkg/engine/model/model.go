@@ -23,6 +23,7 @@ type Model struct {
 	data    *data.Set
 	program *check.Program
 	bound   *lower.Model
+	limits  Limits
 	options lower.Options
 
 	parameters  []lower.Variable
@@ -33,12 +34,8 @@ type Model struct {
 
 // Compile checks a model, reads its data (a JSON object, or empty) and runs its transformed data.
 func Compile(poll Poll, spec Spec, text json.RawMessage, options Options) (*Model, error) {
-	m := &Model{options: lower.Options{
-		Seed:    options.Seed,
-		Disable: options.Disable,
-		Memory:  cmp.Or(options.Limits.Memory, 1<<30),
-		Printed: cmp.Or(options.Limits.Printed, 64<<10),
-	}}
+	m := &Model{limits: options.Limits, options: options.Limits.lowering()}
+	m.options.Seed, m.options.Disable = options.Seed, options.Disable
 	defer m.timeCompiling(time.Now())
 	if err := m.load(poll, spec, text, options.Derived); err != nil {
 		return nil, locate(err)
@@ -47,6 +44,9 @@ func Compile(poll Poll, spec Spec, text json.RawMessage, options Options) (*Mode
 }
 
 func (m *Model) load(poll Poll, spec Spec, text json.RawMessage, derived map[string]string) (err error) {
+	if err = m.limits.admitText("/model", spec, derived); err != nil {
+		return err
+	}
 	if m.source, err = read(spec); err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func (m *Model) load(poll Poll, spec Spec, text json.RawMessage, derived map[str
 	if m.data, err = data.Parse(text); err != nil {
 		return err
 	}
-	if m.program, err = m.source.check(m.data); err != nil {
+	if m.program, err = m.source.check(m.data, m.limits.checking(poll)); err != nil {
 		return err
 	}
 	if m.bound, err = lower.Bind(poll, m.program, m.data.Read, m.options); err != nil {
@@ -69,20 +69,6 @@ func (m *Model) load(poll Poll, spec Spec, text json.RawMessage, derived map[str
 	}
 	for _, scale := range []Scale{Unconstrained, Natural} {
 		m.coordinates[scale] = sync.OnceValue(func() []Coordinate { return m.listCoordinates(scale) })
-	}
-	return m.checkWidth()
-}
-
-// checkWidth bounds the columns of a draw, each of which has a name and a coordinate.
-func (m *Model) checkWidth() error {
-	const bytesPerColumn = 256
-	columns := 0
-	for _, v := range m.bound.Variables() {
-		if v.Block >= syntax.Parameters {
-			if columns += countElements(v.Shape); columns > m.options.Memory/bytesPerColumn {
-				return v.Errorf("with %s a draw has more than the %d numbers allowed", v.Name, m.options.Memory/bytesPerColumn)
-			}
-		}
 	}
 	return nil
 }

@@ -151,11 +151,11 @@ func TestCheckNeedsNoData(t *testing.T) {
 
 		`{"parameters": [{"name": "p", "prior": "uniform(0, top)"}], "likelihood": "for (i in 1:N) k[i] ~ bernoulli(p)"}`: "&{[{top data inferred []} {N data inferred []} {k data inferred []}] [{p parameter real []}]}",
 	} {
-		if got, err := model.Check(parseSpec(spec)); err != nil || fmt.Sprint(got) != want {
+		if got, err := model.Check(t.Context().Err, parseSpec(spec), model.Limits{}); err != nil || fmt.Sprint(got) != want {
 			t.Errorf("%s: got %v, %v", spec, got, err)
 		}
 	}
-	if _, err := model.Check(parseSpec(`{"parameters": [{"name": "p"}], "likelihood": "k ~ bernouli(p)"}`)); err == nil {
+	if _, err := model.Check(t.Context().Err, parseSpec(`{"parameters": [{"name": "p"}], "likelihood": "k ~ bernouli(p)"}`), model.Limits{}); err == nil {
 		t.Error("a misspelt distribution passed")
 	}
 }

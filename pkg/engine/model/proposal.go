@@ -19,6 +19,9 @@ func (t naturalTarget) CompileProposal(poll Poll, distributions map[string]strin
 	if len(distributions) == 0 {
 		return nil, errorAt(pointer, "the proposal names no parameter").withHint(`write it as {"x": "normal(x, 1)"}`)
 	}
+	if err := m.limits.admitText(pointer, Spec{}, distributions); err != nil {
+		return nil, err
+	}
 	parameters := m.parametersByName()
 	for _, name := range slices.Sorted(maps.Keys(distributions)) {
 		if parameters[name] == nil {

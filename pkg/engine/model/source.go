@@ -79,8 +79,8 @@ func checkName(name, pointer string) error {
 func isInformal(text *syntax.Source) bool { return text.Name != stanPointer }
 
 // check resolves the program, inferring an inline model's data from set.
-func (s *source) check(set *data.Set) (*check.Program, error) {
-	options := check.Options{Informal: isInformal, Builtins: s.builtins}
+func (s *source) check(set *data.Set, options check.Options) (*check.Program, error) {
+	options.Builtins = s.builtins
 	if s.inline {
 		options.Undeclared, options.UndeclaredNames = s.inferFrom(set), set.Names()
 	}

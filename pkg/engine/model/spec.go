@@ -47,12 +47,6 @@ type Options struct {
 	Disable []string // optimisations to leave out, for measuring them; see graph.Passes
 }
 
-// Limits bound what a model may use. A zero field takes its default.
-type Limits struct {
-	Memory  int // bytes, for the variables of one evaluation or for one compilation; default 1 GiB
-	Printed int // bytes of print output that are kept; default 64 KiB
-}
-
 // Role says where a variable comes from.
 type Role string
 

@@ -64,7 +64,7 @@ func (m *Model) compileStage(poll Poll, s *stage) error {
 			return s.distribution.Errorf("%s is a tuple, which a proposal cannot draw or use", p.Name)
 		}
 	}
-	options, source := m.stageData()
+	options, source := m.stageData(poll)
 	if s.truncated() {
 		family := dist.Lookup(s.distribution.Name, len(s.distribution.Args))
 		if family == nil || !family.HasCDF() || !family.CanDraw() {
@@ -93,8 +93,8 @@ func (m *Model) compileStage(poll Poll, s *stage) error {
 }
 
 // stageData offers a stage the model's data and transformed data.
-func (m *Model) stageData() (check.Options, lower.Source) {
-	options := check.Options{Informal: isInformal}
+func (m *Model) stageData(poll Poll) (check.Options, lower.Source) {
+	options := m.limits.checking(poll)
 	for _, p := range m.parameters {
 		options.UndeclaredNames = append(options.UndeclaredNames, p.Name)
 	}

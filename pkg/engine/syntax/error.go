@@ -78,8 +78,9 @@ func (p Pos) Errorf(format string, args ...any) *Error {
 // Error is a fault at a place in a user's text, found in parsing, checking or running it.
 type Error struct {
 	Pos
-	Message string
-	Hint    string // what to try; may be empty
+	Message  string
+	Hint     string // what to try; may be empty
+	TooLarge bool   // the program is past a limit on memory or work
 }
 
 // WithHint sets the hint and returns e.

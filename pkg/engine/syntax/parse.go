@@ -9,9 +9,9 @@ import (
 // exhaust the stack. A chain of operators or of else-ifs counts as nesting.
 const MaxDepth = 2000
 
-// TooDeep is the error for passing MaxDepth at pos.
-func TooDeep(pos Pos) *Error {
-	return pos.Errorf("the program nests more than %d levels deep", MaxDepth).WithHint("split it with variables or loops")
+// TooDeep is the error for passing a limit on nesting at pos.
+func TooDeep(pos Pos, limit int) *Error {
+	return pos.Errorf("the program nests more than %d levels deep", limit).WithHint("split it with variables or loops")
 }
 
 // ParseProgram parses a Stan program. As from every Parse function, the error is an *Error.
@@ -83,7 +83,7 @@ func (p *parser) since(offset int) string { return p.source.Text[offset:p.previo
 
 func (p *parser) enter() {
 	if p.depth++; p.depth > MaxDepth {
-		panic(TooDeep(p.pos()))
+		panic(TooDeep(p.pos(), MaxDepth))
 	}
 }
 

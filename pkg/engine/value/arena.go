@@ -2,6 +2,7 @@ package value
 
 import (
 	"fmt"
+	"math"
 	"unsafe"
 
 	"github.com/chainmill/chainmill/pkg/engine/graph"
@@ -10,11 +11,12 @@ import (
 // LimitError is what an Arena panics with, before allocating, when asked to pass its limit.
 // Whoever runs a program recovers it.
 type LimitError struct {
-	Limit int // bytes
+	Need  float64 // bytes, at least
+	Limit int     // bytes
 }
 
 func (e *LimitError) Error() string {
-	return fmt.Sprintf("the program's variables need more than the %d MiB of memory allowed", e.Limit>>20)
+	return fmt.Sprintf("the program's variables need at least %.0f MiB, more than the %d MiB of memory allowed; make them smaller", math.Ceil(e.Need/(1<<20)), e.Limit>>20)
 }
 
 // Arena hands out storage for values, as a stack: Release frees all that came after a Mark.
@@ -28,6 +30,9 @@ type Arena struct {
 
 // NewArena makes an arena that never holds more than limit bytes.
 func NewArena(limit int) *Arena { return &Arena{budget: budget{limit: limit}} }
+
+// OnGrowth sets what is told the bytes that the arena is about to hold. It may panic to prevent that.
+func (a *Arena) OnGrowth(grow func(held int)) { a.budget.grow = grow }
 
 // Mark is a height of the arena's stack. The zero Mark is the empty arena.
 type Mark struct{ reals, ints, values position }
@@ -61,7 +66,11 @@ func (a *Arena) Count(dims ...int) int {
 	bound := 1
 	for _, d := range dims {
 		if d > a.budget.limit/bound {
-			panic(&LimitError{a.budget.limit})
+			need := float64(unsafe.Sizeof(graph.Real{}))
+			for _, d := range dims {
+				need *= float64(max(d, 1))
+			}
+			panic(&LimitError{need, a.budget.limit})
 		}
 		bound *= max(d, 1)
 	}
@@ -103,7 +112,10 @@ func (a *Arena) Clone(v Value) Value {
 }
 
 // budget counts the bytes that an arena's pools hold.
-type budget struct{ held, limit int }
+type budget struct {
+	held, limit int
+	grow        func(held int)
+}
 
 type position struct{ chunk, offset int }
 
@@ -148,9 +160,12 @@ func (p *pool[T]) advance(n int, b *budget) {
 		p.chunks = p.chunks[:next]
 		room := (b.limit - b.held) / size
 		if n > room {
-			panic(&LimitError{b.limit})
+			panic(&LimitError{float64(b.held) + float64(n)*float64(size), b.limit})
 		}
 		length := max(n, min(firstChunk<<min(next, doublings), room/4))
+		if b.grow != nil {
+			b.grow(b.held + length*size)
+		}
 		p.chunks = append(p.chunks, make([]T, length))
 		b.held += length * size
 	}

@@ -286,3 +286,5 @@ func (s scheduler) Acquire(ctx context.Context) (engine.Permit, error) {
 	}
 	return permit, nil
 }
+
+func (s scheduler) Claim(bytes int) error { return s.workers.Grow(int64(bytes)) }
