@@ -42,6 +42,11 @@ bench: bench-cmdstan bench-cognition bench-samplr bench-width
 bench-cmdstan bench-cognition bench-samplr bench-width: bench-%:
 	go run ./bench/$* $(ARGS)
 
+# Kills, a full disk, a crowd, excessive requests and a ten-minute soak; ARGS=--only=crowd chooses.
+.PHONY: safety
+safety: build
+	go run ./bench/safety $(ARGS)
+
 # make conformance POSTERIORDB=checkout GRADIENTS=file ARGS='--sample --generated'
 conformance:
 	go run ./bench/conformance --posteriordb=$(POSTERIORDB) --gradients=$(GRADIENTS) $(ARGS)

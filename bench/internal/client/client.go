@@ -22,7 +22,9 @@ type Object = map[string]any
 type Client struct {
 	server *server.Server
 	dir    string
-	http   http.Client
+	url    string
+	header http.Header
+	http   *http.Client
 }
 
 // Start starts a server with some more flags.
@@ -35,7 +37,21 @@ func Start(flags ...string) (*Client, error) {
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
-	return &Client{server: s, dir: dir, http: http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}}, nil
+	c := At(s.URL)
+	c.server, c.dir = s, dir
+	return c, nil
+}
+
+// At returns a client of a server that the caller has started, and will stop.
+func At(url string) *Client {
+	return &Client{url: url, header: http.Header{}, http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}}
+}
+
+// With returns a client that also sends a header.
+func (c Client) With(name, value string) *Client {
+	c.header = c.header.Clone()
+	c.header.Set(name, value)
+	return &c
 }
 
 // Close stops the server and removes its store.
@@ -46,10 +62,11 @@ func (c *Client) Close() error {
 
 // Send makes a request and copies the reply to w. A problem document becomes an error.
 func (c *Client) Send(method, path string, body []byte, w io.Writer) error {
-	request, err := http.NewRequest(method, c.server.URL+path, bytes.NewReader(body))
+	request, err := http.NewRequest(method, c.url+path, bytes.NewReader(body))
 	if err != nil {
 		return err
 	}
+	request.Header = c.header
 	response, err := c.http.Do(request)
 	if err != nil {
 		return err
@@ -100,10 +117,10 @@ func (p *Problem) Error() string {
 
 // Job is the part of a job's reply that benchmarks read.
 type Job struct {
-	ID       string
-	Result   engine.Result
-	Warnings []engine.Warning
-	Error    *Problem
+	ID, State string
+	Result    engine.Result
+	Warnings  []engine.Warning
+	Error     *Problem
 }
 
 // Run submits the JSON of a request and waits for the job to succeed.

@@ -1,8 +1,6 @@
 package interp
 
 import (
-	"fmt"
-
 	"github.com/chainmill/chainmill/pkg/engine/check"
 	"github.com/chainmill/chainmill/pkg/engine/graph"
 	"github.com/chainmill/chainmill/pkg/engine/value"

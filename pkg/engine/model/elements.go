@@ -55,17 +55,6 @@ func eachElement(name string, v value.Value, o order, visit func(name string, pa
 	}
 }
 
-func countElements(v value.Value) int {
-	if v.Kind != value.Tuple {
-		return value.Count(v.Dims)
-	}
-	n := 0
-	for _, part := range v.Parts {
-		n += countElements(part)
-	}
-	return n
-}
-
 // blank returns a value of v's shape with storage of its own.
 func blank(v value.Value) value.Value {
 	b := value.Value{Kind: v.Kind, Dims: v.Dims}
