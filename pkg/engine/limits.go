@@ -23,12 +23,14 @@ func WithLimits(ctx context.Context, limits Limits) context.Context {
 	return context.WithValue(ctx, limitsKey{}, limits)
 }
 
-// limits are those of the crew's context, with memory to be claimed from its scheduler.
-func (c *crew) limits() Limits {
-	limits, _ := c.ctx.Value(limitsKey{}).(Limits)
-	limits.Draws, limits.Model.Claim = cmp.Or(limits.Draws, diagnostics.MaxDraws), c.scheduler.Claim
+// LimitsOf returns the limits of a context, with memory to be claimed from a scheduler.
+func LimitsOf(ctx context.Context, scheduler Scheduler) Limits {
+	limits, _ := ctx.Value(limitsKey{}).(Limits)
+	limits.Draws, limits.Model.Claim = cmp.Or(limits.Draws, diagnostics.MaxDraws), scheduler.Claim
 	return limits
 }
+
+func (c *crew) limits() Limits { return LimitsOf(c.ctx, c.scheduler) }
 
 // borrower is the scheduler of one of a job's many plans, whose memory is given back before the job ends.
 type borrower struct {

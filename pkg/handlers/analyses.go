@@ -19,9 +19,15 @@ import (
 const bytesPerFigure = 56
 
 // analyse runs one task that holds some bytes, on the workers that jobs share.
-func analyse[T any](s *service, c *call, size float64, task func(model.Poll) (T, error)) (result T, err error) {
+func analyse[T any](s *service, c *call, size float64, task func(model.Poll) (T, error)) (T, error) {
+	return analyseModel(s, c, size, func(poll model.Poll, _ model.Limits) (T, error) { return task(poll) })
+}
+
+// analyseModel is analyse for a task that checks or compiles a model, which it must do within the limits.
+func analyseModel[T any](s *service, c *call, size float64, task func(model.Poll, model.Limits) (T, error)) (result T, err error) {
 	err = s.Jobs.Do(c.ctx, c.owner, int64(min(size, 1<<62)), func(ctx context.Context, workers *jobs.Workers) (err error) {
-		result, err = engine.Compute(ctx, sampling.Scheduler(workers), task)
+		scheduler := sampling.Scheduler(workers)
+		result, err = engine.Compute(ctx, scheduler, func(poll model.Poll) (T, error) { return task(poll, engine.LimitsOf(ctx, scheduler).Model) })
 		return sampling.AsFault(err)
 	})
 	return result, err

@@ -14,9 +14,9 @@ const (
 	longestKey = 255
 )
 
-// noteIdempotency sets the call's key, if it has one, with a digest of its path, its settings and its
-// bulk fields. A retry need not repeat the order of the fields, or the boundary of an upload.
-func (c *call) noteIdempotency(settings []byte, raw bulk) error {
+// noteIdempotency sets the call's key, if it has one, with a digest of its path, its settings, its
+// bulk fields and its files. A retry need not repeat the order of the fields, or the boundary of an upload.
+func (c *call) noteIdempotency(settings []byte, raw bulk, files []csvFile) error {
 	key := c.request.Header.Get(keyHeader)
 	if key == "" {
 		return nil
@@ -25,10 +25,14 @@ func (c *call) noteIdempotency(settings []byte, raw bulk) error {
 		return jobs.Faultf(jobs.Invalid, "%s must be at most %d printable ASCII characters, such as a UUID", keyHeader, longestKey)
 	}
 	digest := sha256.New()
-	fmt.Fprintln(digest, c.request.URL.Path, string(settings))
+	fmt.Fprintln(digest, c.request.URL.Path, c.query["missing"], string(settings))
 	for _, name := range slices.Sorted(maps.Keys(raw)) {
 		fmt.Fprintln(digest, name, len(*raw[name]))
 		digest.Write(*raw[name])
+	}
+	for _, file := range files {
+		fmt.Fprintln(digest, len(file.text))
+		digest.Write(file.text)
 	}
 	c.idempotency = jobs.Idempotency{Key: key, Digest: fmt.Sprintf("%x", digest.Sum(nil))}
 	return nil

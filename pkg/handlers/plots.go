@@ -126,9 +126,9 @@ func newPlotRequest(kind plot.Kind, tables *sampling.Tables, q query) (r plotReq
 
 func (s *service) figure(c *call, job jobs.Job, r plotRequest) (plot.Figure, error) {
 	size := float64(sampling.DataSize(job)) + diagnostics.BytesPerDraw*float64(countDraws(r.source.Draws))
-	return analyse(s, c, size, func(poll model.Poll) (figure plot.Figure, err error) {
+	return analyseModel(s, c, size, func(poll model.Poll, limits model.Limits) (figure plot.Figure, err error) {
 		if r.source.Poll = poll; r.kind.Name == "density" {
-			if r.source.Model, err = s.modelOfOneParameter(c, poll, job); err != nil {
+			if r.source.Model, err = s.modelOfOneParameter(c, poll, job, limits); err != nil {
 				return figure, err
 			}
 		}
@@ -139,15 +139,15 @@ func (s *service) figure(c *call, job jobs.Job, r plotRequest) (plot.Figure, err
 }
 
 // modelOfOneParameter is nil for any other model, which is then not compiled.
-func (s *service) modelOfOneParameter(c *call, poll model.Poll, job jobs.Job) (*model.Model, error) {
+func (s *service) modelOfOneParameter(c *call, poll model.Poll, job jobs.Job, limits model.Limits) (*model.Model, error) {
 	kind := sampling.Kind{Store: s.Store}
 	request, err := kind.Request(c.ctx, job)
 	if err != nil || request.ABS != nil {
 		return nil, err
 	}
-	description, err := model.Check(request.Model)
+	description, err := model.Check(poll, request.Model, limits)
 	if err != nil || len(slices.DeleteFunc(description.Variables, func(v model.Variable) bool { return v.Role != model.RoleParameter })) != 1 {
 		return nil, err
 	}
-	return kind.Model(c.ctx, poll, job)
+	return kind.Model(c.ctx, poll, job, limits)
 }

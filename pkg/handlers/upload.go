@@ -120,8 +120,8 @@ func (s *service) decodeModel(c *call, into any, raw bulk, fields modelFields) (
 	if fields.derived != nil {
 		derived = *fields.derived
 	}
-	columns, err := analyse(s, c, float64(size)+bytesPerCSVByte*float64(len(csv)), func(poll model.Poll) ([]byte, error) {
-		needs, err := model.Needs(*fields.spec, derived)
+	columns, err := analyseModel(s, c, float64(size)+bytesPerCSVByte*float64(len(csv)), func(poll model.Poll, limits model.Limits) ([]byte, error) {
+		needs, err := model.Needs(poll, *fields.spec, derived, limits)
 		if err != nil {
 			return nil, err
 		}

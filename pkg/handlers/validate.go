@@ -96,7 +96,7 @@ func (c *call) decodeBody(b body, into any, raw bulk) (size int64, err error) {
 		*field = json.RawMessage(m[name])
 		size += int64(len(*field))
 	}
-	return size, c.noteIdempotency(text, raw)
+	return size, c.noteIdempotency(text, raw, b.files)
 }
 
 func pointerTo(path ...string) string {

@@ -35,13 +35,16 @@ type FromTable struct {
 }
 
 // Needs lists the data that a model and its derived expressions use.
-func Needs(spec Spec, derived map[string]string) ([]Need, error) {
+func Needs(poll Poll, spec Spec, derived map[string]string, limits Limits) ([]Need, error) {
+	if err := limits.admitText("/model", spec, derived); err != nil {
+		return nil, err
+	}
 	s, err := read(spec)
 	if err != nil {
 		return nil, locate(err)
 	}
 	if !s.inline {
-		program, err := s.check(new(data.Set))
+		program, err := s.check(new(data.Set), limits.checking(poll))
 		if err != nil {
 			return nil, locate(err)
 		}

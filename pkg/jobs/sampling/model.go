@@ -14,7 +14,7 @@ func (k Kind) Request(ctx context.Context, job jobs.Job) (request Request, err e
 }
 
 // Model compiles a job's model again, as it was for its run.
-func (k Kind) Model(ctx context.Context, poll model.Poll, job jobs.Job) (*model.Model, error) {
+func (k Kind) Model(ctx context.Context, poll model.Poll, job jobs.Job, limits model.Limits) (*model.Model, error) {
 	request, err := k.Request(ctx, job)
 	if err != nil {
 		return nil, err
@@ -23,7 +23,7 @@ func (k Kind) Model(ctx context.Context, poll model.Poll, job jobs.Job) (*model.
 	if err != nil {
 		return nil, err
 	}
-	return model.Compile(poll, request.Model, data, model.Options{Derived: request.Derived, Seed: *request.Seed})
+	return model.Compile(poll, request.Model, data, model.Options{Limits: limits, Derived: request.Derived, Seed: *request.Seed})
 }
 
 // DataSize is the bytes of a job's data.
