@@ -43,7 +43,7 @@ func (c *command) measure(p corpus.Posterior) (r row, err error) {
 	if s.data, err = p.Data(); err != nil {
 		return r, err
 	}
-	description, err := model.Check(s.spec)
+	description, err := model.Check(func() error { return nil }, s.spec, model.Limits{})
 	if err != nil {
 		return r, err
 	}
