@@ -5,9 +5,9 @@ CONCURRENT := ./pkg/jobs/... ./pkg/handlers/... ./pkg/server/... ./pkg/engine
 LINTER_VERSION := v2.15.0
 LINTER := $(CURDIR)/bin/golangci-lint-$(LINTER_VERSION)/golangci-lint
 
-in_every_module = set -e; for module in $(MODULES); do (cd $$module && $(1)); done
+in_modules = set -e; for module in $(1); do (cd $$module && $(2)); done
 
-.PHONY: build run test race vet lint check
+.PHONY: build run test test-browser race vet lint check
 
 build:
 	CGO_ENABLED=0 go build -o bin/chainmill ./cmd/server
@@ -16,16 +16,20 @@ run:
 	go run ./cmd/server
 
 test:
-	$(call in_every_module,go test ./...)
+	$(call in_modules,$(filter-out ./test/browser,$(MODULES)),go test ./...)
+
+# Needs Chromium and curl.
+test-browser:
+	cd test/browser && go test ./...
 
 race:
 	go test -race -short $(CONCURRENT)
 
 vet:
-	$(call in_every_module,go vet ./...)
+	$(call in_modules,$(MODULES),go vet ./...)
 
 lint: $(LINTER)
-	$(call in_every_module,$(LINTER) run --config $(CURDIR)/.golangci.yml ./...)
+	$(call in_modules,$(MODULES),$(LINTER) run --config $(CURDIR)/.golangci.yml ./...)
 
 check: test race vet lint
 

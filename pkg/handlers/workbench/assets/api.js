@@ -30,7 +30,7 @@ export const json = async (path, options) => (await call(path, options)).json();
 
 export const jobPath = (id) => `/v1/jobs/${encodeURIComponent(id)}`;
 
-/** Yields a job at each of its events, until it has ended. A stream that breaks off is opened again. */
+/** Yields a job at each of its events, until it has ended. A stream that ends before then is opened again. */
 export async function* follow(id, signal) {
   for (;;) {
     const { body } = await call(`${jobPath(id)}/events?include=preview`, { signal });

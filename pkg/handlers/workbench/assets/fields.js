@@ -1,7 +1,6 @@
 // Form fields made from JSON schemas. Each has an element, read() and write(value); an empty one
 // reads as undefined, which leaves the choice to the server.
 
-import { Problem } from "./api.js";
 import { button, el, fill, prose, select } from "./dom.js";
 import { resolve } from "./schema.js";
 
@@ -15,15 +14,13 @@ export function showProblem(form, problem) {
   return holder;
 }
 
-function parse(name, text, type, pointer) {
-  if (type === "string") return text;
+function parse(text) {
   // People write .5 and +2, which JSON does not allow.
   if (Number.isFinite(Number(text))) return Number(text);
   try {
     return JSON.parse(text);
   } catch {
-    const wanted = ["number", "integer"].includes(type) ? "a number, such as 2 or 0.5" : 'JSON, such as 2, [1, 2] or {"x": 0}';
-    throw new Problem({ pointer, detail: `${name} must be ${wanted}` });
+    return text; // which the server refuses, saying what it needs
   }
 }
 
@@ -32,7 +29,7 @@ export function field(name, schema, pointer) {
   const { type, description } = schema;
   const choices = schema.enum ?? (type === "boolean" && [true, false]);
   const sample = schema.default ?? { array: "[…]", object: "{…}" }[type];
-  const control = choices ? select([["", "default"], ...choices], { name }) : el("input", { name, placeholder: sample, autocapitalize: "off", autocomplete: "off", spellcheck: "false" });
+  const control = choices ? select(["", ...choices], { name }) : el("input", { name, placeholder: sample, autocapitalize: "off", autocomplete: "off", spellcheck: "false" });
   const error = el("span", { class: "error" });
   const onproblem = ({ detail }) => {
     control.ariaInvalid = detail ? "true" : null;
@@ -42,9 +39,12 @@ export function field(name, schema, pointer) {
   return {
     element: el("label", { class: wide ? "field wide" : "field", "data-pointer": pointer, onproblem },
       el("span", {}, name), control, error, description && el("span", { class: "hint" }, prose(description))),
-    read: () => (control.value.trim() ? parse(name, control.value.trim(), type, pointer) : undefined),
+    read() {
+      const text = control.value.trim();
+      if (text) return type === "string" ? text : parse(text);
+    },
     write(value) {
-      control.value = value === undefined ? "" : type === "string" ? value : JSON.stringify(value);
+      control.value = value === undefined ? "" : typeof value === "string" ? value : JSON.stringify(value);
     },
   };
 }
@@ -82,13 +82,9 @@ export function list(noun, makeItem) {
       items.length > 1 && button("×", () => change((all) => all.toSpliced(i, 1)), { class: "remove", "aria-label": `Remove ${noun} ${i + 1}` }))));
   }
   function change(edit) {
-    try {
-      write(edit(read()));
-      rows.lastChild.querySelector("input, select").focus();
-    } finally {
-      // If an item cannot be read, the check that follows says why.
-      rows.dispatchEvent(new Event("input", { bubbles: true }));
-    }
+    write(edit(read()));
+    rows.lastChild.querySelector("input, select").focus();
+    rows.dispatchEvent(new Event("input", { bubbles: true }));
   }
   write();
   return { element: el("div", {}, rows, button(`Add a ${noun}`, () => change((all) => [...all, {}]), { class: "link" })), read, write };

@@ -8,9 +8,9 @@ export function figure(value, digits = 3) {
   return Number.isInteger(value) || size >= 10 ** digits ? count(value) : value.toPrecision(digits);
 }
 
-/** Rounds to the third digit of a scale, so that 1000.0012 with an sd of 0.01 keeps what matters. */
+/** Rounds to about a hundredth of a scale, so that 1000.0012 with an sd of 0.01 keeps what matters. */
 export function onScale(value, scale) {
-  const decimals = 2 - Math.floor(Math.log10(scale));
+  const decimals = 2 - Math.floor(Math.log10(3 * scale));
   if (typeof value !== "number") return figure(value);
   return decimals <= 8 && Math.abs(value) < 1e9 ? value.toFixed(Math.max(0, decimals)) : figure(value, 6);
 }
@@ -22,3 +22,6 @@ export const duration = (seconds) => (seconds < 1 ? `${figure(seconds * 1000, 2)
 export const moment = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 export const title = (job) => job.label || `Job ${job.id.slice(-8)}`;
+
+/** Words a problem that is not shown at its field. */
+export const located = ({ detail, line, source }) => (line && source ? `${detail} (line ${line}: ${source.trim()})` : detail);

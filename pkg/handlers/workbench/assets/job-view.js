@@ -47,7 +47,7 @@ export function jobView({ onChanged, onDeleted, onEdit }) {
       // The button that has the focus is about to go.
       if (actions.contains(document.activeElement)) byId("job").focus();
       fill(actions, ended(job)
-        ? [!job.request.abs && button("Edit a copy", () => onEdit(job.request), { title: "Without its data" }), button("Delete", remove)]
+        ? [!job.request.abs && button("Edit a copy", () => onEdit(job.request), { title: "The data in the form stays as it is" }), button("Delete", remove)]
         : button("Cancel", cancel, { id: "cancel" }));
       onChanged();
     }

@@ -5,6 +5,7 @@ import { dataForm } from "./data-form.js";
 import { byId, el, fill, latest, notice } from "./dom.js";
 import { examples } from "./examples.js";
 import { showProblem } from "./fields.js";
+import { located } from "./format.js";
 import { modelForm } from "./model-form.js";
 import { optionsForm } from "./options-form.js";
 import { samplerForm } from "./sampler-form.js";
@@ -25,13 +26,17 @@ export async function requestForm(onSubmitted) {
 
   const read = () => ({ model: model.read(), sampler: sampler.read(), ...options.read() });
 
-  function write({ request, text }) {
+  function write(request) {
     model.write(request.model);
-    data.write(text);
     sampler.write(request.sampler);
     options.write(request);
     refuse(null);
     check();
+  }
+
+  function writeWithData({ request, text }) {
+    data.write(text);
+    write(request);
   }
 
   const nextCheck = latest();
@@ -49,7 +54,7 @@ export async function requestForm(onSubmitted) {
 
   function refuse(problem) {
     const field = showProblem(form, problem);
-    fill(byId("refusal"), problem && notice("bad", field ? "The request was refused; the cause is marked above." : problem.message));
+    fill(byId("refusal"), problem && notice("bad", field ? "The request was refused; the cause is marked above." : located(problem)));
     field?.scrollIntoView({ block: "center" });
     field?.querySelector("input, select, textarea").focus({ preventScroll: true });
   }
@@ -87,6 +92,9 @@ export async function requestForm(onSubmitted) {
 
   let timer;
   byId("model").addEventListener("input", () => {
+    // An example's name no longer fits once its model has changed.
+    const { label } = form.elements;
+    if (examples.some(({ request }) => request.label === label.value)) label.value = "";
     nextCheck();
     clearTimeout(timer);
     timer = setTimeout(check, typingPause);
@@ -98,7 +106,7 @@ export async function requestForm(onSubmitted) {
   byId("show-curl").addEventListener("click", copyCurl);
 
   const menu = fill(byId("example"), el("option", { value: "", disabled: true }, "your own"), examples.map(({ request }, i) => el("option", { value: i }, request.label)));
-  menu.addEventListener("change", () => write(examples[menu.value]));
+  menu.addEventListener("change", () => writeWithData(examples[menu.value]));
   form.addEventListener("input", ({ target }) => {
     if (target !== menu) menu.value = "";
     fill(byId("refusal"));
@@ -108,11 +116,11 @@ export async function requestForm(onSubmitted) {
   addEventListener("pagehide", () => sessionStorage.setItem("draft", JSON.stringify({ request: read(), text: data.read().text, example: menu.value })));
   const draft = JSON.parse(sessionStorage.getItem("draft")) ?? { ...examples[0], example: 0 };
   menu.value = draft.example;
-  write(draft);
+  writeWithData(draft);
 
   return (request) => {
     menu.value = "";
-    write({ request });
+    write(request);
     menu.focus();
   };
 }

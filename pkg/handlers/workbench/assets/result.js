@@ -3,7 +3,7 @@
 import { jobPath, json } from "./api.js";
 import { el, fill, notice, reporting } from "./dom.js";
 import { downloads } from "./downloads.js";
-import { count, duration } from "./format.js";
+import { count, duration, located } from "./format.js";
 import { plots } from "./plots.js";
 import { chainsTable, figuresTable, summaryTable, tidyTable } from "./tables.js";
 
@@ -24,7 +24,7 @@ function study(job, signal) {
 
 export function result(job, signal) {
   const { request, result, warnings, error } = job;
-  const notices = [error && notice("bad", error.detail), warnings.map(({ message }) => notice("warn", message))];
+  const notices = [error && notice("bad", located(error)), warnings.map(({ message }) => notice("warn", message))];
   const asRun = folded("The request as it ran", el("pre", {}, JSON.stringify(request, null, 2)));
   if (!result) return [notices, asRun];
   const { summary, chains, optimum, rejection, abs, printed, cells, per_step: steps } = result;

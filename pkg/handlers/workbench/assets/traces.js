@@ -12,6 +12,7 @@ function chart(place, chains) {
   return new uPlot({
     width: place.clientWidth,
     height,
+    padding: [6, 12, 0, 0],
     legend: { show: false },
     cursor: { show: false },
     scales: { x: { time: false } },

@@ -1,0 +1,153 @@
+package browser
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+)
+
+const (
+	program = `[aria-label="Stan program"]`
+	data    = `textarea[aria-label="Data"]`
+	// coin has the posterior Beta(7, 5) after 6 heads in 10.
+	coin = `data { int N; array[N] int y; }
+parameters { real<lower=0, upper=1> theta; }
+model { y ~ bernoulli(theta); }`
+)
+
+func TestWriteFixRunWatchAndDownload(t *testing.T) {
+	p := workbench(t)
+	p.write(program, strings.Replace(coin, "(theta)", "(thta)", 1))
+	p.see(".editor .notice", "thta")
+	if line := p.text(`[data-pointer="/model/stan"] .marker:not([hidden])`); line != "3" {
+		t.Errorf("line %s is marked, want 3", line)
+	}
+	// The message's link selects the word, so typing replaces it.
+	p.press(".editor .notice button", kb.Enter+"theta")
+	p.see("#verdict", "The model is valid")
+
+	const label = `<img src=x onerror="alert(1)">`
+	p.write(data, `{"N": 10, "y": [1, 0, 1, 1, 0, 1, 0, 1, 0, 1]}`)
+	p.write("[name=label]", label)
+	p.write("[name=thin]", "2000")
+	p.write("[name=draws]", "500000")
+	p.press("#run", kb.Enter)
+	p.see("#job h2", label)
+	p.see("#job figcaption", "theta")
+	p.waitFor(`document.querySelector("#job canvas")?.width`)
+	p.waitFor(fmt.Sprintf(`document.querySelector("progress").value > %v + 20 * 2000`, value[float64](p, `document.querySelector("progress").value`)))
+	p.press("#cancel", kb.Enter)
+	p.see("#job .notice", "stopped early")
+
+	p.write("[name=label]", "whole")
+	p.write("[name=thin]", "")
+	p.write("[name=draws]", "1000")
+	p.write("[name=seed]", "1")
+	p.do(chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(kb.ModifierCtrl)))
+	p.see("#job .notice", "Converged. 4,000 draws")
+	rows, err := csv.NewReader(strings.NewReader(p.download("#download"))).ReadAll()
+	must(t, err)
+	if len(rows) != 4001 || !slices.Contains(rows[0], "theta") {
+		t.Errorf("the download has %d rows under %v", len(rows), rows[0])
+	}
+	p.fitsAPhone()
+
+	p.press("#history li:last-child a", kb.Enter)
+	p.see("#job h2", label)
+	p.see("#job .state", "cancelled")
+	if urls := value[string](p, `performance.getEntries().map((entry) => entry.name).join(" ")`); strings.Contains(urls, token) {
+		t.Errorf("the token is in a URL: %s", urls)
+	}
+}
+
+func TestEveryExampleRuns(t *testing.T) {
+	p := workbench(t)
+	for i, label := range value[[]string](p, `[...document.querySelectorAll("#example option:enabled")].map((option) => option.text)`) {
+		if i > 0 {
+			p.press("#example", kb.ArrowDown)
+		}
+		p.write("[name=thin]", "")
+		p.press("#run", kb.Enter)
+		p.see("#job h2", label)
+		p.see("#job .state", "succeeded")
+		p.see("#job th", "R-hat")
+	}
+}
+
+func TestARefusalIsShownAtItsField(t *testing.T) {
+	p := workbench(t)
+	p.write("[name=max_depth]", "99")
+	p.press("#run", kb.Enter)
+	p.see(`[data-pointer="/sampler/max_depth"] .error`, "20")
+	p.waitFor(`document.activeElement.name === "max_depth"`)
+}
+
+func TestAFileOfDataGivesPlotsDownloadsAndTheSameRunByCurl(t *testing.T) {
+	p := workbench(t)
+	trials := file(t, "it's, here.csv", "y\n1\n0\n1\n1\n0\n1\n0\n1\n0\n1\n")
+	p.write(program, coin)
+	p.write(data, "")
+	p.write("[name=label]", "it's $HOME")
+	p.write("[name=seed]", "1")
+	p.do(chromedp.SetUploadFiles(chromedp.CSS("[type=file]"), []string{trials}))
+	p.press("#run", kb.Enter)
+	p.see("#job .notice", "Converged")
+
+	for _, kind := range value[[]string](p, `[...document.querySelectorAll("#job .tabs input")].map((input) => input.value)`) {
+		if kind != "pairs" { // which needs two variables
+			p.press(fmt.Sprintf("#job [value=%s]", kind), " ")
+			p.waitFor(fmt.Sprintf(`document.querySelector('.plot img[alt="%s plot"]')?.naturalWidth`, kind))
+		}
+	}
+	for _, choice := range value[[]string](p, `[...document.querySelectorAll("#file option")].map((option) => option.text)`) {
+		if saved := p.download("#download"); !strings.Contains(saved, "theta") {
+			t.Errorf("%s: %.200q", choice, saved)
+		}
+		p.press("#file", kb.ArrowDown)
+	}
+
+	p.press("#show-curl", kb.Enter)
+	p.see("#curl-text", "curl")
+	command := exec.CommandContext(t.Context(), "sh", "-c", p.text("#curl-text"))
+	command.Dir, command.Env = filepath.Dir(trials), append(os.Environ(), "TOKEN="+token)
+	reply, err := command.Output()
+	must(t, err)
+	var job struct {
+		Label  string
+		Result struct {
+			Summary []struct {
+				Mean float64
+				MCSE float64 `json:"mcse_mean"`
+			}
+		}
+	}
+	must(t, json.Unmarshal(reply, &job))
+	if job.Label != "it's $HOME" {
+		t.Fatalf("curl got %s", reply)
+	}
+	theta := job.Result.Summary[0]
+	if math.Abs(theta.Mean-7.0/12) > 4*theta.MCSE {
+		t.Errorf("theta is %v, want 7/12", theta)
+	}
+	p.see("#job td", fmt.Sprintf("%.3f", theta.Mean))
+}
+
+func TestTheReferenceHasItsRoutesAndEveryLinkLands(t *testing.T) {
+	p := open(t, serve(t)+"/reference")
+	p.see("#submitJob", "POST /v1/jobs")
+	p.see("#schema-Sampler_nuts", "target_acceptance")
+	if lost := value[[]string](p, `[...document.links].map((a) => a.hash.slice(1)).filter((id) => id && !document.getElementById(id))`); len(lost) > 0 {
+		t.Errorf("links lead nowhere: %v", lost)
+	}
+	p.fitsAPhone()
+}
