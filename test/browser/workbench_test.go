@@ -104,10 +104,8 @@ func TestAFileOfDataGivesPlotsDownloadsAndTheSameRunByCurl(t *testing.T) {
 	p.see("#job .notice", "Converged")
 
 	for _, kind := range value[[]string](p, `[...document.querySelectorAll("#job .tabs input")].map((input) => input.value)`) {
-		if kind != "pairs" { // which needs two variables
-			p.press(fmt.Sprintf("#job [value=%s]", kind), " ")
-			p.waitFor(fmt.Sprintf(`document.querySelector('.plot img[alt="%s plot"]')?.naturalWidth`, kind))
-		}
+		p.press(fmt.Sprintf("#job [value=%s]", kind), " ")
+		p.waitFor(fmt.Sprintf(`document.querySelector('.plot img[alt="%s plot"]')?.naturalWidth`, kind))
 	}
 	for _, choice := range value[[]string](p, `[...document.querySelectorAll("#file option")].map((option) => option.text)`) {
 		if saved := p.download("#download"); !strings.Contains(saved, "theta") {

@@ -9,6 +9,8 @@ export function dataForm() {
   const choose = button("Choose a file", () => picker.click());
   const caption = el("span", { class: "hint", role: "status" });
   const zone = el("div", { class: "drop" }, picker, choose, caption);
+  const dropRows = el("input", { type: "checkbox", name: "missing" });
+  const leniency = el("label", { class: "check hint" }, dropRows, "Leave out CSV rows that have a missing cell");
   let file;
 
   function attach(chosen) {
@@ -32,10 +34,11 @@ export function dataForm() {
   }
 
   return {
-    element: el("div", {}, zone, text.element),
-    read: () => ({ text: text.read(), file }),
+    element: el("div", {}, zone, text.element, leniency),
+    read: () => ({ text: text.read(), file, query: dropRows.checked ? { missing: "drop" } : {} }),
     write(data) {
       text.write(data);
+      dropRows.checked = false;
       attach();
     },
   };

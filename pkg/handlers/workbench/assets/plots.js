@@ -2,11 +2,13 @@
 
 import { call, download, jobPath } from "./api.js";
 import { button, el, fill, labelled, latest, reporting, tabs } from "./dom.js";
-import { choices } from "./schema.js";
+import { spec } from "./schema.js";
 
 /** Makes a viewer that lasts until the signal aborts. */
 export function plots(job, signal) {
-  const kinds = choices("/v1/jobs/{id}/plots/{kind}.{format}", "kind").filter((kind) => kind !== "proposals" || job.request.keep?.proposals);
+  const lacking = { proposals: !job.request.keep?.proposals, pairs: job.result.summary.length === 1 };
+  const { parameters } = spec.paths["/v1/jobs/{id}/plots/{kind}.{format}"];
+  const kinds = parameters.find(({ name }) => name === "kind").schema.enum.filter((name) => !lacking[name]);
   const kind = tabs("Kind of plot", kinds.map((name) => [name, name[0].toUpperCase() + name.slice(1)]), show);
   const variables = el("input", { name: "variables", placeholder: "the first few", autocapitalize: "off", onchange: show });
   const place = el("div", { class: "plot" });

@@ -9,7 +9,7 @@ import { located } from "./format.js";
 import { modelForm } from "./model-form.js";
 import { optionsForm } from "./options-form.js";
 import { samplerForm } from "./sampler-form.js";
-import { body, curl } from "./submission.js";
+import { curl, submit } from "./submission.js";
 
 const typingPause = 400; // milliseconds
 
@@ -65,7 +65,7 @@ export async function requestForm(onSubmitted) {
     if (sending) return;
     byId("run").ariaBusy = sending = true;
     try {
-      const job = await json("/v1/jobs", { method: "POST", body: body(read(), data.read()) });
+      const job = await submit(read(), data.read());
       refuse(null);
       onSubmitted(job);
     } catch (problem) {

@@ -5,7 +5,7 @@ import { el, fill, notice, reporting } from "./dom.js";
 import { downloads } from "./downloads.js";
 import { count, duration, located } from "./format.js";
 import { plots } from "./plots.js";
-import { chainsTable, figuresTable, summaryTable, tidyTable } from "./tables.js";
+import { chainsTable, figuresTable, labelsTable, summaryTable, tidyTable } from "./tables.js";
 
 const part = (heading, ...children) => el("section", {}, el("h3", {}, heading), children);
 const folded = (heading, ...children) => el("details", {}, el("summary", {}, heading), children);
@@ -27,7 +27,7 @@ export function result(job, signal) {
   const notices = [error && notice("bad", located(error)), warnings.map(({ message }) => notice("warn", message))];
   const asRun = folded("The request as it ran", el("pre", {}, JSON.stringify(request, null, 2)));
   if (!result) return [notices, asRun];
-  const { summary, chains, optimum, rejection, abs, printed, cells, per_step: steps } = result;
+  const { summary, chains, optimum, rejection, abs, printed, labels, sizes, cells, per_step: steps } = result;
   const sampled = !optimum && chains.some(({ draws }) => draws > 0);
   return [
     sampled && verdict(job),
@@ -35,11 +35,13 @@ export function result(job, signal) {
     optimum && part("Optimum", figuresTable("Optimum", { ...optimum.values, "log density": optimum.log_density })),
     sampled && part("Plots", plots(job, signal)),
     sampled && summary.length > 0 && part("Summary", summaryTable(summary)),
+    labels && part("Indices of the data's labels", labelsTable(labels)),
     rejection && part("Rejection", figuresTable("Rejection", rejection)),
     abs && part("Means", figuresTable("Means", abs.means)),
     (cells || steps) && study(job, signal),
     part("Download", downloads(job)),
     sampled && folded("Chains", chainsTable(chains)),
+    sizes && folded("Sizes taken from the data", figuresTable("Sizes", sizes)),
     printed && folded("Printed by the program", el("pre", {}, printed)),
     asRun,
   ];

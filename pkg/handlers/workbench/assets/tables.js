@@ -42,3 +42,8 @@ export function chainsTable(chains) {
 export const tidyTable = ({ columns, rows }) => longTable("Results", columns, rows, (row) => row.join(" "), (row) => row.map((value) => figure(value, 4)));
 
 export const figuresTable = (name, figures) => table(name, ["name", "value"], Object.entries(figures).map(([key, value]) => [key, figure(value, 6)]));
+
+export function labelsTable(labels) {
+  const rows = Object.entries(labels).flatMap(([name, levels]) => levels.map((level, i) => [name, i + 1, level]));
+  return longTable("Labels", ["data", "index", "label"], rows, (row) => row.join(" "), (row) => row);
+}

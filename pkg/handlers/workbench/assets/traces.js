@@ -3,8 +3,8 @@
 import { el, fill } from "./dom.js";
 import uPlot from "./vendor/uPlot.esm.js";
 
-// Okabe and Ito's colours, which stay apart for colour-blind readers.
-const colours = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000", "#999999"];
+// A chain has the same colour as in the server's plots.
+const colours = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7a7a7a", "#b8a900"];
 const height = 150;
 
 function chart(place, chains) {
