@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -84,12 +85,45 @@ func TestEveryExampleRuns(t *testing.T) {
 	}
 }
 
+func TestTheFormLosesNothingOfAnEarlierRequest(t *testing.T) {
+	p := workbench(t)
+	p.write(data, "")
+	paths, err := filepath.Glob("../../examples/requests/*.json")
+	must(t, err)
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		must(t, err)
+		// Only the request matters, so the job is stopped at once.
+		job, err := chromedp.Run(p.ctx, chromedp.Evaluate[struct {
+			ID      string
+			Request map[string]any
+		}](fmt.Sprintf(`fetch("v1/jobs", {method: "POST", headers: {Authorization: "Bearer %s"},
+			body: JSON.stringify({...%s, label: %q, timeout: "1ms"})}).then((reply) => reply.json())`, token, text, path), chromedp.EvalAwaitPromise))
+		must(t, err)
+		value[string](p, fmt.Sprintf("location.hash = %q", job.ID))
+		p.see("#job h2", path)
+		p.see("#job button", "Edit a copy")
+		command := value[string](p, `for (const button of ["#job button", "#show-curl", "#curl button"]) document.querySelector(button).click();
+			document.querySelector("#curl-text").textContent`)
+		_, body, _ := strings.Cut(strings.TrimSuffix(command, "'"), "-d '")
+		var copied map[string]any
+		must(t, json.Unmarshal([]byte(body), &copied))
+		if !reflect.DeepEqual(copied, job.Request) {
+			t.Errorf("%s became\n%v, not\n%v", path, copied, job.Request)
+		}
+	}
+}
+
 func TestARefusalIsShownAtItsField(t *testing.T) {
 	p := workbench(t)
 	p.write("[name=max_depth]", "99")
 	p.press("#run", kb.Enter)
 	p.see(`[data-pointer="/sampler/max_depth"] .error`, "20")
 	p.waitFor(`document.activeElement.name === "max_depth"`)
+
+	p.write(data, "{\n\"y\": [1 2]}")
+	p.press("#run", kb.Enter)
+	p.see("#data .marker", "2")
 }
 
 func TestAFileOfDataGivesPlotsDownloadsAndTheSameRunByCurl(t *testing.T) {

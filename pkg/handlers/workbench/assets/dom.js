@@ -23,8 +23,8 @@ export const button = (text, onclick, attributes = {}) => el("button", { type: "
 /** Makes a menu of values, or of [value, text] pairs. */
 export function select(choices, attributes = {}) {
   return el("select", attributes, choices.map((choice) => {
-    const [value, text = value] = [choice].flat();
-    return el("option", { value }, String(text));
+    const [value, text = value] = [choice].flat().map(String);
+    return el("option", { value }, text);
   }));
 }
 

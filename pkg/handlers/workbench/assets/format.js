@@ -24,4 +24,4 @@ export const moment = (time) => new Date(time).toLocaleString(undefined, { dateS
 export const title = (job) => job.label || `Job ${job.id.slice(-8)}`;
 
 /** Words a problem that is not shown at its field. */
-export const located = ({ detail, line, source }) => (line && source ? `${detail} (line ${line}: ${source.trim()})` : detail);
+export const located = ({ detail, line, source }) => (source && !detail.includes(`line ${line}`) ? `${detail} (line ${line}: ${source.trim()})` : detail);

@@ -12,7 +12,8 @@ function component(distributions, index, count) {
   const place = el("div", {});
   let params;
   function showParams(values) {
-    const properties = distributions.find(({ name }) => name === menu.value).params.flatMap(({ name, type, domain, reciprocal, default: fallback }) => {
+    const chosen = distributions.find(({ name, aliases }) => name === menu.value || aliases.includes(menu.value));
+    const properties = chosen.params.flatMap(({ name, type, domain, reciprocal, default: fallback }) => {
       const schema = { type: { real: "number", integer: "integer" }[type] ?? "array", description: domain, default: fallback };
       return reciprocal ? [[name, schema], [reciprocal, { ...schema, description: `in place of ${name}` }]] : [[name, schema]];
     });
@@ -24,7 +25,8 @@ function component(distributions, index, count) {
     element: el("div", {}, el("div", { class: "fields" }, labelled("distribution", menu), weight && weight.element), place),
     read: () => ({ weight: weight ? weight.read() : undefined, distribution: menu.value, params: params.read() }),
     write({ distribution = "normal", ...values }) {
-      menu.value = distributions.find(({ name, aliases }) => name === distribution || aliases.includes(distribution)).name;
+      if (![...menu.options].some(({ value }) => value === distribution)) menu.append(el("option", {}, distribution)); // an alias
+      menu.value = distribution;
       if (weight) weight.write(values.weight);
       showParams(values.params);
     },

@@ -1,7 +1,7 @@
 // The server's plots of a job that has ended.
 
 import { call, download, jobPath } from "./api.js";
-import { button, el, fill, labelled, latest, reporting, tabs } from "./dom.js";
+import { button, el, fill, latest, reporting, tabs } from "./dom.js";
 import { spec } from "./schema.js";
 
 /** Makes a viewer that lasts until the signal aborts. */
@@ -10,7 +10,9 @@ export function plots(job, signal) {
   const { parameters } = spec.paths["/v1/jobs/{id}/plots/{kind}.{format}"];
   const kinds = parameters.find(({ name }) => name === "kind").schema.enum.filter((name) => !lacking[name]);
   const kind = tabs("Kind of plot", kinds.map((name) => [name, name[0].toUpperCase() + name.slice(1)]), show);
-  const variables = el("input", { name: "variables", placeholder: "the first few", autocapitalize: "off", onchange: show });
+  const variables = el("input", { name: "variables", "aria-label": "Variables to plot", placeholder: "Variables, with commas between", autocapitalize: "off", onchange: show });
+  // More panels than two are too small to read on a phone.
+  if (matchMedia("(max-width: 40rem)").matches) variables.value = job.result.summary.slice(0, 2).map(({ variable }) => variable).join(", ");
   const place = el("div", { class: "plot" });
   const path = (format) => `${jobPath(job.id)}/plots/${kind.value}.${format}?${new URLSearchParams(variables.value.trim() ? { variables: variables.value } : {})}`;
 
@@ -29,5 +31,5 @@ export function plots(job, signal) {
 
   show();
   const save = (format) => button(`Save ${format.toUpperCase()}`, () => reporting(place, () => download(path(format), `${job.id}-${kind.value}.${format}`)));
-  return [kind.element, place, el("div", { class: "row" }, labelled("Variables, with commas between", variables), save("svg"), save("png"))];
+  return [kind.element, el("div", { class: "row" }, variables, save("svg"), save("png")), place];
 }

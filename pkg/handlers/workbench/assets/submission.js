@@ -25,7 +25,10 @@ export function submit(request, data) {
   for (const [name, part] of Object.entries(parts(request, data))) {
     if (part) form.append(name, new Blob([part]));
   }
-  return json(`/v1/jobs?${new URLSearchParams(data.query)}`, { method: "POST", body: form });
+  return json(`/v1/jobs?${new URLSearchParams(data.query)}`, { method: "POST", body: form }).catch((problem) => {
+    // The request was written here, so what cannot be parsed is the data.
+    throw problem.code === "malformed" ? Object.assign(problem, { pointer: "/data" }) : problem;
+  });
 }
 
 const quote = (text) => `'${text.replaceAll("'", "'\\''")}'`;
