@@ -142,7 +142,8 @@ func TestAFileOfDataGivesPlotsDownloadsAndTheSameRunByCurl(t *testing.T) {
 		p.waitFor(fmt.Sprintf(`document.querySelector('.plot img[alt="%s plot"]')?.naturalWidth`, kind))
 	}
 	for _, choice := range value[[]string](p, `[...document.querySelectorAll("#file option")].map((option) => option.text)`) {
-		if saved := p.download("#download"); !strings.Contains(saved, "theta") {
+		const zip = "PK\x03\x04"
+		if saved := p.download("#download"); !strings.Contains(saved, "theta") && !strings.HasPrefix(saved, zip) {
 			t.Errorf("%s: %.200q", choice, saved)
 		}
 		p.press("#file", kb.ArrowDown)

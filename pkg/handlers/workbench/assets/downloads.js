@@ -9,11 +9,11 @@ function files({ request, result }) {
   const kept = ["warmup", "proposals", "momenta", "hot_chains", "swaps"].filter((kind) => request.keep?.[kind]);
   return [
     ["Draws, CSV for R's posterior", "draws?format=csv", "draws.csv"],
-    ["Draws, Arrow", "draws?format=arrow", "draws.arrow"],
+    ["Draws, CmdStan CSV for ArviZ", "draws?format=stan-csv", result.chains.length > 1 ? "chains.zip" : "chain.csv"],
+    ["Draws, Arrow", "draws?format=arrow", "draws.arrows"],
     ["Draws, JSON", "draws?format=json", "draws.json"],
-    ["Summary, CSV", "table?format=csv", "summary.csv"],
+    ["Summary, CSV", "summary?format=csv", "summary.csv"],
     ...kept.map((kind) => [`Kept ${kind}, CSV`, `draws?format=csv&kind=${kind}`, `${kind}.csv`]),
-    ...result.chains.slice(0, 64).map((_, i) => [`Chain ${i + 1}, CmdStan CSV for ArviZ`, `draws?format=stan-csv&chains=${i + 1}`, `chain-${i + 1}.csv`]),
   ];
 }
 

@@ -35,7 +35,7 @@ export function field(name, schema, pointer) {
     control.ariaInvalid = detail ? "true" : null;
     fill(error, detail?.message);
   };
-  const wide = type === "object" || type === "array";
+  const wide = type === "object" || type === "array" || schema.oneOf;
   return {
     element: el("label", { class: wide ? "field wide" : "field", "data-pointer": pointer, onproblem },
       el("span", {}, name), control, error, description && el("span", { class: "hint" }, prose(description))),

@@ -39,7 +39,10 @@ export function chainsTable(chains) {
     ([i, chain]) => [i + 1, ...columns.map((name) => figure(chain[name]))]);
 }
 
-export const tidyTable = ({ columns, rows }) => longTable("Results", columns, rows, (row) => row.join(" "), (row) => row.map((value) => figure(value, 4)));
+// A seed is of use only with all its digits.
+const exactIfWhole = (value) => (Number.isSafeInteger(value) ? String(value) : figure(value, 4));
+
+export const tidyTable = ({ columns, rows }) => longTable("Results", columns, rows, (row) => row.join(" "), (row) => row.map(exactIfWhole));
 
 export const figuresTable = (name, figures) => table(name, ["name", "value"], Object.entries(figures).map(([key, value]) => [key, figure(value, 6)]));
 
