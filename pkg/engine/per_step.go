@@ -74,7 +74,7 @@ func (p *Plan) planSteps() (study, error) {
 	if !ok {
 		return nil, refuse("/per_step", "per_step follows independent Markov chains, which this run does not have; use a model with parameters and a sampler such as mh")
 	}
-	const responsesHeld = 1 << 18
+	const responsesHeld = 1 << 20
 	r := &p.request
 	return &stepStudy{m, min(max(responsesHeld/(r.Chains*len(p.kept.names)), 8), p.kept.blockSize(len(m.target.Coordinates())), r.Draws)}, nil
 }

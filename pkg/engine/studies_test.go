@@ -24,7 +24,7 @@ const (
 
 func TestPerStepDescribesTheDrawsOfAPlainRun(t *testing.T) {
 	// So many chains take several rounds.
-	const chains, draws, burnIn = 3000, 100, 7
+	const chains, draws, burnIn = 3000, 200, 7
 	common := fmt.Sprintf(`%s, %s, "start": {"theta": 0.05}, "keep": {"start": true}, "thin": 2, "derived": {"odds": "theta / (1 - theta)"},
 		"chains": %d, "draws": %d`, binomial, untunedWalk, chains, draws)
 	plain := column(t, run(t, common), engine.KindDraws, "odds")
