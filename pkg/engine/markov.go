@@ -167,6 +167,12 @@ func (m *markov) sample(c *crew, state *savedState, draws int) (*segment, error)
 			segment: s, draws: s.tables[KindDraws], perDraws: s.tables[KindSampler],
 		}
 	})
+	if state == nil && m.regroups() {
+		var err error
+		if state, err = m.warmAll(c, runner, s); err != nil {
+			return s, err
+		}
+	}
 	return s, c.each(m.request.Chains, func(w *worker, chain int) error { return runner(w).run(chain, state, draws) })
 }
 
@@ -180,8 +186,7 @@ func (r *chainRunner) run(index int, state *savedState, draws int) (err error) {
 		saved.chainNotes = newNotes(*r.request.Seed, index, r.segment.watched)
 		if chain, err = r.start(index); err == nil {
 			saved.fromZero = !r.exact && math.IsInf(chain.Point.LogDensity, -1)
-			err = r.warm(chain, index)
-			r.segment.chains[index].GradientEvaluations = int64(chain.Totals.Gradients)
+			err = r.warm(chain, index, 0, nil)
 		}
 	}
 	if err != nil {
@@ -199,16 +204,25 @@ func (r *chainRunner) run(index int, state *savedState, draws int) (err error) {
 	return err
 }
 
-func (r *chainRunner) warm(chain *sampler.Chain, index int) error {
-	block := func(steps int) error {
-		_, err := chain.Warm(steps)
+// warm runs a chain's warm-up, and calls watch after each of its last transitions, as many as watched.
+func (r *chainRunner) warm(chain *sampler.Chain, index, watched int, watch func()) error {
+	defer func() { r.segment.chains[index].GradientEvaluations = int64(chain.Totals.Gradients) }()
+	remaining := r.chains.Warmup
+	advance := func(steps int) (err error) {
+		unwatched := min(steps, max(remaining-watched, 0))
+		remaining, err = chain.Warm(unwatched)
+		for steps -= unwatched; steps > 0 && err == nil; steps-- {
+			remaining, err = chain.Warm(1)
+			watch()
+		}
 		return err
 	}
+	block := advance
 	if r.request.Keep.Warmup {
 		to, rng, size := r.segment.tables[KindWarmup].open(index, r.chains.Warmup), warmupGenerator(*r.request.Seed, index), len(r.origin)
 		block = func(steps int) error {
 			for i := range steps {
-				if _, err := chain.Warm(1); err != nil {
+				if err := advance(1); err != nil {
 					return err
 				}
 				copy(r.points[i*size:], chain.Point.X)

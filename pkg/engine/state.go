@@ -36,6 +36,8 @@ type chainNotes struct {
 	still []int
 	// fromZero is set if the chain started at zero density.
 	fromZero bool
+	// restarted is set if the chain was moved out of a negligible mode.
+	restarted bool
 }
 
 func newNotes(seed uint64, chain int, coordinates []model.Coordinate) chainNotes {
@@ -86,7 +88,7 @@ func (s *savedState) encode() ([]byte, error) {
 		bytes(c.sampler)
 		bytes([]byte(c.failure))
 		number(c.failed)
-		number(int(indicator(c.fromZero)))
+		number(int(indicator(c.fromZero) + 2*indicator(c.restarted)))
 		number(len(c.still))
 		for _, coordinate := range c.still {
 			number(coordinate)
@@ -128,7 +130,9 @@ func decodeState(data []byte) (*savedState, error) {
 		if c.generated.UnmarshalBinary(bytes()) != nil {
 			return nil, errDamagedState
 		}
-		c.sampler, c.failure, c.failed, c.fromZero = bytes(), string(bytes()), number(), number() == 1
+		c.sampler, c.failure, c.failed = bytes(), string(bytes()), number()
+		flags := number()
+		c.fromZero, c.restarted = flags&1 != 0, flags&2 != 0
 		for range length() {
 			c.still = append(c.still, number())
 		}

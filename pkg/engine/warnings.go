@@ -52,12 +52,19 @@ func (p *Plan) judge(poll model.Poll, out *Output, s *segment) error {
 func (p *Plan) remarks(s *segment) []Warning {
 	remarks := slices.Clone(s.warnings)
 	failed, failure := 0, ""
-	var fromZero []int
+	var fromZero, restarted []int
 	for chain, notes := range s.state.chains {
 		failed, failure = failed+notes.failed, cmp.Or(failure, notes.failure)
 		if notes.fromZero {
 			fromZero = append(fromZero, chain)
 		}
+		if notes.restarted {
+			restarted = append(restarted, chain)
+		}
+	}
+	if len(restarted) > 0 {
+		remarks = append(remarks, warning("minor_mode", "The warm-up of %s ended in a region with a negligible share of the posterior, so it was "+
+			"run again from where a better chain ended. The model may have more modes than were found; to keep every chain where it begins, give a start.", chainList(restarted)))
 	}
 	if len(fromZero) > 0 {
 		remarks = append(remarks, warning("zero_density_start", "The density is zero at the start of %s, so the walk took the first proposal "+

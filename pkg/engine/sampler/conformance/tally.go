@@ -46,7 +46,8 @@ func (t *tally) check() error {
 			bias += sum / n
 		}
 		for _, sum := range t.sums[i] {
-			spread += math.Pow(sum*batches/n-bias, 2)
+			deviation := sum*batches/n - bias
+			spread += deviation * deviation
 		}
 		standardError := math.Sqrt(spread / (batches - 1) / batches)
 		if effective := t.squares[i] / n / (standardError * standardError); effective < fewestEffective {
