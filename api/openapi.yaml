@@ -140,7 +140,8 @@ paths:
       parameters:
         - name: format
           in: query
-          schema: {type: string, enum: [json, csv], default: json}
+          description: "`arrow` is an IPC stream. `stan-csv` is CmdStan's file of one chain, or a zip archive of several."
+          schema: {type: string, enum: [json, csv, arrow, stan-csv], default: json}
         - name: kind
           in: query
           description: |
@@ -158,7 +159,7 @@ paths:
           schema: {type: integer, minimum: 1, maximum: 2147483647, default: 1}
       responses:
         "200":
-          description: The draws. CSV has a row for each, and starts with the columns `.chain`, `.iteration` and `.draw`.
+          description: The draws, with gzip if that is accepted. CSV and Arrow have a row for each, and start with the columns `.chain`, `.iteration` and `.draw`.
           content:
             application/json:
               schema:
@@ -166,8 +167,9 @@ paths:
                 required: [draws]
                 properties:
                   draws: {$ref: "#/components/schemas/Draws"}
-            text/csv:
-              schema: {type: string}
+            text/csv: {}
+            application/vnd.apache.arrow.stream: {}
+            application/zip: {}
         default: {$ref: "#/components/responses/Problem"}
   /v1/jobs/{id}/diagnostics:
     parameters:
@@ -208,6 +210,149 @@ paths:
             image/png: {}
             application/json:
               schema: {$ref: "#/components/schemas/Figure"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/jobs/{id}/summary:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    get:
+      operationId: getSummary
+      summary: Summarise a job's draws at chosen quantiles and intervals
+      parameters:
+        - $ref: "#/components/parameters/quantiles"
+        - $ref: "#/components/parameters/hdi"
+        - $ref: "#/components/parameters/variables"
+        - $ref: "#/components/parameters/chains"
+        - $ref: "#/components/parameters/summaryFormat"
+      responses:
+        "200": {$ref: "#/components/responses/Summaries"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/jobs/{id}/derived:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    post:
+      operationId: deriveQuantities
+      summary: Compute new quantities from a job's draws
+      description: The job is not changed. An expression may use the data, the program's functions, and any variable that was kept whole.
+      parameters:
+        - $ref: "#/components/parameters/quantiles"
+        - $ref: "#/components/parameters/hdi"
+        - name: include
+          in: query
+          description: Adds the new quantities' `draws`.
+          schema: {type: string, enum: [draws]}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [derived]
+              properties:
+                derived: {type: object, minProperties: 1, additionalProperties: {type: string}}
+            example:
+              derived: {positive: x > 0}
+      responses:
+        "200": {$ref: "#/components/responses/Summaries"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/jobs/{id}/loo:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    get:
+      operationId: getLOO
+      summary: Get a job's PSIS-LOO and WAIC
+      parameters:
+        - $ref: "#/components/parameters/logLikelihood"
+      responses:
+        "200": {$ref: "#/components/responses/Criteria"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/comparisons:
+    post:
+      operationId: compareJobs
+      summary: Rank jobs of the same observations by PSIS-LOO
+      parameters:
+        - $ref: "#/components/parameters/logLikelihood"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [jobs]
+              properties:
+                jobs: {type: array, minItems: 2, maxItems: 32, uniqueItems: true, items: {type: string}}
+      responses:
+        "200":
+          description: The jobs, best first, without their pointwise figures.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [comparison]
+                properties:
+                  comparison: {type: array, items: {$ref: "#/components/schemas/Criteria"}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/diagnostics:
+    post:
+      operationId: diagnoseDraws
+      summary: Summarise draws that were made elsewhere
+      description: A body that does not start with a brace is read as CSV.
+      parameters:
+        - $ref: "#/components/parameters/quantiles"
+        - $ref: "#/components/parameters/hdi"
+        - $ref: "#/components/parameters/summaryFormat"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [draws]
+              properties:
+                draws: {$ref: "#/components/schemas/Draws"}
+            example:
+              draws: {x: [[0.1, 0.4, -0.3, 0.2], [0.5, -0.2, 0, 0.3]]}
+          text/csv:
+            schema: {type: string}
+          multipart/form-data:
+            schema: {$ref: "#/components/schemas/DrawFiles"}
+      responses:
+        "200": {$ref: "#/components/responses/Summaries"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/loo:
+    post:
+      operationId: computeLOO
+      summary: Compute PSIS-LOO and WAIC from draws that were made elsewhere
+      parameters:
+        - $ref: "#/components/parameters/logLikelihood"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              description: Give either `draws` or `log_lik`.
+              additionalProperties: false
+              properties:
+                draws: {$ref: "#/components/schemas/Draws"}
+                log_lik:
+                  type: array
+                  description: A row for each draw, with a number for each observation.
+                  items: {type: array, items: {type: number, format: double}}
+                r_eff:
+                  type: number
+                  format: double
+                  minimum: 0
+                  exclusiveMinimum: true
+                  description: The likelihood's effective sample size per draw. By default it is estimated for each observation.
+          text/csv:
+            schema: {type: string}
+          multipart/form-data:
+            schema: {$ref: "#/components/schemas/DrawFiles"}
+      responses:
+        "200": {$ref: "#/components/responses/Criteria"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/models/check:
     post:
@@ -572,6 +717,25 @@ components:
       in: query
       description: Adds `draws`, `plots` or both to a job that has ended with draws.
       schema: {type: string, enum: [draws, plots, "draws,plots", "plots,draws"]}
+    quantiles:
+      name: quantiles
+      in: query
+      description: Probabilities, separated by commas.
+      schema: {type: string, default: "0.025,0.25,0.5,0.75,0.975"}
+    hdi:
+      name: hdi
+      in: query
+      description: The shares of the draws that highest-density intervals hold, separated by commas.
+      schema: {type: string, example: "0.9"}
+    summaryFormat:
+      name: format
+      in: query
+      schema: {type: string, enum: [json, csv], default: json}
+    logLikelihood:
+      name: variable
+      in: query
+      description: The variable whose elements are the observations' log likelihoods.
+      schema: {type: string, default: log_lik}
     missing:
       name: missing
       in: query
@@ -607,6 +771,24 @@ components:
       content:
         application/json:
           schema: {$ref: "#/components/schemas/Job"}
+    Summaries:
+      description: A summary of each variable.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [summary]
+            properties:
+              summary: {type: array, items: {$ref: "#/components/schemas/Summary"}}
+              warnings: {type: array, items: {$ref: "#/components/schemas/Warning"}}
+              draws: {$ref: "#/components/schemas/Draws"}
+        text/csv:
+          schema: {type: string}
+    Criteria:
+      description: The estimates.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Criteria"}
     Ended:
       description: The job ended within `wait`. Its `state` says how.
       headers:
@@ -870,8 +1052,12 @@ components:
         mad: {$ref: "#/components/schemas/Statistic"}
         quantiles:
           type: object
-          description: At 0.025, 0.25, 0.5, 0.75 and 0.975.
+          description: At 0.025, 0.25, 0.5, 0.75 and 0.975, unless others were asked for.
           additionalProperties: {$ref: "#/components/schemas/Statistic"}
+        hdi:
+          type: object
+          description: For each share that was asked for, the two ends of the narrowest interval that holds it.
+          additionalProperties: {$ref: "#/components/schemas/Statistics"}
         mcse_mean: {$ref: "#/components/schemas/Statistic"}
         ess_bulk: {$ref: "#/components/schemas/Statistic"}
         ess_tail: {$ref: "#/components/schemas/Statistic"}
@@ -1277,6 +1463,36 @@ components:
               integer: {type: boolean}
         log_density: {type: array, items: {anyOf: [{$ref: "#/components/schemas/Number"}, {$ref: "#/components/schemas/Statistics"}]}}
         density: {type: array, items: {anyOf: [{$ref: "#/components/schemas/Number"}, {$ref: "#/components/schemas/Statistics"}]}}
+    DrawFiles:
+      type: object
+      additionalProperties: false
+      properties:
+        request: {type: object, description: The other fields.}
+        data:
+          type: array
+          description: CSV files with the same variables, such as CmdStan's one for each chain. Or one JSON file.
+          items: {type: string, format: binary}
+    Criteria:
+      type: object
+      description: Named as in R's loo package. `job`, `label`, `elpd_diff` and `se_diff` appear in a comparison.
+      required: [observations, elpd_loo, se_elpd_loo, p_loo, looic, elpd_waic, se_elpd_waic, p_waic, waic, warnings]
+      properties:
+        job: {type: string}
+        label: {type: string}
+        observations: {type: integer}
+        elpd_diff: {$ref: "#/components/schemas/Statistic"}
+        se_diff: {$ref: "#/components/schemas/Statistic"}
+        elpd_loo: {$ref: "#/components/schemas/Statistic"}
+        se_elpd_loo: {$ref: "#/components/schemas/Statistic"}
+        p_loo: {$ref: "#/components/schemas/Statistic"}
+        looic: {$ref: "#/components/schemas/Statistic"}
+        elpd_waic: {$ref: "#/components/schemas/Statistic"}
+        se_elpd_waic: {$ref: "#/components/schemas/Statistic"}
+        p_waic: {$ref: "#/components/schemas/Statistic"}
+        waic: {$ref: "#/components/schemas/Statistic"}
+        pareto_k: {$ref: "#/components/schemas/Statistics"}
+        pointwise_elpd_loo: {$ref: "#/components/schemas/Statistics"}
+        warnings: {type: array, items: {$ref: "#/components/schemas/Warning"}}
     IndexLabels:
       type: object
       description: For each variable that came from a CSV column of text, the labels of the indices 1, 2 and so on.
@@ -1307,6 +1523,7 @@ components:
       type: object
       properties:
         label: {type: string}
+        range: {type: array, items: {type: number, format: double}, description: "Two values that it spans, beside those of its series."}
         categories: {type: array, items: {type: string}, description: "Names of the positions from 0, from the left or the top."}
     PlotSeries:
       type: object

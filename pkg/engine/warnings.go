@@ -51,10 +51,8 @@ func (p *Plan) judge(poll model.Poll, out *Output, s *segment) error {
 // remarks are the warnings that hold however far a run got.
 func (p *Plan) remarks(s *segment) []Warning {
 	remarks := slices.Clone(s.warnings)
-	failed, failure := 0, ""
 	var fromZero, restarted []int
 	for chain, notes := range s.state.chains {
-		failed, failure = failed+notes.failed, cmp.Or(failure, notes.failure)
 		if notes.fromZero {
 			fromZero = append(fromZero, chain)
 		}
@@ -70,11 +68,19 @@ func (p *Plan) remarks(s *segment) []Warning {
 		remarks = append(remarks, warning("zero_density_start", "The density is zero at the start of %s, so the walk took the first proposal "+
 			"at which it is positive. Any draws before that are not from the target; start inside its support to avoid them.", chainList(fromZero)))
 	}
-	if failed > 0 {
-		remarks = append(remarks, warning("generated_quantities_failed", "In %d draws a generated or derived quantity could not be computed, and is NaN. "+
-			"The parameters are not affected. One cause: %s.", failed, failure))
+	return slices.Concat(remarks, failedQuantities(s.state.chains), p.model.Warnings())
+}
+
+func failedQuantities(chains []savedChain) []Warning {
+	failed, failure := 0, ""
+	for _, notes := range chains {
+		failed, failure = failed+notes.failed, cmp.Or(failure, notes.failure)
 	}
-	return append(remarks, p.model.Warnings()...)
+	if failed == 0 {
+		return nil
+	}
+	return []Warning{warning("generated_quantities_failed", "In %d draws a generated or derived quantity could not be computed, and is NaN. "+
+		"The parameters are not affected. One cause: %s.", failed, failure)}
 }
 
 // met reports whether a run may stop.

@@ -63,7 +63,7 @@ func (s *service) readSheet(c *call, settings any, names ...string) (*sheet, err
 		in.fields[name] = new(json.RawMessage)
 	}
 	size, csv, err := s.decodeTable(c, settings, in.fields)
-	in.csv, in.bytes = csv, bytesPerCSVByte*float64(size+int64(len(csv)))
+	in.csv, in.bytes = csv, bytesPerJSONByte*float64(size)+table.Memory(csv)
 	return in, err
 }
 

@@ -50,7 +50,7 @@ func (s *service) readPlainBody(c *call) (b body, err error) {
 	if err != nil {
 		return b, err
 	}
-	if c.operation.RequestBody.Value.Content["text/csv"] != nil && !isJSON(text) {
+	if c.operation.RequestBody.Value.Content["text/csv"] != nil && isCSV(text) {
 		return body{files: []csvFile{{text: text}}}, nil
 	}
 	b.members, err = s.readObject(text, "the body")

@@ -59,14 +59,49 @@ func (s *service) getDraws(c *call) error {
 	if err != nil {
 		return err
 	}
-	if c.query["format"] == "csv" {
-		c.Header().Set("Content-Disposition", fmt.Sprintf(`attachment; filename="%s-%s.csv"`, job.ID, kind))
-		send(c, http.StatusOK, "text/csv; charset=utf-8", nil)
-		s.stream(c, chosen.writeCSV)
-	} else {
+	name, write := fmt.Sprintf("%s-%s", job.ID, kind), chosen.writeJSON
+	switch c.query["format"] {
+	case "csv":
+		attach(c, csvType, name+".csv")
+		write = chosen.writeCSV
+	case "arrow":
+		attach(c, "application/vnd.apache.arrow.stream", name+".arrows")
+		write = chosen.writeArrow
+	case "stan-csv":
+		var statistics engine.Draws
+		if kind == engine.KindDraws {
+			statistics = tables.Draws[engine.KindSampler]
+		}
+		if chosen = chosen.forStan(statistics); len(chosen.chains) == 1 {
+			attach(c, csvType, fmt.Sprintf("%s-%d.csv", name, chosen.chains[0]+1))
+			write = chosen.writeStanCSV
+		} else {
+			attach(c, "application/zip", name+".zip")
+			write = chosen.writeStanArchive
+		}
+	default:
 		send(c, http.StatusOK, "application/json", []byte("{"))
-		s.stream(c, chosen.writeJSON)
 	}
+	s.stream(c, write)
+	return nil
+}
+
+const csvType = "text/csv; charset=utf-8"
+
+// attach starts a reply that is a file to save. Its name must hold no text of a user's.
+func attach(c *call, contentType, name string) {
+	c.Header().Set("Content-Disposition", fmt.Sprintf(`attachment; filename="%s"`, name))
+	send(c, http.StatusOK, contentType, nil)
+}
+
+// replyWithDraws sends an object with one more member, the draws.
+func (s *service) replyWithDraws(c *call, status int, object any, draws engine.Draws) error {
+	head, err := encode(object)
+	if err != nil {
+		return err
+	}
+	send(c, status, "application/json", append(head[:len(head)-len("}\n")], ','))
+	s.stream(c, everything(draws).writeJSON)
 	return nil
 }
 

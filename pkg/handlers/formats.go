@@ -9,10 +9,10 @@ import (
 )
 
 const (
-	// Values are read from the store in blocks: of one variable for JSON, and of all for CSV, where a
+	// Values are read from the store in blocks: of one variable for JSON, and of all for a table, where a
 	// block must be large for each variable's part of it to be worth a read.
-	jsonBlock = 1 << 15
-	csvBlock  = 1 << 20
+	jsonBlock  = 1 << 15
+	tableBlock = 1 << 20
 	// flushSize is how much text is gathered for one write.
 	flushSize = 1 << 16
 )
@@ -112,44 +112,82 @@ func (s selection) writeJSON(w io.Writer) error {
 	return out.flush()
 }
 
-// writeCSV writes a row for each draw, with the index columns of R's posterior package.
-func (s selection) writeCSV(w io.Writer) error {
-	header := []string{".chain", ".iteration", ".draw"}
-	for _, variable := range s.variables {
-		header = append(header, s.draws.Variables()[variable])
-	}
-	if err := csv.NewWriter(w).WriteAll([][]string{header}); err != nil {
-		return err
-	}
-	out := text{to: w}
-	rows := max(1, min(csvBlock/max(1, len(s.variables)), s.longest()))
-	values := make([]float64, rows*len(s.variables))
-	draw := int64(0)
-	for _, chain := range s.chains {
-		err := s.blocks(chain, rows, func(from, n int) error {
+// indexColumns are those of R's posterior package.
+var indexColumns = [...]string{".chain", ".iteration", ".draw"}
+
+func (s selection) header() []string {
+	return append(indexColumns[:len(indexColumns):len(indexColumns)], s.view().names...)
+}
+
+// block is consecutive rows of the chosen draws, all of one chain.
+type block struct {
+	columns                 [][]float64
+	rows                    int
+	chain, from, thin, done int
+}
+
+// indices are a row's values of indexColumns.
+func (b block) indices(row int) [len(indexColumns)]int {
+	return [...]int{b.chain + 1, b.from + row*b.thin + 1, b.done + row + 1}
+}
+
+// eachBlock goes through the chosen draws in constant memory.
+func (s selection) eachBlock(use func(block) error) error {
+	size := max(1, min(tableBlock/max(1, len(s.variables)), s.longest()))
+	values := make([]float64, size*len(s.variables))
+	b := block{columns: make([][]float64, len(s.variables)), thin: s.thin}
+	for _, b.chain = range s.chains {
+		err := s.blocks(b.chain, size, func(from, n int) error {
+			b.from, b.done, b.rows = from, b.done+b.rows, (n+s.thin-1)/s.thin
 			for i, variable := range s.variables {
-				if err := s.draws.Read(values[i*rows:][:n], variable, chain, from); err != nil {
+				column := values[i*size:][:n]
+				if err := s.draws.Read(column, variable, b.chain, from); err != nil {
 					return err
 				}
-			}
-			for k := 0; k < n; k += s.thin {
-				draw++
-				row := strconv.AppendInt(out.buffer, int64(chain+1), 10)
-				row = strconv.AppendInt(append(row, ','), int64(from+k+1), 10)
-				row = strconv.AppendInt(append(row, ','), draw, 10)
-				for i := range s.variables {
-					row = appendNumber(append(row, ','), values[i*rows+k], "")
+				for row := 1; s.thin > 1 && row < b.rows; row++ {
+					column[row] = column[row*s.thin]
 				}
-				out.buffer = append(row, '\n')
-				if err := out.flushIfFull(); err != nil {
-					return err
-				}
+				b.columns[i] = column[:b.rows]
 			}
-			return nil
+			return use(b)
 		})
 		if err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// writeCSV writes a row for each draw.
+func (s selection) writeCSV(w io.Writer) error {
+	if err := csv.NewWriter(w).WriteAll([][]string{s.header()}); err != nil {
+		return err
+	}
+	return s.writeRows(w, true)
+}
+
+func (s selection) writeRows(w io.Writer, indexed bool) error {
+	out := text{to: w}
+	err := s.eachBlock(func(b block) error {
+		for row := range b.rows {
+			line := out.buffer
+			if indexed {
+				for _, index := range b.indices(row) {
+					line = append(strconv.AppendInt(line, int64(index), 10), ',')
+				}
+			}
+			for _, column := range b.columns {
+				line = append(appendNumber(line, column[row], ""), ',')
+			}
+			out.buffer = append(line[:len(line)-1], '\n')
+			if err := out.flushIfFull(); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	return out.flush()
 }

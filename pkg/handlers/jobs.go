@@ -75,13 +75,7 @@ func (s *service) replyJob(c *call, status int, job jobs.Job) error {
 	if draws == nil {
 		return c.reply(status, view)
 	}
-	head, err := encode(view)
-	if err != nil {
-		return err
-	}
-	send(c, status, "application/json", append(head[:len(head)-len("}\n")], ','))
-	s.stream(c, everything(draws).writeJSON)
-	return nil
+	return s.replyWithDraws(c, status, view, draws)
 }
 
 // job returns the caller's job that the path names.

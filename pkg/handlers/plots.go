@@ -64,7 +64,7 @@ func (s *service) replyFigure(c *call, figure plot.Figure, format string) error 
 		write, contentType = figure.WritePNG, "image/png"
 	}
 	var image bytes.Buffer
-	_, err := analyse(s, c, float64(len(figure.Panels)*bytesPerPanel), func(model.Poll) (struct{}, error) { return struct{}{}, write(&image) })
+	_, err := analyse(s, c, float64(len(figure.Panels)*bytesPerPanel), func(poll model.Poll) (struct{}, error) { return struct{}{}, write(&image, poll) })
 	if err == nil {
 		send(c, http.StatusOK, contentType, image.Bytes())
 	}

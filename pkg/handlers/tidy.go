@@ -68,8 +68,7 @@ func download(c *call, job jobs.Job, name string) notation {
 		send(c, http.StatusOK, "application/json", nil)
 		return notation{}
 	}
-	c.Header().Set("Content-Disposition", fmt.Sprintf(`attachment; filename="%s-%s.csv"`, job.ID, name))
-	send(c, http.StatusOK, "text/csv; charset=utf-8", nil)
+	attach(c, csvType, job.ID+"-"+name+".csv")
 	return notation{csv: true}
 }
 

@@ -14,9 +14,6 @@ import (
 	"github.com/chainmill/chainmill/pkg/table/bind"
 )
 
-// bytesPerCSVByte bounds the memory of a file, its table and the numbers read from that.
-const bytesPerCSVByte = 10
-
 // readUpload reads the parts of a form. Only CSV data may come in several.
 func (s *service) readUpload(c *call) (body, error) {
 	parts, err := c.request.MultipartReader()
@@ -36,7 +33,7 @@ func (s *service) readUpload(c *call) (body, error) {
 		if err != nil {
 			return all, err
 		}
-		if name == "data" && !isJSON(text) {
+		if name == "data" && isCSV(text) {
 			all.files = append(all.files, csvFile{name: part.FileName(), text: text})
 			continue
 		}
@@ -59,9 +56,10 @@ func (s *service) readUpload(c *call) (body, error) {
 	}
 }
 
-func isJSON(text []byte) bool {
+// isCSV reports whether a text is neither empty nor starts as JSON would.
+func isCSV(text []byte) bool {
 	text = bytes.TrimSpace(text)
-	return len(text) > 0 && (text[0] == '{' || text[0] == '[')
+	return len(text) > 0 && text[0] != '{' && text[0] != '['
 }
 
 func isObject(text []byte) bool { return text[0] == '{' && text[len(text)-1] == '}' }
@@ -78,7 +76,7 @@ func (s *service) readPart(c *call, name string, text []byte) (members, error) {
 	case name == "data":
 		// Stan's data files may hold a bare NaN. From there on, the engine's reader is the judge.
 		fault, ok := errors.AsType[*jsontext.SyntacticError](jsontext.NewDecoder(bytes.NewBuffer(text)).SkipValue())
-		if ok && !atBareNonFinite(text, fault) {
+		if len(bytes.TrimSpace(text)) == 0 || ok && !atBareNonFinite(text, fault) {
 			return nil, notJSON("the data part", text, fault)
 		}
 		return members{"data": bytes.TrimSpace(text)}, nil
@@ -120,7 +118,7 @@ func (s *service) decodeModel(c *call, into any, raw bulk, fields modelFields) (
 	if fields.derived != nil {
 		derived = *fields.derived
 	}
-	columns, err := analyseModel(s, c, float64(size)+bytesPerCSVByte*float64(len(csv)), func(poll model.Poll, limits model.Limits) ([]byte, error) {
+	columns, err := analyseModel(s, c, float64(size)+table.Memory(csv), func(poll model.Poll, limits model.Limits) ([]byte, error) {
 		needs, err := model.Needs(poll, *fields.spec, derived, limits)
 		if err != nil {
 			return nil, err

@@ -22,6 +22,8 @@ type Panel struct {
 // Axis spans the series of its panel.
 type Axis struct {
 	Label string `json:"label,omitempty"`
+	// Range, if set, is spanned too, so that panels can share a scale.
+	Range *[2]float64 `json:"range,omitempty"`
 	// Categories, if any, name the positions 0, 1, 2 and so on: from the left, or from the top.
 	Categories []string `json:"categories,omitempty"`
 }

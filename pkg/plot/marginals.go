@@ -144,9 +144,12 @@ func (s *Source) pairs() (Figure, error) {
 		for _, i := range divergent {
 			marked[row] = append(marked[row], v.all[i])
 		}
-		figure.Panels[row*n+row] = Panel{X: Axis{Label: v.name}, Y: Axis{Label: "density"}, Series: []Series{s.histogram(v.all, s.spanOf(v.all).bins(len(v.all)))}}
+		b := s.spanOf(v.all).bins(len(v.all))
+		low, high := extent(slices.DeleteFunc(slices.Concat(thinned[row], marked[row], []float64{b.from, b.to()}), notFinite))
+		axis := Axis{Label: v.name, Range: &[2]float64{clamp(low), clamp(high)}}
+		figure.Panels[row*n+row] = Panel{X: axis, Y: Axis{Label: "density"}, Series: []Series{s.histogram(v.all, b)}}
 		for column := range row {
-			panel := Panel{X: figure.Panels[column*n+column].X, Y: Axis{Label: v.name},
+			panel := Panel{X: figure.Panels[column*n+column].X, Y: axis,
 				Series: []Series{scatter("", Main+"50", 1.1, thinned[column], thinned[row])}}
 			if divergent != nil {
 				panel.Series = append(panel.Series, scatter("divergent", Alarm, 1.7, marked[column], marked[row]))

@@ -13,6 +13,9 @@ import (
 
 const (
 	keyWidth = 14
+	// strokePoints is the most points of one stroke. The rasteriser takes time by the square of the
+	// times that a stroke crosses a row of pixels.
+	strokePoints = 32
 	// largest bounds what is drawn, so that the span of an axis is finite.
 	largest = 1e300
 )
@@ -73,9 +76,11 @@ func (s Series) drawThrough(c draw.Canvas, points []vg.Point) {
 		}
 	case Dashes:
 		style.Dashes = []vg.Length{4, 3}
-		fallthrough
-	default:
 		c.StrokeLines(style, points)
+	default:
+		for from := 0; from < len(points)-1; from += strokePoints {
+			c.StrokeLines(style, points[from:min(from+strokePoints+1, len(points))])
+		}
 	}
 }
 

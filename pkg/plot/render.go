@@ -22,24 +22,33 @@ import (
 // Lengths are in points.
 const (
 	margin      = 10
-	stripHeight = 18 // of the legend, and of the note
+	stripHeight = 22 // of the legend, and of the note
 	pngDPI      = 144
 )
 
 var grey = color.Gray{Y: 0x55}
 
-// WriteSVG draws the figure as SVG.
-func (f Figure) WriteSVG(w io.Writer) error {
+// WriteSVG draws the figure as SVG. An error of poll, which is called for each panel, ends it.
+func (f Figure) WriteSVG(w io.Writer, poll func() error) error {
 	canvas := vgsvg.New(f.size())
-	f.draw(draw.New(canvas))
-	_, err := canvas.WriteTo(w)
+	if err := f.draw(draw.New(canvas), poll); err != nil {
+		return err
+	}
+	var svg strings.Builder
+	if _, err := canvas.WriteTo(&svg); err != nil {
+		return err
+	}
+	// Few viewers have the font that the text was measured in, but these two have its widths.
+	_, err := strings.NewReplacer(`"font-family:Liberation Sans;`, `"font-family:Liberation Sans,Arial,Helvetica,sans-serif;`).WriteString(w, svg.String())
 	return err
 }
 
-// WritePNG draws the figure as PNG.
-func (f Figure) WritePNG(w io.Writer) error {
+// WritePNG draws the figure as PNG, polling likewise.
+func (f Figure) WritePNG(w io.Writer, poll func() error) error {
 	canvas := vgimg.NewWith(vgimg.UseWH(f.size()), vgimg.UseDPI(pngDPI))
-	f.draw(draw.New(canvas))
+	if err := f.draw(draw.New(canvas), poll); err != nil {
+		return err
+	}
 	return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(w, canvas.Image())
 }
 
@@ -58,7 +67,7 @@ func (f Figure) size() (width, height vg.Length) {
 	return width, height*vg.Length(f.rows()) + 2*margin + stripHeight
 }
 
-func (f Figure) draw(c draw.Canvas) {
+func (f Figure) draw(c draw.Canvas, poll func() error) error {
 	c.SetColor(color.White)
 	c.Fill(c.Path())
 	c = draw.Crop(c, margin, -margin, margin, -margin)
@@ -81,11 +90,14 @@ func (f Figure) draw(c draw.Canvas) {
 	canvases := gonum.Align(plots, draw.Tiles{Rows: f.rows(), Cols: f.Columns, PadX: 14, PadY: 12}, c)
 	for row := range plots {
 		for column, p := range plots[row] {
-			if p != nil {
+			if err := poll(); err != nil {
+				return err
+			} else if p != nil {
 				p.Draw(canvases[row][column])
 			}
 		}
 	}
+	return nil
 }
 
 // drawLegend lists the named series along the top, and reports whether there are any.
@@ -153,6 +165,9 @@ func (a Axis) style(axis *gonum.Axis, room float64) {
 		}
 		axis.Min, axis.Max, axis.Tick.Marker = -0.6, float64(len(ticks))-0.4, ticks
 		return
+	}
+	if a.Range != nil {
+		axis.Min, axis.Max = min(axis.Min, a.Range[0]), max(axis.Max, a.Range[1])
 	}
 	if axis.Min > axis.Max {
 		axis.Min, axis.Max = 0, 1

@@ -41,6 +41,16 @@ type row struct {
 	line  int32 // in the file, from 1, as a spreadsheet numbers its rows
 }
 
+// Memory bounds the bytes of the table of a text, with its columns read as numbers and written again.
+func Memory(text []byte) float64 {
+	const perByte, perCell = 3, 24
+	cells := 0
+	for _, end := range []string{",", ";", "\t", "\n", "\r"} {
+		cells += bytes.Count(text, []byte(end))
+	}
+	return perByte*float64(len(text)) + perCell*float64(cells)
+}
+
 // Parse reads a table from UTF-8 text.
 func Parse(text []byte) (*Table, error) {
 	if len(text) > math.MaxInt32 {

@@ -12,16 +12,18 @@ type Draws interface {
 	Read(dst []float64, variable, chain, from int) error
 }
 
-// oneVariable presents plain slices as Draws.
-type oneVariable [][]float64
+// InMemory is Draws of at least one variable, which all have chains of the same lengths.
+type InMemory struct {
+	Names []string
+	// Values are by variable, chain and draw.
+	Values [][][]float64
+}
 
-var unnamed = []string{""}
+func (m InMemory) Variables() []string { return m.Names }
+func (m InMemory) Chains() int         { return len(m.Values[0]) }
+func (m InMemory) Len(chain int) int   { return len(m.Values[0][chain]) }
 
-func (oneVariable) Variables() []string { return unnamed }
-func (v oneVariable) Chains() int       { return len(v) }
-func (v oneVariable) Len(chain int) int { return len(v[chain]) }
-
-func (v oneVariable) Read(dst []float64, _, chain, from int) error {
-	copy(dst, v[chain][from:])
+func (m InMemory) Read(dst []float64, variable, chain, from int) error {
+	copy(dst, m.Values[variable][chain][from:])
 	return nil
 }

@@ -20,7 +20,7 @@ const (
 
 // Summarize summarises one variable, given by chain.
 func Summarize(chains [][]float64) Summary {
-	summary, err := new(Summarizer).Summarize(oneVariable(chains), 0)
+	summary, err := new(Summarizer).Summarize(InMemory{Names: []string{""}, Values: [][][]float64{chains}}, 0)
 	if err != nil {
 		return undefinedSummary("")
 	}

@@ -170,7 +170,7 @@ func TestDescribeAndEBFMIOnAnAutoregression(t *testing.T) {
 
 func TestSummarizerReusesItsMemory(t *testing.T) {
 	var s Summarizer
-	var draws Draws = oneVariable(autoregressive(4, 1000, 0.5, false))
+	var draws Draws = InMemory{Names: []string{"x"}, Values: [][][]float64{autoregressive(4, 1000, 0.5, false)}}
 	if n := testing.AllocsPerRun(5, func() { _, _ = s.Summarize(draws, 0) }); n > 0 {
 		t.Errorf("%v allocations per variable", n)
 	}
@@ -180,7 +180,7 @@ func BenchmarkSummarize(b *testing.B) {
 	var s Summarizer
 	var variables []Draws
 	for chains := range slices.Chunk(autoregressive(4*64, 1000, 0.5, false), 4) {
-		variables = append(variables, oneVariable(chains))
+		variables = append(variables, InMemory{Names: []string{"x"}, Values: [][][]float64{chains}})
 	}
 	for i := 0; b.Loop(); i++ {
 		_, _ = s.Summarize(variables[i%len(variables)], 0)

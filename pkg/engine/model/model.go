@@ -55,6 +55,11 @@ func (m *Model) load(poll Poll, spec Spec, text json.RawMessage, derived map[str
 	if m.data, err = data.Parse(text); err != nil {
 		return err
 	}
+	return m.bind(poll)
+}
+
+// bind checks the source and gives it the data.
+func (m *Model) bind(poll Poll) (err error) {
 	if m.program, err = m.source.check(m.data, m.limits.checking(poll)); err != nil {
 		return err
 	}

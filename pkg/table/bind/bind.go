@@ -76,7 +76,8 @@ func (b *binder) bind(poll model.Poll) error {
 	if err := b.inferSizes(); err != nil {
 		return err
 	}
-	for _, need := range b.needs {
+	// A size is lacking because its column is, so the columns are named first.
+	for _, need := range slices.SortedStableFunc(slices.Values(b.needs), func(a, b model.Need) int { return len(b.Sizes) - len(a.Sizes) }) {
 		if _, inferred := b.Sizes[need.Name]; !inferred && !b.given.Has(need.Name) && !b.has(need.Name) {
 			return b.lacking(need)
 		}

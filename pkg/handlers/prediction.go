@@ -1,0 +1,104 @@
+package handlers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/jobs"
+	"github.com/chainmill/chainmill/pkg/jobs/sampling"
+)
+
+// predict computes LOO and WAIC from the variable that the query names. The draws hold some bytes.
+func (s *service) predict(c *call, draws engine.Draws, held int64, efficiency float64) (criteria *engine.Criteria, err error) {
+	chosen := everything(draws)
+	if chosen.variables, err = chooseVariables(draws.Variables(), []string{c.query["variable"]}); err != nil {
+		return nil, jobs.Faultf(jobs.Invalid, "%v. LOO needs each observation's log likelihood, as a generated or derived quantity; name it with variable=", err)
+	}
+	memory := held + summaryMemory(len(chosen.variables), countDraws(draws), engine.Levels{})
+	err = s.Jobs.Do(c.ctx, c.owner, memory, func(ctx context.Context, workers *jobs.Workers) (err error) {
+		criteria, err = engine.Predict(ctx, chosen.view(), efficiency, sampling.Scheduler(workers))
+		return sampling.AsFault(err)
+	})
+	return criteria, err
+}
+
+// predictJob adds a warning if the job did not converge.
+func (s *service) predictJob(c *call, job jobs.Job) (*engine.Criteria, error) {
+	tables, err := sampling.OpenTables(c.ctx, s.Store, job.Chunks)
+	if err != nil {
+		return nil, err
+	}
+	defer tables.Close()
+	all, err := chooseFrom(tables, engine.KindDraws, nil)
+	if err != nil {
+		return nil, err
+	}
+	criteria, err := s.predict(c, all.draws, 0, 0)
+	if err != nil {
+		return nil, err
+	}
+	result, err := s.result(c, job)
+	if err == nil && !result.Converged {
+		criteria.Warnings = append(criteria.Warnings, engine.Warning{Code: "not_converged",
+			Message: "The job did not converge, so these figures may be wrong. Its own warnings say what to try."})
+	}
+	return criteria, err
+}
+
+func (s *service) getLOO(c *call) error {
+	job, err := s.jobWithResult(c)
+	if err != nil {
+		return err
+	}
+	criteria, err := s.predictJob(c, job)
+	if err != nil {
+		return err
+	}
+	return c.reply(http.StatusOK, criteria)
+}
+
+func (s *service) computeLOO(c *call) error {
+	var request struct {
+		Efficiency float64 `json:"r_eff"`
+	}
+	draws, err := s.readDraws(c, &request)
+	if err != nil {
+		return err
+	}
+	criteria, err := s.predict(c, draws, bytesOf(draws), request.Efficiency)
+	if err != nil {
+		return err
+	}
+	return c.reply(http.StatusOK, criteria)
+}
+
+func (s *service) compareJobs(c *call) error {
+	var request struct {
+		Jobs []string `json:"jobs"`
+	}
+	if _, err := s.decode(c, &request, nil); err != nil {
+		return err
+	}
+	models := make([]engine.Compared, len(request.Jobs))
+	for i, id := range request.Jobs {
+		var criteria *engine.Criteria
+		job, err := s.Jobs.Get(c.ctx, c.owner, id, 0)
+		if err = cmp.Or(err, requireResult(job)); err == nil {
+			criteria, err = s.predictJob(c, job)
+		}
+		if fault, ok := errors.AsType[*jobs.Fault](err); ok {
+			return jobs.Faultf(fault.Code, "job %.40q: %s", id, fault.Message).At(fmt.Sprint("/jobs/", i))
+		} else if err != nil {
+			return err
+		}
+		models[i] = engine.Compared{Job: job.ID, Label: job.Label, Criteria: *criteria}
+	}
+	if err := engine.Compare(models); err != nil {
+		return sampling.AsFault(err)
+	}
+	return c.reply(http.StatusOK, map[string][]engine.Compared{"comparison": models})
+}

@@ -1,0 +1,235 @@
+package handlers
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"runtime"
+	"slices"
+	"strconv"
+
+	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
+	"github.com/chainmill/chainmill/pkg/engine/model"
+	"github.com/chainmill/chainmill/pkg/jobs"
+	"github.com/chainmill/chainmill/pkg/jobs/sampling"
+	"github.com/chainmill/chainmill/pkg/table"
+	"github.com/chainmill/chainmill/pkg/table/drawfile"
+)
+
+const (
+	mostLevels = 100
+	// bytesPerSummary and bytesPerLevel are those of one variable in a reply, with its JSON.
+	bytesPerSummary = 2048
+	bytesPerLevel   = 256
+	// bytesPerJSONByte bounds the numbers that a list of them decodes to, while their slices grow.
+	bytesPerJSONByte = 6
+)
+
+// levels reads the query's quantiles and hdi.
+func (q query) levels() (levels engine.Levels, err error) {
+	for name, into := range map[string]*[]float64{"quantiles": &levels.Quantiles, "hdi": &levels.HDI} {
+		for _, text := range q.list(name) {
+			p, err := strconv.ParseFloat(text, 64)
+			if err != nil || !(p >= 0 && p <= 1) || p == 0 && name == "hdi" || len(*into) == mostLevels {
+				return levels, jobs.Faultf(jobs.Invalid, "%s takes up to %d probabilities, such as %[1]s=0.5,0.9, but has %.40[3]q", name, mostLevels, text)
+			}
+			*into = append(*into, p)
+		}
+		slices.Sort(*into)
+		*into = slices.Compact(*into)
+	}
+	return levels, nil
+}
+
+// summaryMemory is what summarising takes, on as many workers as there can be use for.
+func summaryMemory(variables, draws int, levels engine.Levels) int64 {
+	const copies = 16 // of the draws, beside the summarizer's own
+	perVariable := bytesPerSummary + bytesPerLevel*(len(levels.Quantiles)+len(levels.HDI))
+	return int64(min(variables, runtime.GOMAXPROCS(0)))*int64(draws)*(diagnostics.BytesPerDraw+copies) + int64(variables)*int64(perVariable)
+}
+
+// summaryReply is a summary, with what else its route has to say.
+type summaryReply struct {
+	Summary  []engine.Summary `json:"summary"`
+	Warnings []engine.Warning `json:"warnings,omitzero"`
+	levels   engine.Levels
+}
+
+// summarize reserves held bytes more, for what the draws take.
+func (s *service) summarize(c *call, held int64, variables, draws int, load func(context.Context, engine.Scheduler) (engine.Draws, error)) (reply summaryReply, err error) {
+	if reply.levels, err = c.query.levels(); err != nil {
+		return reply, err
+	}
+	err = s.Jobs.Do(c.ctx, c.owner, held+summaryMemory(variables, draws, reply.levels), func(ctx context.Context, workers *jobs.Workers) error {
+		loaded, err := load(ctx, sampling.Scheduler(workers))
+		if err == nil {
+			reply.Summary, err = engine.SummarizeAt(ctx, loaded, reply.levels, sampling.Scheduler(workers))
+		}
+		return sampling.AsFault(err)
+	})
+	return reply, err
+}
+
+func (s *service) replySummary(c *call, held int64, draws engine.Draws, name string) error {
+	reply, err := s.summarize(c, held, len(draws.Variables()), countDraws(draws), func(context.Context, engine.Scheduler) (engine.Draws, error) { return draws, nil })
+	if err != nil {
+		return err
+	}
+	if c.query["format"] != "csv" {
+		return c.reply(http.StatusOK, reply)
+	}
+	attach(c, csvType, name+".csv")
+	s.stream(c, reply.writeCSV)
+	return nil
+}
+
+func (r summaryReply) writeCSV(w io.Writer) error {
+	out, n := text{to: w, buffer: []byte("variable,mean,sd,median,mad")}, notation{csv: true}
+	for _, p := range r.levels.Quantiles {
+		out.buffer = append(out.buffer, ",q"+engine.LevelName(p)...)
+	}
+	for _, share := range r.levels.HDI {
+		out.buffer = append(out.buffer, ",hdi"+engine.LevelName(share)+"_low,hdi"+engine.LevelName(share)+"_high"...)
+	}
+	out.buffer = append(out.buffer, ",mcse_mean,ess_bulk,ess_tail,rhat\n"...)
+	for _, s := range r.Summary {
+		row := []diagnostics.Stat{s.Mean, s.SD, s.Median, s.MAD}
+		for _, p := range r.levels.Quantiles {
+			row = append(row, s.Quantiles[engine.LevelName(p)])
+		}
+		for _, share := range r.levels.HDI {
+			interval := s.HDI[engine.LevelName(share)]
+			row = append(row, interval[:]...)
+		}
+		out.buffer = n.text(out.buffer, s.Variable)
+		for _, x := range append(row, s.MCSEMean, s.ESSBulk, s.ESSTail, s.RHat) {
+			out.buffer = n.number(append(out.buffer, ','), float64(x))
+		}
+		out.buffer = append(out.buffer, '\n')
+		if err := out.flushIfFull(); err != nil {
+			return err
+		}
+	}
+	return out.flush()
+}
+
+func (s *service) getSummary(c *call) error {
+	job, tables, err := s.openTables(c)
+	if err != nil {
+		return err
+	}
+	defer tables.Close()
+	chosen, err := chooseFrom(tables, engine.KindDraws, c.query)
+	if err != nil {
+		return err
+	}
+	return s.replySummary(c, 0, chosen.view(), job.ID+"-summary")
+}
+
+func (s *service) diagnoseDraws(c *call) error {
+	draws, err := s.readDraws(c, &struct{}{})
+	if err != nil {
+		return err
+	}
+	return s.replySummary(c, bytesOf(draws), draws, "summary")
+}
+
+func bytesOf(draws engine.Draws) int64 {
+	const perChain = 24
+	return int64(len(draws.Variables())) * int64(8*countDraws(draws)+perChain*draws.Chains())
+}
+
+// readDraws reads the draws of a body: CSV files, the field draws or, if the route has it, the matrix log_lik.
+func (s *service) readDraws(c *call, into any) (engine.Draws, error) {
+	b, err := s.readBody(c)
+	if err != nil {
+		return nil, err
+	}
+	var object, matrix json.RawMessage
+	size, err := c.decodeBody(b, into, bulk{"draws": &object, "log_lik": &matrix})
+	if err != nil {
+		return nil, err
+	}
+	if min(1, len(object))+min(1, len(matrix))+min(1, len(b.files)) != 1 {
+		return nil, jobs.Faultf(jobs.Invalid, `send the draws in one way: as CSV, or as in {"draws": {"x": [[chain 1], [chain 2]]}}`).At("/draws")
+	}
+	memory := float64(bytesPerJSONByte * size)
+	for _, file := range b.files {
+		memory += table.Memory(file.text)
+	}
+	draws, err := analyse(s, c, memory, func(poll model.Poll) (diagnostics.InMemory, error) {
+		if object != nil {
+			return drawfile.JSON(poll, object)
+		} else if matrix != nil {
+			return drawfile.Matrix(poll, matrix, func(i int) string { return "log_lik[" + strconv.Itoa(i+1) + "]" })
+		}
+		reader := drawfile.Reader{Poll: poll}
+		for i, file := range b.files {
+			err := reader.Add(file.text)
+			if fault, ok := errors.AsType[*table.Error](err); ok && len(b.files) > 1 {
+				err = table.Errorf("file %d, %.100q: %s", i+1, file.name, fault.Message)
+			}
+			if err != nil {
+				return reader.Draws, err
+			}
+		}
+		return reader.Draws, nil
+	})
+	if fault, ok := errors.AsType[*jobs.Fault](err); ok && fault.Pointer != "" && b.files == nil {
+		if fault.Pointer = "/draws"; matrix != nil {
+			fault.Pointer = "/log_lik"
+		}
+	}
+	return draws, err
+}
+
+func (s *service) deriveQuantities(c *call) error {
+	job, tables, err := s.openTables(c)
+	if err != nil {
+		return err
+	}
+	defer tables.Close()
+	var request struct {
+		Derived map[string]string `json:"derived"`
+	}
+	if _, err := s.decode(c, &request, nil); err != nil {
+		return err
+	}
+	all, err := chooseFrom(tables, engine.KindDraws, nil)
+	if err != nil {
+		return err
+	}
+	kind, modelSize := sampling.Kind{Store: s.Store}, sampling.DataSize(job)
+	derivation, err := analyseModel(s, c, float64(modelSize), func(poll model.Poll, limits model.Limits) (*engine.Derivation, error) {
+		submitted, err := kind.Request(c.ctx, job)
+		if err != nil {
+			return nil, err
+		} else if submitted.ABS != nil {
+			return nil, jobs.Faultf(jobs.WrongState, "a job with abs has trials, and no model to derive from")
+		}
+		m, err := kind.Model(c.ctx, poll, job, limits)
+		if err != nil {
+			return nil, err
+		}
+		return engine.PlanDerivation(poll, m, all.draws, request.Derived, *submitted.Seed)
+	})
+	if err != nil {
+		return err
+	}
+	var derived engine.Draws
+	var warnings []engine.Warning
+	width, length := derivation.Width(), countDraws(all.draws)
+	reply, err := s.summarize(c, modelSize+8*int64(width)*int64(length), width, length, func(ctx context.Context, scheduler engine.Scheduler) (_ engine.Draws, err error) {
+		derived, warnings, err = derivation.Run(ctx, scheduler)
+		return derived, err
+	})
+	if reply.Warnings = warnings; err != nil {
+		return err
+	} else if c.query["include"] == "" {
+		return c.reply(http.StatusOK, reply)
+	}
+	return s.replyWithDraws(c, http.StatusOK, reply, derived)
+}

@@ -1,0 +1,80 @@
+package server_test
+
+import (
+	"maps"
+	"net/http"
+	"reflect"
+	"testing"
+
+	"github.com/chainmill/chainmill/pkg/engine"
+)
+
+// echo copies its data into its draws.
+const echo = `data {
+  int N; int K; int J; real scale;
+  array[N] int<lower=1, upper=J> home; array[N] int<lower=1, upper=J> away;
+  vector[N] rt; matrix[N, K] X;
+}
+generated quantities { array[N] int h = home; array[N] int a = away; vector[N] r = scale * rt; matrix[N, K] m = X; vector[J] z = zeros_vector(J); }`
+
+func TestCSVBindsAsItsJSONDoes(t *testing.T) {
+	c := start(t)
+	want := c.run(stan(echo, `, "draws": 1, "chains": 1, "data": {"N": 2, "K": 2, "J": 3, "scale": 2,
+		"home": [3, 2], "away": [2, 1], "rt": [0.5, 1.25], "X": [[1, 2], [3, 4]]}`)).Draws
+	const request = `{"draws": 1, "chains": 1, "data": {"scale": 2}}`
+	for _, csv := range []string{
+		"home,away,rt,X1,X2\nRome,Oslo,0.5,1,2\nOslo,Bern,1.25,3,4\n",
+		"\ufeffSeason 1\r\n\r\n;X.2;X.1;RT ;Home;Away;note\r\n1;2;1;0,5;Rome;Oslo;\r\n\r\n2;4;3;1,25;Oslo;Bern;late\r\n",
+	} {
+		uploader, body := c.upload("model", echo, "data", csv, "request", request)
+		j := uploader.run(body)
+		teams := []string{"Bern", "Oslo", "Rome"}
+		if !reflect.DeepEqual(j.Draws, want) || !maps.Equal(j.Result.Sizes, map[string]int{"N": 2, "K": 2, "J": 3}) ||
+			!reflect.DeepEqual(j.Result.Labels, map[string][]string{"home": teams, "away": teams}) {
+			t.Errorf("%q gives %v with %+v", csv, j.Draws, j.Result.FromTable)
+		}
+	}
+
+	uploader, body := c.upload("model", echo, "request", request, "data", "home,away,rt,X1,X2\n3,2,0.5,1,2\n1,1,NA,0,0\n2,1,1.25,3,4\n")
+	uploader.call("POST /v1/jobs", body).refusal(http.StatusUnprocessableEntity, `row 3, column "rt"`)
+	dropped := decode[struct {
+		job
+		Warnings []engine.Warning
+	}](uploader.call("POST /v1/jobs?wait=1m&include=draws&missing=drop", body).want(http.StatusCreated))
+	if !reflect.DeepEqual(dropped.Draws, want) || dropped.Warnings[len(dropped.Warnings)-1].Code != "dropped_rows" {
+		t.Errorf("got %+v", dropped)
+	}
+	c.call("POST /v1/jobs?missing=drop", normal("")).refusal(http.StatusUnprocessableEntity, "none was sent")
+
+	uploader, body = c.upload("model", coin, "data", `{"y": [1, 0]}`, "request", `{"data": {"N": 2}}`)
+	uploader.call("POST /v1/models/check", body).want(http.StatusOK)
+}
+
+func TestCSVThatCouldBeMisreadIsRefused(t *testing.T) {
+	c := start(t)
+	program := func(declarations string) string {
+		return `{"model": {"stan": "data { int N; ` + declarations + ` } parameters { real x; }"}}`
+	}
+	const inline = `{"model": {"parameters": [{"name": "mu", "size": 2}], "likelihood": "y ~ normal(mu[g], 1)"}}`
+	for _, test := range []struct{ request, csv, words string }{
+		{program("vector[N] y;"), "a,b\n1,2\n", `no column "y"; its header has ["a" "b"]`},
+		{program("vector[N] y; vector[N] Y;"), "y\n1\n", `no column "Y"`},
+		{program("array[N] int y;"), "y\n1\n2.5\n", `row 3, column "y": "2.5" is not a whole number`},
+		{program("array[N] int y;"), "y\n1\n2\nthree\n", `"three" is not a number`},
+		{program("array[N] int<lower=0, upper=1> y;"), "y\nno\nyes\n", "declared from 0"},
+		{program("int n; array[N] int<lower=1, upper=n> y;"), "y\n1\n2\n", "needs n"},
+		{program("int J; array[N] int<lower=1, upper=J> g; vector[J] u;"), "g,u\n1,5\n1,5\n2,6\n", "each of the 2 groups"},
+		{program("int J; array[N] int<lower=1, upper=J> g; array[J, 0, 0] int u;"), "g\n101\n102\n", "2 different values, but reaches 102"},
+		{program("vector[N] y; real s;"), "y,s\n1,2\n2,3\n", "declared as one number"},
+		{program("matrix[N, 2] X;"), "X1,X3\n1,2\n", "no X2"},
+		{inline, "g,y\na,12 ms\nb,13 ms\n", `"12 ms" is not a number`},
+		{normal(""), "y\n1\n", "uses no column"},
+	} {
+		uploader, body := c.upload("request", test.request, "data", test.csv)
+		uploader.call("POST /v1/models/check", body).refusal(http.StatusUnprocessableEntity, test.words)
+	}
+	uploader, body := c.upload("request", inline, "data", "g,y\nb,12\na,13\n")
+	if checked := decode[engine.Checked](uploader.call("POST /v1/models/check", body).want(http.StatusOK)); len(checked.Labels["g"]) != 2 {
+		t.Errorf("got %+v", checked)
+	}
+}
