@@ -41,12 +41,18 @@ func Run() {
 func run() error {
 	signalled, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	s, err := Start(os.Args[1:]...)
+	f, err := parseFlags(os.Args[1:])
+	if err != nil {
+		return err
+	} else if f.Probe {
+		return probe(f.Addr)
+	}
+	s, err := start(f)
 	if err != nil {
 		return err
 	}
 	// The collector works harder before the container's limit is reached.
-	memory, _ := processMemory() // which Start has read without error
+	memory, _ := processMemory() // which parseFlags has read without error
 	debug.SetMemoryLimit(memory / 10 * 9)
 	fmt.Println("Chainmill is listening on", s.URL)
 	select {
@@ -54,6 +60,8 @@ func run() error {
 	case <-s.stopped:
 	}
 	stop() // a second signal ends the process at once
+	s.manager.Close()
+	time.Sleep(f.ShutdownDelay)
 	return s.Close()
 }
 
@@ -70,11 +78,15 @@ type Server struct {
 }
 
 // Start starts a server in this process, with the flags of the command line.
-func Start(args ...string) (_ *Server, err error) {
+func Start(args ...string) (*Server, error) {
 	f, err := parseFlags(args)
 	if err != nil {
 		return nil, err
 	}
+	return start(f)
+}
+
+func start(f flags) (_ *Server, err error) {
 	tokens, err := readTokens(f.TokensFile)
 	if err != nil {
 		return nil, err

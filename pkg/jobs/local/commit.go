@@ -1,6 +1,7 @@
 package local
 
 import (
+	"fmt"
 	"sync"
 
 	bolt "go.etcd.io/bbolt"
@@ -49,7 +50,13 @@ func (c *committer) drain() {
 
 // commit tries a group's updates one by one if it fails, so that each gets its own error.
 func (c *committer) commit(group []update) {
-	err := c.db.Update(func(tx *bolt.Tx) error {
+	err := c.db.Update(func(tx *bolt.Tx) (err error) {
+		// bbolt panics at a damaged page, and no caller could recover on this goroutine.
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("panic in the store: %v", cause)
+			}
+		}()
 		for _, u := range group {
 			if err := u.apply(tx); err != nil {
 				return err
