@@ -1,10 +1,12 @@
 package server_test
 
 import (
+	"bufio"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/chainmill/chainmill/pkg/server"
@@ -92,4 +94,58 @@ func TestLimits(t *testing.T) {
 	if full.refusal(http.StatusTooManyRequests, "the limit"); full.header.Get("Retry-After") == "" {
 		t.Error("there is no Retry-After")
 	}
+}
+
+func TestListedOriginsMayCall(t *testing.T) {
+	const lab = "https://lab.example"
+	c := start(t, "--cors-origin="+lab+"/", tokensFlag(t, "ann first")).with("Sec-Fetch-Site", "cross-site")
+	for origin, allowed := range map[string]string{lab: lab, "https://other.example": ""} {
+		preflight := c.dial("OPTIONS /v1/jobs HTTP/1.1\r\nHost: localhost\r\nOrigin: %s\r\nAccess-Control-Request-Method: POST\r\n"+
+			"Access-Control-Request-Headers: authorization,content-type,idempotency-key\r\n\r\n", origin)
+		response, err := http.ReadResponse(bufio.NewReader(preflight), nil)
+		c.must(err)
+		response.Body.Close()
+		refused := c.with("Origin", origin).call("POST /v1/jobs", "")
+		for _, header := range []http.Header{response.Header, refused.header} {
+			if got := header.Get("Access-Control-Allow-Origin"); got != allowed {
+				t.Errorf("%s is told that %q is allowed", origin, got)
+			}
+		}
+	}
+	c = c.with("Authorization", "Bearer first")
+	c.with("Origin", lab).run(normal(""))
+	c.with("Referer", lab+"/page").call("GET /v1/jobs", "").want(http.StatusOK)
+	c.with("Referer", "https://other.example/").call("GET /v1/jobs", "").refusal(http.StatusForbidden, "other sites")
+	c.with("Sec-Fetch-Dest", "document").call("GET /v1/jobs", "").want(http.StatusOK)
+}
+
+func TestRetriesWithAKeyMakeOneJob(t *testing.T) {
+	dir := "--data-dir=" + t.TempDir()
+	c := start(t, dir).with("Idempotency-Key", "k")
+	c.schema()
+	var retries sync.WaitGroup
+	for range 8 {
+		retries.Go(func() { c.call("POST /v1/jobs", normal(`"draws": 10, "chains": 2`)) })
+	}
+	retries.Wait()
+	c.stop()
+
+	c = start(t, dir).with("Idempotency-Key", "k")
+	again := c.run(normal(`"chains": 2,   "draws": 10`))
+	if list := decode[struct{ Jobs []job }](c.call("GET /v1/jobs", "")).Jobs; len(list) != 1 || list[0].ID != again.ID {
+		t.Errorf("the jobs are %v", list)
+	}
+	c.call("POST /v1/jobs", normal(`"draws": 11, "chains": 2`)).refusal(http.StatusUnprocessableEntity, "different request")
+
+	upload := func(boundary, csv string) reply {
+		part := func(name, text string) string {
+			return "--" + boundary + "\r\nContent-Disposition: form-data; name=" + name + "\r\n\r\n" + text + "\r\n"
+		}
+		return c.with("Idempotency-Key", "upload").with("Content-Type", "multipart/form-data; boundary="+boundary).
+			call("POST /v1/jobs?wait=1m", part("model", coin)+part("data", csv)+"--"+boundary+"--")
+	}
+	if decode[job](upload("a", "y\n1\n0\n").want(http.StatusCreated)).ID != decode[job](upload("b", "y\n1\n0\n")).ID {
+		t.Error("a repeated upload is a new job")
+	}
+	upload("a", "y\n1\n1\n").refusal(http.StatusUnprocessableEntity, "different request")
 }
