@@ -560,6 +560,7 @@ paths:
       operationId: evaluateGrid
       summary: Compute a model's density on a grid of one or two dimensions
       parameters:
+        - $ref: "#/components/parameters/missing"
         - $ref: "#/components/parameters/pictureFormat"
       requestBody:
         required: true

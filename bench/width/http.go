@@ -129,25 +129,3 @@ func (c *command) upload() error {
 	}
 	return err
 }
-
-func (c *command) downloads() error {
-	for _, size := range [][2]int{{1, 1000}, {10, 250_000}, {10_000, 250}} {
-		job, err := c.service.Run(encode(simulation(size[0], size[1])))
-		if err != nil {
-			return err
-		}
-		for _, format := range []string{"json", "csv"} {
-			seconds, err := c.seconds(func() error {
-				return c.service.Send(http.MethodGet, "/v1/jobs/"+job.ID+"/draws?format="+format, nil, io.Discard)
-			})
-			if err != nil {
-				return err
-			}
-			report(fmt.Sprintf("%s, %d variables of %d draws", format, size[0], 4*size[1]), 1e9*seconds/float64(4*size[0]*size[1]), "ns a value")
-		}
-		if err := c.service.Delete(job); err != nil {
-			return err
-		}
-	}
-	return nil
-}

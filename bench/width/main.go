@@ -19,6 +19,7 @@ import (
 type command struct {
 	Only    *regexp.Regexp `default:"." help:"Take the measures whose names match."`
 	Repeats int            `default:"3" help:"Runs of each, of which the median counts."`
+	Values  int            `default:"10000000" help:"Values in the large cases of files, downloads, plots and analyses."`
 	cmdstan.Installation
 
 	service *client.Client
@@ -32,7 +33,10 @@ var measures = []struct {
 	{"throughput", (*command).throughput},
 	{"overhead", (*command).overhead},
 	{"upload", (*command).upload},
+	{"csv-upload", (*command).csvUpload},
 	{"downloads", (*command).downloads},
+	{"plots", (*command).plots},
+	{"analyses", (*command).analyses},
 	{"spelling", (*command).spelling},
 	{"summary", (*command).summary},
 	{"workers", (*command).workers},

@@ -7,12 +7,17 @@ import (
 	"github.com/klauspost/compress/gzip"
 )
 
-// Digits hold few repeats, so the quickest level loses little. The options are constants, which cannot fail.
-var compressing, _ = gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed), gzhttp.EnableZstd(false),
-	gzhttp.ContentTypes([]string{"application/json", "application/vnd.apache.arrow.stream", "application/zip", "image/svg+xml", "text/csv"}))
+const (
+	// Draws hold too few repeats to be worth a search for them.
+	forDraws = gzip.HuffmanOnly
+	forPlots = gzip.BestSpeed
+)
 
 // compressed sends a handler's reply with gzip to a caller who accepts that.
-func compressed(handle handler) handler {
+func compressed(level int, handle handler) handler {
+	// The options are constants, which cannot fail.
+	compressing, _ := gzhttp.NewWrapper(gzhttp.CompressionLevel(level), gzhttp.EnableZstd(false),
+		gzhttp.ContentTypes([]string{"application/json", "application/vnd.apache.arrow.stream", "application/zip", "image/svg+xml", "text/csv"}))
 	return func(c *call) (err error) {
 		compressing(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			inner := *c

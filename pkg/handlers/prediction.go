@@ -69,10 +69,11 @@ func (s *service) computeLOO(c *call) error {
 	if err != nil {
 		return err
 	}
-	criteria, err := s.predict(c, draws, bytesOf(draws), request.Efficiency)
+	criteria, err := s.predict(c, draws.InMemory, draws.bytes(), request.Efficiency)
 	if err != nil {
 		return err
 	}
+	criteria.Warnings = append(criteria.Warnings, draws.warnings...)
 	return c.reply(http.StatusOK, criteria)
 }
 

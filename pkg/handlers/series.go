@@ -155,7 +155,7 @@ func (s *service) evaluateGrid(c *call) error {
 			Draws int `json:"draws"`
 		} `json:"path"`
 	}
-	size, err := s.decode(c, &request, bulk{"data": &request.Data})
+	size, _, err := s.decodeModel(c, &request, bulk{}, modelFields{spec: &request.Model, data: &request.Data})
 	if err != nil {
 		return err
 	}

@@ -2,8 +2,6 @@ package handlers
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"io"
 	"net/http"
 	"runtime"
@@ -15,8 +13,6 @@ import (
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/jobs/sampling"
-	"github.com/chainmill/chainmill/pkg/table"
-	"github.com/chainmill/chainmill/pkg/table/drawfile"
 )
 
 const (
@@ -24,8 +20,6 @@ const (
 	// bytesPerSummary and bytesPerLevel are those of one variable in a reply, with its JSON.
 	bytesPerSummary = 2048
 	bytesPerLevel   = 256
-	// bytesPerJSONByte bounds the numbers that a list of them decodes to, while their slices grow.
-	bytesPerJSONByte = 6
 )
 
 // levels reads the query's quantiles and hdi.
@@ -73,12 +67,12 @@ func (s *service) summarize(c *call, held int64, variables, draws int, load func
 	return reply, err
 }
 
-func (s *service) replySummary(c *call, held int64, draws engine.Draws, name string) error {
+func (s *service) replySummary(c *call, held int64, draws engine.Draws, warnings []engine.Warning, name string) error {
 	reply, err := s.summarize(c, held, len(draws.Variables()), countDraws(draws), func(context.Context, engine.Scheduler) (engine.Draws, error) { return draws, nil })
 	if err != nil {
 		return err
 	}
-	if c.query["format"] != "csv" {
+	if reply.Warnings = warnings; c.query["format"] != "csv" {
 		return c.reply(http.StatusOK, reply)
 	}
 	attach(c, csvType, name+".csv")
@@ -126,64 +120,7 @@ func (s *service) getSummary(c *call) error {
 	if err != nil {
 		return err
 	}
-	return s.replySummary(c, 0, chosen.view(), job.ID+"-summary")
-}
-
-func (s *service) diagnoseDraws(c *call) error {
-	draws, err := s.readDraws(c, &struct{}{})
-	if err != nil {
-		return err
-	}
-	return s.replySummary(c, bytesOf(draws), draws, "summary")
-}
-
-func bytesOf(draws engine.Draws) int64 {
-	const perChain = 24
-	return int64(len(draws.Variables())) * int64(8*countDraws(draws)+perChain*draws.Chains())
-}
-
-// readDraws reads the draws of a body: CSV files, the field draws or, if the route has it, the matrix log_lik.
-func (s *service) readDraws(c *call, into any) (engine.Draws, error) {
-	b, err := s.readBody(c)
-	if err != nil {
-		return nil, err
-	}
-	var object, matrix json.RawMessage
-	size, err := c.decodeBody(b, into, bulk{"draws": &object, "log_lik": &matrix})
-	if err != nil {
-		return nil, err
-	}
-	if min(1, len(object))+min(1, len(matrix))+min(1, len(b.files)) != 1 {
-		return nil, jobs.Faultf(jobs.Invalid, `send the draws in one way: as CSV, or as in {"draws": {"x": [[chain 1], [chain 2]]}}`).At("/draws")
-	}
-	memory := float64(bytesPerJSONByte * size)
-	for _, file := range b.files {
-		memory += table.Memory(file.text)
-	}
-	draws, err := analyse(s, c, memory, func(poll model.Poll) (diagnostics.InMemory, error) {
-		if object != nil {
-			return drawfile.JSON(poll, object)
-		} else if matrix != nil {
-			return drawfile.Matrix(poll, matrix, func(i int) string { return "log_lik[" + strconv.Itoa(i+1) + "]" })
-		}
-		reader := drawfile.Reader{Poll: poll}
-		for i, file := range b.files {
-			err := reader.Add(file.text)
-			if fault, ok := errors.AsType[*table.Error](err); ok && len(b.files) > 1 {
-				err = table.Errorf("file %d, %.100q: %s", i+1, file.name, fault.Message)
-			}
-			if err != nil {
-				return reader.Draws, err
-			}
-		}
-		return reader.Draws, nil
-	})
-	if fault, ok := errors.AsType[*jobs.Fault](err); ok && fault.Pointer != "" && b.files == nil {
-		if fault.Pointer = "/draws"; matrix != nil {
-			fault.Pointer = "/log_lik"
-		}
-	}
-	return draws, err
+	return s.replySummary(c, 0, chosen.view(), nil, job.ID+"-summary")
 }
 
 func (s *service) deriveQuantities(c *call) error {

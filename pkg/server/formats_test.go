@@ -102,6 +102,7 @@ func TestDrawsFromElsewhere(t *testing.T) {
 	c := start(t)
 	for _, body := range []string{
 		`{"draws": {"b[1,2]": [[1, 2, 3], [4, 5, 16]]}}`,
+		"remarks,\"b[1,2]\"\nok,1\n,2\n,3\n,4\n,5\n,16\n",
 		"chain;draw;b[1,2]\n1;2;16\n0;0;1\n1;0;4\n0;1;2\n1;1;5\n0;2;3,0\n",
 		"# method = sample (Default)\n#   num_warmup = 3\n#   save_warmup = true\n#   thin = 2\nenergy__,b.1.2,lp__\n0,99,0\n0,99,0\n# Adaptation terminated\n" +
 			"0,1,0\n0,2,0\n0,3,0\n0,4,0\n0,5,0\n0,16,0\n# \n#  Elapsed Time: 0.1 seconds\n",
@@ -119,6 +120,7 @@ func TestDrawsFromElsewhere(t *testing.T) {
 		`{"draws": {"x": [[1, 2]], "y": [[1]]}}`:  "differ in their chains",
 		`{"draws": {}}`:                           "no draws",
 		"x,y\n1,\n":                               "missing value",
+		"variable,value\na,1\nb,2\n":              "long form",
 		"x,x\n1,2\n":                              "two columns",
 		"iteration,x\n1,0\n1,2\n":                 "twice in one chain",
 		"# method = variational\nlp__,x\n0,0.5\n": "variational",

@@ -47,15 +47,15 @@ func TestEachLimitOnAModelRefusesAndLeavesNothing(t *testing.T) {
 		status  int
 		request string
 	}{
-		"limit is 100000 draws":  {tooLarge, normal(`"draws": 2000000000`)},
-		"--max-run-time":         {tooLarge, normal(`"timeout": "2h"`)},
-		"the limit is 1 KiB":     {tooLarge, stan(strings.Repeat(" ", 1024)+standard, "")},
-		"more than 20 levels":    {http.StatusUnprocessableEntity, stan(`transformed data { real y = 1`+strings.Repeat("+1", 30)+`; }`+standard, "")},
-		"past the limit of 50":   {tooLarge, stan(`functions { int f(int n) { return f(n) + 1; } } transformed data { int y = f(1); }`+standard, "")},
+		"limit is 100000 draws":   {tooLarge, normal(`"draws": 2000000000`)},
+		"--max-run-time":          {tooLarge, normal(`"timeout": "2h"`)},
+		"the limit is 1 KiB":      {tooLarge, stan(strings.Repeat(" ", 1024)+standard, "")},
+		"more than 20 levels":     {http.StatusUnprocessableEntity, stan(`transformed data { real y = 1`+strings.Repeat("+1", 30)+`; }`+standard, "")},
+		"past the limit of 50":    {tooLarge, stan(`functions { int f(int n) { return f(n) + 1; } } transformed data { int y = f(1); }`+standard, "")},
 		"more than 3000000 steps": {tooLarge, stan(`transformed data { for (i in 1:1000000) for (j in 1:1000000) {} }`+standard, "")},
-		"at least 7630 MiB":      {tooLarge, stan(`parameters { vector[1000000000] x; }`, "")},
-		"65536 numbers allowed":  {tooLarge, stan(`parameters { vector[100000] x; }`, "")},
-		"--max-working-memory":   {tooLarge, stan(`transformed data { vector[1900000] v; } parameters { vector[60000] x; }`, "")},
+		"at least 7630 MiB":       {tooLarge, stan(`parameters { vector[1000000000] x; }`, "")},
+		"65536 numbers allowed":   {tooLarge, stan(`parameters { vector[100000] x; }`, "")},
+		"--max-working-memory":    {tooLarge, stan(`transformed data { vector[1900000] v; } parameters { vector[60000] x; }`, "")},
 	} {
 		c.call("POST /v1/jobs", want.request).refusal(want.status, words)
 	}

@@ -86,13 +86,23 @@ func (c Column) Numbers(gaps Gaps) ([]float64, error) {
 func (c Column) IsText() bool {
 	words := 0
 	for i := range c.table.Rows() {
-		if _, numeric := parseNumber(c.cell(i)); numeric || groupedDigits.MatchString(c.cell(i)) {
+		if looksNumeric(c.cell(i)) {
 			words--
 		} else if !isMissing(c.cell(i)) {
 			words++
 		}
 	}
 	return words > 0
+}
+
+// HasNoNumber reports whether no cell holds a number, however spelled.
+func (c Column) HasNoNumber() bool {
+	for i := range c.table.Rows() {
+		if looksNumeric(c.cell(i)) {
+			return false
+		}
+	}
+	return true
 }
 
 // Text reads the column as labels, in Unicode's composed form. It refuses a missing one, and two

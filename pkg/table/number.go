@@ -40,6 +40,11 @@ func parseNumber(cell string) (float64, bool) {
 	return x, err == nil && strings.IndexByte(cell, '_') < 0
 }
 
+func looksNumeric(cell string) bool {
+	_, numeric := parseNumber(cell)
+	return numeric || strings.ContainsAny(cell[:min(1, len(cell))], "+-0123456789") && groupedDigits.MatchString(cell)
+}
+
 func whyNoNumber(cell string) string {
 	if groupedDigits.MatchString(cell) {
 		return "; save the file without thousands separators"

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -73,7 +74,28 @@ func Parse(text []byte) (*Table, error) {
 	if len(t.rows) == 0 {
 		return nil, Errorf("the file has no rows below its header, %.80q", strings.Join(t.names, string(layout.separator)))
 	}
-	return t, nil
+	return t, t.refuseTotals()
+}
+
+var totalsLabel = regexp.MustCompile(`^(?i)((grand|sub) ?)?(totals?|sum|mean|average):?$`)
+
+// refuseTotals refuses a last row that a spreadsheet computed from the others, which would pass for data.
+func (t *Table) refuseTotals() error {
+	last := len(t.rows) - 1
+	for index, name := range t.names {
+		c := Column{Name: name, table: t, index: index}
+		if last == 0 || !totalsLabel.MatchString(c.cell(last)) {
+			continue
+		}
+		first := 0
+		for c.cell(first) != c.cell(last) {
+			first++
+		}
+		if first == last {
+			return c.Errorf(last, "marks a row that sums up the others; remove the row, or rename the cell if it is data")
+		}
+	}
+	return nil
 }
 
 func (t *Table) readRows(text []byte, separator rune, linesAbove int) error {

@@ -68,6 +68,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		"a,rt\n1,2\n3\n4,5\n":         `row 3, "3", has 1 cells`,
 		"rt,a\n1,x\n2,\"y\n3,z\n":     "row 3 has a stray or unclosed quotation mark",
 		"a,rt\n1,2\na,rt\n3,4\n":      "row 3 repeats the header",
+		"a,rt\nx,1\ny,2\nTotal,3\n":   `row 4, column "a": "Total" marks a row that sums up`,
 		"RT,Rt\n1,2\n":                "both stand for rt",
 		"PK\x03\x04\x14\x00\x06\x00x": "workbook",
 	} {

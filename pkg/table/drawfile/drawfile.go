@@ -18,6 +18,8 @@ type Reader struct {
 	// Poll is called between columns. Its error ends the reading.
 	Poll  func() error
 	Draws diagnostics.InMemory
+	// LeftOut names the columns that hold text.
+	LeftOut []string
 }
 
 // Add reads a file, which must have the variables of those before it. A file with no column of chain
@@ -28,7 +30,9 @@ func (r *Reader) Add(text []byte) error {
 		return err
 	}
 	columns, index := sortColumns(t)
-	if len(columns) == 0 {
+	if columns, err = r.withoutText(columns); err != nil {
+		return err
+	} else if len(columns) == 0 {
 		return table.Errorf("the file has no column of draws; %s", t.DescribeHeader())
 	}
 	chains, err := index.chains(t)
@@ -53,6 +57,22 @@ func (r *Reader) Add(text []byte) error {
 		}
 	}
 	return nil
+}
+
+// withoutText leaves out columns such as remarks. It refuses a table in long form, whose one column of
+// values would pass for one variable.
+func (r *Reader) withoutText(columns []table.Column) (numeric []table.Column, err error) {
+	for _, column := range columns {
+		switch {
+		case !column.HasNoNumber() || !column.IsText():
+			numeric = append(numeric, column)
+		case slices.Contains([]string{"variable", "parameter", "name", "term", "key"}, strings.TrimPrefix(table.Key(column.Name), ".")):
+			return nil, column.Errorf(0, "names a variable, as in a table in long form; give each variable a column of its own")
+		case len(r.Draws.Names) == 0:
+			r.LeftOut = append(r.LeftOut, column.Name)
+		}
+	}
+	return numeric, nil
 }
 
 // places returns the variable that each column is.

@@ -2,6 +2,7 @@ package drawfile
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -39,14 +40,14 @@ func JSON(poll func() error, object []byte) (draws diagnostics.InMemory, err err
 	return draws, nil
 }
 
-// Matrix reads a list of draws, each a list of variables, as one chain.
-func Matrix(poll func() error, list []byte, name func(variable int) string) (draws diagnostics.InMemory, err error) {
+// Matrix reads a list of draws, each a list of the elements of a vector, as one chain.
+func Matrix(poll func() error, list []byte, name string) (draws diagnostics.InMemory, err error) {
 	rows, err := readLists(poll, jsontext.NewDecoder(bytes.NewBuffer(list)))
 	if err != nil {
 		return draws, err
 	}
 	for variable := range rows[0] {
-		draws.Names, draws.Values = append(draws.Names, name(variable)), append(draws.Values, [][]float64{nil})
+		draws.Names, draws.Values = append(draws.Names, fmt.Sprintf("%s[%d]", name, variable+1)), append(draws.Values, [][]float64{nil})
 	}
 	for i, row := range rows {
 		if len(row) != len(rows[0]) {

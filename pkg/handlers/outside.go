@@ -1,0 +1,91 @@
+package handlers
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
+	"github.com/chainmill/chainmill/pkg/engine/model"
+	"github.com/chainmill/chainmill/pkg/jobs"
+	"github.com/chainmill/chainmill/pkg/table"
+	"github.com/chainmill/chainmill/pkg/table/drawfile"
+)
+
+// bytesPerJSONByte bounds the numbers that a list of them decodes to, while their slices grow.
+const bytesPerJSONByte = 6
+
+// outsideDraws are draws that a caller sent.
+type outsideDraws struct {
+	diagnostics.InMemory
+	warnings []engine.Warning
+}
+
+func (d outsideDraws) bytes() int64 {
+	const perChain = 24
+	return int64(len(d.Names)) * int64(8*countDraws(d)+perChain*d.Chains())
+}
+
+func (s *service) diagnoseDraws(c *call) error {
+	draws, err := s.readDraws(c, &struct{}{})
+	if err != nil {
+		return err
+	}
+	return s.replySummary(c, draws.bytes(), draws.InMemory, draws.warnings, "summary")
+}
+
+// readDraws reads the draws of a body: CSV files, the field draws or, if the route has it, the matrix log_lik.
+func (s *service) readDraws(c *call, into any) (draws outsideDraws, err error) {
+	b, err := s.readBody(c)
+	if err != nil {
+		return draws, err
+	}
+	var object, matrix json.RawMessage
+	size, err := c.decodeBody(b, into, bulk{"draws": &object, "log_lik": &matrix})
+	if err != nil {
+		return draws, err
+	}
+	if min(1, len(object))+min(1, len(matrix))+min(1, len(b.files)) != 1 {
+		return draws, jobs.Faultf(jobs.Invalid, `send the draws in one way: as CSV, or as in {"draws": {"x": [[chain 1], [chain 2]]}}`).At("/draws")
+	}
+	memory, pointer := float64(bytesPerJSONByte*size), "/data"
+	for _, file := range b.files {
+		memory += table.Memory(file.text)
+	}
+	draws, err = analyse(s, c, memory, func(poll model.Poll) (draws outsideDraws, err error) {
+		switch {
+		case object != nil:
+			pointer = "/draws"
+			draws.InMemory, err = drawfile.JSON(poll, object)
+		case matrix != nil:
+			pointer = "/log_lik"
+			draws.InMemory, err = drawfile.Matrix(poll, matrix, "log_lik")
+		default:
+			draws, err = readDrawFiles(poll, b.files)
+		}
+		return draws, err
+	})
+	if fault, ok := errors.AsType[*jobs.Fault](err); ok && fault.Code == jobs.Invalid {
+		fault.Pointer = pointer
+	}
+	return draws, err
+}
+
+func readDrawFiles(poll model.Poll, files []csvFile) (draws outsideDraws, err error) {
+	const mostListed = 20
+	reader := drawfile.Reader{Poll: poll}
+	for i, file := range files {
+		err := reader.Add(file.text)
+		if fault, ok := errors.AsType[*table.Error](err); ok && len(files) > 1 {
+			return draws, table.Errorf("file %d, %.100q: %s", i+1, file.name, fault.Message)
+		} else if err != nil {
+			return draws, err
+		}
+	}
+	if draws.InMemory = reader.Draws; reader.LeftOut != nil {
+		draws.warnings = []engine.Warning{{Code: "unused_data",
+			Message: fmt.Sprintf("Columns that hold no numbers were left out: %.100q.", reader.LeftOut[:min(len(reader.LeftOut), mostListed)])}}
+	}
+	return draws, nil
+}
