@@ -16,6 +16,7 @@ type Builder struct {
 	site   uint32
 	floats []float64 // scratch for Function arguments
 	reals  []Real    // scratch for composite operations
+	memo   memo
 }
 
 // At names the place in the user's program that the following operations come

@@ -43,11 +43,12 @@ func NewTape() *Tape {
 // Reset forgets all that was recorded; its Reals become invalid.
 func (t *Tape) Reset() {
 	clear(t.applications)
+	t.memo.forget()
 	t.values, t.edges, t.applications = t.values[:0], t.edges[:0], t.applications[:0]
 }
 
 // Bytes is the memory that the record takes.
-func (t *Tape) Bytes() int { return 16 * (len(t.values) + len(t.edges)) }
+func (t *Tape) Bytes() int { return 16*(len(t.values)+len(t.edges)) + 8*len(t.memo.operands) }
 
 // Input returns a new independent variable of value x.
 func (t *Tape) Input(x float64) Real {

@@ -101,6 +101,7 @@ func (t *Trace) Mark() Mark { return Mark{len(t.log), len(t.applied)} }
 // Rewind cancels the checks and Operations recorded since m. Reals made since
 // then must not be used again.
 func (t *Trace) Rewind(m Mark) {
+	t.memo.forget()
 	for _, c := range t.log[m.checks:] {
 		t.checks[c].values.truncate(t.checks[c].values.n - 1)
 	}

@@ -74,7 +74,10 @@ func (e *Env) requireStructure(s syntax.Structure, what string, xs []graph.Real,
 
 // simplex, logWeights and concentrations return their argument, checked.
 func (e *Env) simplex(what string, theta []graph.Real) []graph.Real {
-	e.requireStructure(syntax.Simplex, what, theta, len(theta), 1)
+	e.Once("simplex", theta, func() graph.Real {
+		e.requireStructure(syntax.Simplex, what, theta, len(theta), 1)
+		return zero
+	})
 	return theta
 }
 
@@ -101,7 +104,7 @@ func (e *Env) category(y graph.Real, xs []graph.Real) graph.Real {
 }
 
 func (e *Env) categoricalLogit(y, beta []graph.Real) graph.Real {
-	normaliser := e.LogSumExp(e.logWeights(beta))
+	normaliser := e.Once("log normaliser", beta, func() graph.Real { return e.LogSumExp(e.logWeights(beta)) })
 	return e.sum(len(y), func(i int) graph.Real { return e.Sub(e.category(y[i], beta), normaliser) })
 }
 

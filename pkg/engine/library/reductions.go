@@ -70,7 +70,9 @@ func init() {
 
 // reduction registers a function of all the elements of one container.
 func (g group) reduction(name, signatures string, f func(e *Env, xs []graph.Real) graph.Real) {
-	g.def(name, signatures, func(e *Env, a []value.Value) value.Value { return e.real(f(e, a[0].Data)) })
+	g.def(name, signatures, func(e *Env, a []value.Value) value.Value {
+		return e.real(e.Once(name, a[0].Data, func() graph.Real { return f(e, a[0].Data) }))
+	})
 }
 
 func (g group) extreme(name string, empty graph.Real, pick func(b *graph.Builder, x, y graph.Real) graph.Real) {
