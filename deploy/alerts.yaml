@@ -16,7 +16,7 @@ groups:
         expr: sum(chainmill_http_request_duration_seconds_count{code="507"}) > (sum(chainmill_http_request_duration_seconds_count{code="507"} offset 15m) or vector(0))
         annotations: {summary: Jobs are refused for lack of storage.}
       - alert: ChainmillStorageFilling
-        expr: chainmill_storage_bytes > 0.85 * ignoring(of) (chainmill_limit{of="storage_bytes"} > 0)
+        expr: chainmill_storage_bytes / ignoring(of) (chainmill_limit{of="storage_bytes"} > 0) > 0.85
         for: 15m
         annotations: {summary: The store is above 85% of --max-storage.}
       - alert: ChainmillJobsWait

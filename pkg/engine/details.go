@@ -36,6 +36,14 @@ type VariableDetails struct {
 func Diagnose(ctx context.Context, result *Result, draws map[Kind]Draws, scheduler Scheduler) (*Details, error) {
 	kept := draws[KindDraws]
 	d := &Details{Chains: make([]ChainDetails, len(result.Chains)), Variables: make([]VariableDetails, len(kept.Variables()))}
+	longest := 0
+	for chain := range kept.Chains() {
+		longest = max(longest, kept.Len(chain))
+	}
+	figures := len(d.Variables) * (2*len(d.Chains) + lags)
+	if err := scheduler.Claim(8*longest*min(scheduler.Workers(), 1+len(d.Variables)) + bytesPerFigure*figures); err != nil {
+		return nil, err
+	}
 	err := newCrew(ctx, scheduler).each(len(d.Chains)+len(d.Variables), func(w *worker, i int) (err error) {
 		if i < len(d.Chains) {
 			d.Chains[i].Chain = result.Chains[i]

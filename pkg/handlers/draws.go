@@ -59,6 +59,9 @@ func (s *service) getDraws(c *call) error {
 	if err != nil {
 		return err
 	}
+	if err := c.lease.Grow(chosen.memory()); err != nil {
+		return err
+	}
 	name, write := fmt.Sprintf("%s-%s", job.ID, kind), chosen.writeJSON
 	switch c.query["format"] {
 	case "csv":
@@ -108,7 +111,7 @@ func (s *service) replyWithDraws(c *call, status int, object any, draws engine.D
 // stream writes the rest of a reply. If that fails it breaks the connection, so that part of the
 // draws cannot pass for all of them.
 func (s *service) stream(c *call, write func(io.Writer) error) {
-	if err := write(c); err != nil {
+	if err := s.Jobs.Stream(c.ctx, c.owner, c, write); err != nil {
 		s.Log.Warn("a download was cut short", zap.String("request", c.Header().Get(requestIDHeader)), zap.Error(err))
 		panic(http.ErrAbortHandler)
 	}
@@ -123,6 +126,11 @@ type selection struct {
 
 func everything(draws engine.Draws) selection {
 	return selection{draws: draws, variables: count(len(draws.Variables())), chains: count(draws.Chains()), thin: 1}
+}
+
+// memory is about the bytes that any format holds at once: a block, as numbers and as text, and the names.
+func (s selection) memory() int64 {
+	return int64(16*min(tableBlock, len(s.variables)*s.longest()) + 256*len(s.draws.Variables()))
 }
 
 func count(n int) []int {

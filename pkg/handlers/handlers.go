@@ -57,7 +57,7 @@ type call struct {
 	operation *openapi3.Operation
 	owner     string
 	query     query
-	// lease is the memory of the body.
+	// lease is the memory of the body, and of a large reply.
 	lease       *jobs.Lease
 	idempotency jobs.Idempotency
 }
@@ -168,9 +168,9 @@ func (s *service) admit(c *call, handle handler) error {
 		}
 		defer s.streams.close(c.owner)
 	}
+	c.lease = s.Jobs.Lease(c.owner)
+	defer c.lease.Release()
 	if c.operation.RequestBody != nil {
-		c.lease = s.Jobs.Lease(c.owner)
-		defer c.lease.Release()
 		if err := s.openBody(c); err != nil {
 			return err
 		}

@@ -43,17 +43,25 @@ func outline(job jobs.Job) jobView {
 	}
 }
 
-func (s *service) view(ctx context.Context, job jobs.Job) (view jobView, err error) {
+func (s *service) view(c *call, job jobs.Job) (view jobView, err error) {
+	// A small result is shown however busy the server is.
+	for _, result := range job.Chunks.WithRole(jobs.RoleResult) {
+		if result.Size > 1<<20 {
+			if err := c.lease.Grow(bodyCopies * result.Size); err != nil {
+				return view, err
+			}
+		}
+	}
 	view = outline(job)
-	if view.Request, err = job.Chunks.Read(ctx, s.Store, jobs.RoleRequest); err == nil {
-		view.Result, err = job.Chunks.Read(ctx, s.Store, jobs.RoleResult)
+	if view.Request, err = job.Chunks.Read(c.ctx, s.Store, jobs.RoleRequest); err == nil {
+		view.Result, err = job.Chunks.Read(c.ctx, s.Store, jobs.RoleResult)
 	}
 	return view, err
 }
 
 // replyJob sends a job, with its draws if they were asked for and it has ended with some.
 func (s *service) replyJob(c *call, status int, job jobs.Job) error {
-	view, err := s.view(c.ctx, job)
+	view, err := s.view(c, job)
 	if err != nil {
 		return err
 	}
@@ -204,7 +212,7 @@ func (s *service) getDiagnostics(c *call) error {
 	if err != nil {
 		return err
 	}
-	return compute(s, c, 0, func(ctx context.Context, workers *jobs.Workers) (*engine.Details, error) {
+	return compute(s, c, bodyCopies*job.Chunks.WithRole(jobs.RoleResult)[0].Size, func(ctx context.Context, workers *jobs.Workers) (*engine.Details, error) {
 		return sampling.Kind{Store: s.Store}.Diagnose(ctx, job, workers)
 	})
 }
@@ -249,7 +257,7 @@ func (s *service) streamEvents(c *call) error {
 		}
 	}
 	if err == nil {
-		if view, err := s.view(c.ctx, job); err == nil {
+		if view, err := s.view(c, job); err == nil {
 			_ = event("done", view)
 		}
 	}

@@ -46,6 +46,10 @@ func (s *service) evaluateModel(c *call) error {
 	if err != nil {
 		return err
 	}
+	// The shortest point, "[]," or "0,", becomes a slice.
+	if err := c.lease.Grow(16 * int64(len(points)+len(unconstrained))); err != nil {
+		return err
+	}
 	if points != nil {
 		if err := json.Unmarshal(points, &request.Points); err != nil {
 			return err

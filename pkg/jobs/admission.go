@@ -56,7 +56,7 @@ func (a *admission) tryEnter(name string) (*ticket, error) {
 	return a.issue(name), nil
 }
 
-// enter returns a ticket whatever the limits, for a job that was accepted before a restart.
+// enter returns a ticket whatever the limits, for work that has been accepted already.
 func (a *admission) enter(name string) *ticket {
 	a.mu.Lock()
 	defer a.mu.Unlock()

@@ -53,6 +53,7 @@ func TestEachLimitOnAModelRefusesAndLeavesNothing(t *testing.T) {
 		"more than 20 levels":     {http.StatusUnprocessableEntity, stan(`transformed data { real y = 1`+strings.Repeat("+1", 30)+`; }`+standard, "")},
 		"past the limit of 50":    {tooLarge, stan(`functions { int f(int n) { return f(n) + 1; } } transformed data { int y = f(1); }`+standard, "")},
 		"more than 3000000 steps": {tooLarge, stan(`transformed data { for (i in 1:1000000) for (j in 1:1000000) {} }`+standard, "")},
+		"the work of 500 by 500":  {http.StatusUnprocessableEntity, stan(`transformed data { real y = svd_U(identity_matrix(501))[1, 1]; }`+standard, "")},
 		"at least 7630 MiB":       {tooLarge, stan(`parameters { vector[1000000000] x; }`, "")},
 		"65536 numbers allowed":   {tooLarge, stan(`parameters { vector[100000] x; }`, "")},
 		"--max-working-memory":    {tooLarge, stan(`transformed data { vector[1900000] v; } parameters { vector[60000] x; }`, "")},

@@ -2,6 +2,7 @@ package library
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -13,6 +14,7 @@ import (
 func init() {
 	decompositions.factors("svd", func(e *Env, m value.Value) value.Value {
 		rows, cols := m.Rows(), m.Cols()
+		checkSVDSize(m)
 		k := min(rows, cols)
 		out := e.Arena.Reals(k * (rows + 1 + cols))
 		if k > 0 {
@@ -22,12 +24,22 @@ func init() {
 	}, part{"svd_U", "matrix"}, part{"singular_values", "vector"}, part{"svd_V", "matrix"})
 
 	solvers.ofMatrix("generalized_inverse", matrixToMatrix, func(e *Env, m value.Value) value.Value {
+		checkSVDSize(m)
 		out := e.Arena.New(value.Matrix, m.Cols(), m.Rows())
 		if len(m.Data) > 0 {
 			e.Apply(pseudoinverse{m.Rows(), m.Cols()}, out.Data, m.Data)
 		}
 		return out
 	})
+}
+
+// checkSVDSize bounds the work of gonum's decomposition, which cannot be interrupted.
+func checkSVDSize(m value.Value) {
+	const side = 500
+	if len(m.Data)*min(m.Rows(), m.Cols()) > side*side*side {
+		panic(fmt.Errorf("a singular value decomposition of a %d by %d matrix is past the limit, which is the work of %d by %[3]d; use a QR or eigendecomposition, or pass the factors as data",
+			m.Rows(), m.Cols(), side))
+	}
 }
 
 // svd is the Operation of the thin singular value decomposition: U, the singular values and V.
