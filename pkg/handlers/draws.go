@@ -168,9 +168,8 @@ func chooseVariables(columns, names []string) ([]int, error) {
 	byName := map[string][]int{}
 	var wholes []string
 	for i, column := range columns {
-		whole := column
-		if end := strings.IndexAny(column, "[."); end > 0 {
-			whole = column[:end]
+		whole := wholeOf(column)
+		if whole != column {
 			byName[column] = []int{i}
 		}
 		if byName[whole] == nil {
@@ -189,6 +188,14 @@ func chooseVariables(columns, names []string) ([]int, error) {
 		chosen = append(chosen, byName[name]...)
 	}
 	return distinct(chosen), nil
+}
+
+// wholeOf returns the variable that a column is an element of, or else the column.
+func wholeOf(column string) string {
+	if end := strings.IndexAny(column, "[."); end > 0 {
+		return column[:end]
+	}
+	return column
 }
 
 // distinct keeps the first of equal items.

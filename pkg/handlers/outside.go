@@ -27,6 +27,19 @@ func (d outsideDraws) bytes() int64 {
 	return int64(len(d.Names)) * int64(8*countDraws(d)+perChain*d.Chains())
 }
 
+// spelling returns a variable's name as the draws spell it, which may be in another letter case.
+func (d outsideDraws) spelling(name string) string {
+	found := name
+	for _, column := range d.Names {
+		if whole := wholeOf(column); whole == name {
+			return name
+		} else if table.Key(whole) == table.Key(name) {
+			found = whole
+		}
+	}
+	return found
+}
+
 func (s *service) diagnoseDraws(c *call) error {
 	draws, err := s.readDraws(c, &struct{}{})
 	if err != nil {

@@ -12,11 +12,11 @@ import (
 	"github.com/chainmill/chainmill/pkg/jobs/sampling"
 )
 
-// predict computes LOO and WAIC from the variable that the query names. The draws hold some bytes.
-func (s *service) predict(c *call, draws engine.Draws, held int64, efficiency float64) (criteria *engine.Criteria, err error) {
+// predict computes LOO and WAIC from the named variable. The draws hold some bytes.
+func (s *service) predict(c *call, draws engine.Draws, name string, held int64, efficiency float64) (criteria *engine.Criteria, err error) {
 	chosen := everything(draws)
-	if chosen.variables, err = chooseVariables(draws.Variables(), []string{c.query["variable"]}); err != nil {
-		return nil, jobs.Faultf(jobs.Invalid, "%v. LOO needs each observation's log likelihood, as a generated or derived quantity; name it with variable=", err)
+	if chosen.variables, err = chooseVariables(draws.Variables(), []string{name}); err != nil {
+		return nil, jobs.Faultf(jobs.Invalid, "LOO needs each observation's log likelihood, as log_lik or under the name that variable= gives: %v", err)
 	}
 	memory := held + summaryMemory(len(chosen.variables), countDraws(draws), engine.Levels{})
 	err = s.Jobs.Do(c.ctx, c.owner, memory, func(ctx context.Context, workers *jobs.Workers) (err error) {
@@ -37,7 +37,7 @@ func (s *service) predictJob(c *call, job jobs.Job) (*engine.Criteria, error) {
 	if err != nil {
 		return nil, err
 	}
-	criteria, err := s.predict(c, all.draws, 0, 0)
+	criteria, err := s.predict(c, all.draws, c.query["variable"], 0, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func (s *service) computeLOO(c *call) error {
 	if err != nil {
 		return err
 	}
-	criteria, err := s.predict(c, draws.InMemory, draws.bytes(), request.Efficiency)
+	criteria, err := s.predict(c, draws.InMemory, draws.spelling(c.query["variable"]), draws.bytes(), request.Efficiency)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"regexp"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -56,10 +57,13 @@ func (s *service) readUpload(c *call) (body, error) {
 	}
 }
 
-// isCSV reports whether a text is neither empty nor starts as JSON would.
+// startsAsJSON allows for comments and a code fence above, so that they are refused as faults of JSON.
+var startsAsJSON = regexp.MustCompile("^((//|/\\*|#|```).*\\n\\s*)*[{[]")
+
 func isCSV(text []byte) bool {
+	const judged = 1 << 12
 	text = bytes.TrimSpace(text)
-	return len(text) > 0 && text[0] != '{' && text[0] != '['
+	return len(text) > 0 && !startsAsJSON.Match(text[:min(len(text), judged)])
 }
 
 func isObject(text []byte) bool { return text[0] == '{' && text[len(text)-1] == '}' }

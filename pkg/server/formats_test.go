@@ -176,6 +176,13 @@ func TestLOOMatchesTheLooPackage(t *testing.T) {
 	}
 }
 
+func TestLOOFindsItsVariableInAnyLetterCase(t *testing.T) {
+	got := decode[engine.Criteria](start(t).call("POST /v1/loo", "mu,LOG_LIK[1],LOG_LIK[2]\n0,-1,-2\n1,-1,-2\n").want(http.StatusOK))
+	if got.Observations != 2 || got.ELPDLOO != -3 {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestComparisonMatchesExactLeaveOneOut(t *testing.T) {
 	c := start(t)
 	y := []float64{0.3, -0.8, 1.1, 0.2, -0.1, 0.9, -1.2, 0.5}

@@ -110,6 +110,7 @@ func TestUpload(t *testing.T) {
 	}{
 		{[]string{"data", coinData}, 422, "model"},
 		{[]string{"model", coin, "data", "{\"N\": 1,\n\"y\": [1,]}"}, 400, "the data part is not valid JSON at line 2"},
+		{[]string{"model", coin, "data", "// tosses\n" + coinData}, 400, "the data part is not valid JSON at line 1"},
 		{[]string{"model", coin, "data", " "}, 400, "the data part is empty"},
 		{[]string{"model", coin, "data", "[1]"}, 422, "must be an object"},
 		{[]string{"modle", coin}, 422, `did you mean "model"`},
