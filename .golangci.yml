@@ -88,15 +88,15 @@ linters:
             - pkg: github.com/chainmill/chainmill/pkg/engine/dist
             - pkg: github.com/chainmill/chainmill/pkg/engine/special
         random:
-          files: ["**/pkg/engine/{ode,linalg,graph,vec,syntax}/**", "!$test"]
+          files: ["**/pkg/engine/{vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/random}]
         ode-and-linalg:
-          files: ["**/pkg/engine/{graph,vec,syntax}/**", "!$test"]
+          files: ["**/pkg/engine/{graph,random,vec,syntax}/**", "!$test"]
           deny:
             - pkg: github.com/chainmill/chainmill/pkg/engine/ode
             - pkg: github.com/chainmill/chainmill/pkg/engine/linalg
         graph:
-          files: ["**/pkg/engine/{vec,syntax}/**", "!$test"]
+          files: ["**/pkg/engine/{random,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/graph}]
         vec:
           files: ["**/pkg/engine/syntax/**", "!$test"]
