@@ -129,7 +129,7 @@ func (a *admission) stopWaiting(t *ticket) (waited bool) {
 
 // leave gives up a ticket and its memory.
 func (a *admission) leave(t *ticket) {
-	t.workers.Release()
+	t.workers.end()
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if !a.stopWaiting(t) {

@@ -49,6 +49,7 @@ type Lease struct {
 	memory *workingMemory
 	owner  string
 	bytes  int64
+	ended  bool
 }
 
 // Grow adds to the lease, or fails at once. A negative number gives bytes back.
@@ -57,6 +58,8 @@ func (l *Lease) Grow(bytes int64) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	switch total := l.bytes + bytes; {
+	case l.ended:
+		return nil
 	case total > m.largest():
 		return Faultf(TooLarge, "the request needs at least %s of working memory and the limit is %s; use less data or smaller variables, or raise --max-working-memory",
 			mebibytes(total), mebibytes(m.largest()))
@@ -74,4 +77,13 @@ func (l *Lease) Release() {
 	defer l.memory.mu.Unlock()
 	l.memory.add(l.owner, -l.bytes)
 	l.bytes = 0
+}
+
+// end releases the lease for good. A model may outlive the work that compiled it, and what it claimed
+// then would never be given back.
+func (l *Lease) end() {
+	l.memory.mu.Lock()
+	l.ended = true
+	l.memory.mu.Unlock()
+	l.Release()
 }

@@ -1,6 +1,7 @@
 package jobs_test
 
 import (
+	"context"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -95,6 +96,20 @@ func TestNoOwnerTakesAllMemory(t *testing.T) {
 		if err := f.manager.Lease("bob").Grow(50); err != nil {
 			f.Error(err)
 		}
+	})
+}
+
+func TestClaimsAfterTheEndLeaveNothing(t *testing.T) {
+	test(t, func(f *fixture) {
+		var kept *jobs.Workers
+		err := f.manager.Do(f.Context(), "ann", 0, func(_ context.Context, workers *jobs.Workers) error {
+			kept = workers
+			return workers.Grow(100)
+		})
+		if err != nil || kept.Grow(100) != nil {
+			f.Error("a claim was refused", err)
+		}
+		f.wantIdle()
 	})
 }
 
