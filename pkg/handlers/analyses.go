@@ -27,7 +27,10 @@ func analyse[T any](s *service, c *call, size float64, task func(model.Poll) (T,
 func analyseModel[T any](s *service, c *call, size float64, task func(model.Poll, model.Limits) (T, error)) (result T, err error) {
 	err = s.Jobs.Do(c.ctx, c.owner, int64(min(size, 1<<62)), func(ctx context.Context, workers *jobs.Workers) (err error) {
 		scheduler := sampling.Scheduler(workers)
-		result, err = engine.Compute(ctx, scheduler, func(poll model.Poll) (T, error) { return task(poll, engine.LimitsOf(ctx, scheduler).Model) })
+		limits := engine.LimitsOf(ctx, scheduler).Model
+		// The model may outlive this task, so its memory is the request's.
+		limits.Claim = func(bytes int) error { return c.lease.Grow(int64(bytes)) }
+		result, err = engine.Compute(ctx, scheduler, func(poll model.Poll) (T, error) { return task(poll, limits) })
 		return sampling.AsFault(err)
 	})
 	return result, err

@@ -79,8 +79,7 @@ func (l *Lease) Release() {
 	l.bytes = 0
 }
 
-// end releases the lease for good. A model may outlive the work that compiled it, and what it claimed
-// then would never be given back.
+// end releases the lease for good. What was claimed after that would never be given back.
 func (l *Lease) end() {
 	l.memory.mu.Lock()
 	l.ended = true
