@@ -51,6 +51,14 @@ bench-cmdstan bench-cognition bench-numpyro bench-samplr bench-width: bench-%:
 safety: build
 	go run ./bench/safety $(ARGS)
 
+# Replicas and brokers as processes on loopback; ARGS=--brokers=3 uses a JetStream of three nodes.
+.PHONY: bench-cluster cluster-faults
+bench-cluster:
+	go run ./bench/cluster speed $(ARGS)
+
+cluster-faults:
+	go run ./bench/cluster faults $(ARGS)
+
 # make conformance POSTERIORDB=checkout GRADIENTS=file ARGS='--sample --generated'
 conformance:
 	go run ./bench/conformance --posteriordb=$(POSTERIORDB) --gradients=$(GRADIENTS) $(ARGS)

@@ -149,6 +149,18 @@ type chainRunner struct {
 }
 
 func (m *markov) sample(c *crew, state *savedState, draws int) (*segment, error) {
+	s := m.emptySegment(state)
+	runner := m.runners(c, s, draws)
+	if state == nil && m.regroups() {
+		var err error
+		if state, err = m.warmAll(c, runner, s); err != nil {
+			return s, err
+		}
+	}
+	return s, m.shareDraws(c, m.drawing(c, runner, state, draws), s, state, draws)
+}
+
+func (m *markov) emptySegment(state *savedState) *segment {
 	s := m.newSegment(m.request.Chains)
 	s.add(KindSampler, m.statistics...)
 	if !m.exact {
@@ -158,8 +170,12 @@ func (m *markov) sample(c *crew, state *savedState, draws int) (*segment, error)
 		s.add(KindWarmup, m.kept.names...)
 	}
 	m.inside.addTo(s)
+	return s
+}
+
+func (m *markov) runners(c *crew, s *segment, draws int) func(*worker) *chainRunner {
 	size := len(m.target.Coordinates())
-	runner := perWorker(c, func(w *worker) *chainRunner {
+	return perWorker(c, func(w *worker) *chainRunner {
 		block := min(m.kept.blockSize(size), max(draws, m.chains.Warmup))
 		return &chainRunner{
 			starter: m.newStarter(w.poll), worker: w, pacer: newPacer(w, block), recorder: m.kept.newRecorder(w.poll),
@@ -167,13 +183,18 @@ func (m *markov) sample(c *crew, state *savedState, draws int) (*segment, error)
 			segment: s, draws: s.tables[KindDraws], perDraws: s.tables[KindSampler],
 		}
 	})
-	if state == nil && m.regroups() {
-		var err error
-		if state, err = m.warmAll(c, runner, s); err != nil {
-			return s, err
-		}
+}
+
+// drawing returns the function that runs the chains which it can claim.
+func (m *markov) drawing(c *crew, runner func(*worker) *chainRunner, state *savedState, draws int) func(claim func(int) bool) error {
+	return func(claim func(int) bool) error {
+		return c.each(m.request.Chains, func(w *worker, chain int) error {
+			if !claim(chain) {
+				return nil
+			}
+			return runner(w).run(chain, state, draws)
+		})
 	}
-	return s, c.each(m.request.Chains, func(w *worker, chain int) error { return runner(w).run(chain, state, draws) })
 }
 
 func (r *chainRunner) run(index int, state *savedState, draws int) (err error) {

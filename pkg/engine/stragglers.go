@@ -29,26 +29,49 @@ func (m *markov) regroups() bool {
 	return isNUTS && settings.StepSize == nil && m.starts.of(0) == nil && m.request.Chains > 1 && m.chains.Warmup >= shortestWarmup
 }
 
-// warmAll warms up every chain, and then the stragglers again. It returns the state to draw from.
-func (m *markov) warmAll(c *crew, runner func(*worker) *chainRunner, s *segment) (*savedState, error) {
-	chains, state := make([]warmed, m.request.Chains), &savedState{chains: make([]savedChain, m.request.Chains)}
-	survey := func(w *worker, chain *sampler.Chain, i int) (err error) {
-		if chains[i], err = runner(w).survey(chain, i); err == nil {
-			state.chains[i].sampler, err = chain.Save()
+// warmUp is the warm-up of all chains.
+type warmUp struct {
+	markov  *markov
+	crew    *crew
+	runner  func(*worker) *chainRunner
+	segment *segment
+	chains  []warmed
+	state   *savedState
+}
+
+func (m *markov) newWarmUp(c *crew, runner func(*worker) *chainRunner, s *segment) *warmUp {
+	return &warmUp{m, c, runner, s, make([]warmed, m.request.Chains), &savedState{chains: make([]savedChain, m.request.Chains)}}
+}
+
+// run starts and warms up the chains that it can claim.
+func (u *warmUp) run(claim func(int) bool) error {
+	return u.crew.each(len(u.chains), func(w *worker, i int) error {
+		if !claim(i) {
+			return nil
 		}
-		return err
-	}
-	err := c.each(len(chains), func(w *worker, i int) error {
-		chain, err := runner(w).start(i)
+		chain, err := u.runner(w).start(i)
 		if err != nil {
 			return err
 		}
-		state.chains[i].chainNotes = newNotes(*m.request.Seed, i, s.watched)
-		return survey(w, chain, i)
+		u.state.chains[i].chainNotes = newNotes(*u.markov.request.Seed, i, u.segment.watched)
+		return u.survey(w, chain, i)
 	})
-	if err != nil {
+}
+
+func (u *warmUp) survey(w *worker, chain *sampler.Chain, i int) (err error) {
+	if u.chains[i], err = u.runner(w).survey(chain, i); err == nil {
+		u.state.chains[i].sampler, err = chain.Save()
+	}
+	return err
+}
+
+// warmAll warms up every chain, and then the stragglers again. It returns the state to draw from.
+func (m *markov) warmAll(c *crew, runner func(*worker) *chainRunner, s *segment) (*savedState, error) {
+	u := m.newWarmUp(c, runner, s)
+	if err := u.share(); err != nil {
 		return nil, err
 	}
+	chains, state := u.chains, u.state
 	stragglers, leaders := findStragglers(chains)
 	if len(stragglers) == 0 {
 		return state, nil
@@ -62,7 +85,7 @@ func (m *markov) warmAll(c *crew, runner func(*worker) *chainRunner, s *segment)
 		}
 		chain.Totals.Gradients += chains[i].gradients
 		state.chains[i].restarted = true
-		return survey(w, chain, i)
+		return u.survey(w, chain, i)
 	})
 }
 

@@ -210,14 +210,30 @@ func (s *Sweep) RunCell(ctx context.Context, cell int, scheduler Scheduler) Cell
 	return outcome
 }
 
+// runCounted runs a cell, and adds its work to the crew's progress.
+func (s *Sweep) runCounted(c *crew, i int) Cell {
+	scheduler := &cellScheduler{Scheduler: c.scheduler, workers: s.workersPerCell(), sweep: c, work: s.costs[i/s.replicates].work}
+	cell := s.RunCell(c.ctx, i, scheduler)
+	if cell.State != CellCancelled {
+		scheduler.Progress(scheduler.work, 0)
+	}
+	return cell
+}
+
 func (s *Sweep) run(c *crew, out *Output) error {
 	cells := make([]Cell, s.Cells())
-	err := s.each(c.ctx, len(cells), func(i int) error {
-		scheduler := &cellScheduler{Scheduler: c.scheduler, workers: s.workersPerCell(), sweep: c, work: s.costs[i/s.replicates].work}
-		if cells[i] = s.RunCell(c.ctx, i, scheduler); cells[i].State != CellCancelled {
-			scheduler.Progress(scheduler.work, 0)
-		}
-		return nil
+	err := c.share(Batch{
+		Size: len(cells),
+		Run: func(claim func(int) bool) error {
+			return s.each(c.ctx, len(cells), func(i int) error {
+				if claim(i) {
+					cells[i] = s.runCounted(c, i)
+				}
+				return nil
+			})
+		},
+		Brief:  func(int) ([]byte, error) { return nil, nil },
+		Accept: func(i int, outcome []byte) error { return json.Unmarshal(outcome, &cells[i]) },
 	})
 	for i := range cells {
 		if cells[i].State == "" {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -22,9 +23,23 @@ import (
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
+// Jobs is a [jobs.Manager], or a replica of a cluster.
+type Jobs interface {
+	Ready() error
+	Lease(owner string) *jobs.Lease
+	Do(ctx context.Context, owner string, memory int64, work func(context.Context, *jobs.Workers) error) error
+	Stream(ctx context.Context, owner string, to io.Writer, write func(io.Writer) error) error
+	Submit(ctx context.Context, submission jobs.Submission, wait time.Duration) (jobs.Job, error)
+	Get(ctx context.Context, owner, id string, wait time.Duration) (jobs.Job, error)
+	Preview(ctx context.Context, owner, id string) ([]byte, error)
+	List(ctx context.Context, owner, cursor string, limit int) (page []jobs.Job, next string, err error)
+	Cancel(ctx context.Context, owner, id string) (jobs.Job, error)
+	Delete(ctx context.Context, owner, id string) error
+}
+
 // Config is what the handlers are made from.
 type Config struct {
-	Jobs  *jobs.Manager
+	Jobs  Jobs
 	Store jobs.Store
 	Log   *zap.Logger
 	// Metrics is served, and gains the metrics of requests.

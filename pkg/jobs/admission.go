@@ -43,15 +43,27 @@ func newAdmission(limits Limits) *admission {
 	}
 }
 
+// Admits refuses one more job, given the unfinished ones of its owner and of everyone.
+func (l Limits) Admits(owned, all int) error {
+	if owned >= l.JobsPerOwner {
+		return Faultf(TooManyJobs, "you have %d unfinished jobs, which is the limit; wait for some, or cancel them", owned)
+	}
+	if all >= l.Jobs {
+		return Faultf(Unavailable, "the queue is full, with %d unfinished jobs; try again shortly", all)
+	}
+	return nil
+}
+
 // tryEnter returns a ticket, unless the queue is full.
 func (a *admission) tryEnter(name string) (*ticket, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if o := a.owners[name]; o != nil && o.tickets >= a.limits.JobsPerOwner {
-		return nil, Faultf(TooManyJobs, "you have %d unfinished jobs, which is the limit; wait for some, or cancel them", o.tickets)
+	owned := 0
+	if o := a.owners[name]; o != nil {
+		owned = o.tickets
 	}
-	if a.tickets >= a.limits.Jobs {
-		return nil, Faultf(Unavailable, "the queue is full, with %d unfinished jobs; try again shortly", a.tickets)
+	if err := a.limits.Admits(owned, a.tickets); err != nil {
+		return nil, err
 	}
 	return a.issue(name), nil
 }

@@ -24,7 +24,7 @@ func (m *Manager) earlier(ctx context.Context, s Submission, wait time.Duration)
 	switch {
 	case err != nil:
 		return Job{}, err
-	case job.expired():
+	case job.Expired():
 		return Job{}, cmp.Or(m.config.Store.Delete(ctx, job.ID), ErrNotFound)
 	case job.Idempotency != s.Idempotency:
 		return Job{}, Faultf(Invalid, "this Idempotency-Key was used for a different request, job %s; use a new key for each new request", job.ID)

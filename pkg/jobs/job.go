@@ -52,6 +52,8 @@ type Job struct {
 	Warnings []Warning `json:"warnings,omitempty"`
 	// Fault says why a job failed.
 	Fault *Fault `json:"fault,omitempty"`
+	// Attempt counts the times that a replica has taken a shared job up.
+	Attempt int `json:"attempt,omitempty"`
 	Custody
 }
 
@@ -63,7 +65,8 @@ func (j Job) Expires() time.Time {
 	return j.Finished.Add(j.TTL)
 }
 
-func (j Job) expired() bool {
+// Expired reports whether the job has passed its ttl.
+func (j Job) Expired() bool {
 	expires := j.Expires()
 	return !expires.IsZero() && time.Now().After(expires)
 }
@@ -101,6 +104,8 @@ type Plan struct {
 	// Preview, if set, returns a small JSON view of the work so far, or nil while there is none. It
 	// is called from other goroutines while Run runs.
 	Preview func() ([]byte, error)
+	// RunPart is required if Run calls [Workers.Share]. It computes on the workers that made the plan.
+	RunPart PartRunner
 }
 
 // Outcome is what a job produced.

@@ -34,8 +34,10 @@ type Limits struct {
 type Config struct {
 	Limits
 	Store Store
-	Kinds map[string]Kind
-	Log   *zap.Logger
+	// Cluster is set if other managers share the store.
+	Cluster Cluster
+	Kinds   map[string]Kind
+	Log     *zap.Logger
 	// OnFinish, if set, is told of each job that ends.
 	OnFinish func(Job, Tally)
 }
@@ -66,9 +68,12 @@ type Manager struct {
 
 // Start returns a manager, which runs the store's unfinished jobs again from their inputs.
 func Start(ctx context.Context, config Config) (*Manager, error) {
-	unfinished, err := config.Store.Unfinished(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("reading unfinished jobs: %w", err)
+	var unfinished []Job
+	if config.Cluster == nil {
+		var err error
+		if unfinished, err = config.Store.Unfinished(ctx); err != nil {
+			return nil, fmt.Errorf("reading unfinished jobs: %w", err)
+		}
 	}
 	m := &Manager{config: config, admission: newAdmission(config.Limits), live: map[string]*run{}, stalled: map[*run]int64{}}
 	m.ctx, m.stop = context.WithCancelCause(context.WithoutCancel(ctx))
@@ -121,6 +126,9 @@ func (m *Manager) submit(ctx context.Context, submission Submission, wait time.D
 	job := Job{ID: newID(), Submission: submission, State: Queued, Created: time.Now().UTC(), Progress: Progress{Total: plan.Work}}
 	job.Claimed = job.Created
 	job.Chunks = append(job.Chunks, BytesChunk(RoleRequest, plan.Request))
+	if m.config.Cluster != nil {
+		return m.enqueue(ctx, job, t, plan)
+	}
 	r := m.newRun(job, t)
 	// The job runs while its record is written, so that it does not wait for the disk.
 	if err := m.launch(r, func() (Plan, error) { return plan, nil }); err != nil {
@@ -222,7 +230,7 @@ func (m *Manager) find(ctx context.Context, owner, id string) (job Job, r *run, 
 	} else if job, err = m.config.Store.Get(ctx, id); err != nil {
 		return Job{}, nil, err
 	}
-	if job.Owner != owner || job.expired() {
+	if job.Owner != owner || job.Expired() {
 		return Job{}, nil, ErrNotFound
 	}
 	return job, r, nil
@@ -246,12 +254,9 @@ func (m *Manager) Get(ctx context.Context, owner, id string, wait time.Duration)
 // List returns a page of the owner's jobs, newest first. To get the next page, if next is not
 // empty, pass it as the cursor.
 func (m *Manager) List(ctx context.Context, owner, cursor string, limit int) (page []Job, next string, err error) {
-	stored, err := m.config.Store.List(ctx, owner, cursor, limit+1)
+	stored, next, err := Page(ctx, m.config.Store, owner, cursor, limit)
 	if err != nil {
 		return nil, "", err
-	}
-	if len(stored) > limit {
-		stored, next = stored[:limit], stored[limit-1].ID
 	}
 	for _, job := range stored {
 		if !job.State.Final() {
@@ -261,11 +266,24 @@ func (m *Manager) List(ctx context.Context, owner, cursor string, limit int) (pa
 				return nil, "", err
 			}
 		}
-		if !job.expired() {
+		if !job.Expired() {
 			page = append(page, job)
 		}
 	}
 	return page, next, nil
+}
+
+// Page returns the records behind a page of [Manager.List].
+func Page(ctx context.Context, store Store, owner, cursor string, limit int) (page []Job, next string, err error) {
+	if page, err = store.List(ctx, owner, cursor, limit+1); len(page) > limit {
+		page, next = page[:limit], page[limit-1].ID
+	}
+	return page, next, err
+}
+
+// NothingToCancel is the refusal to cancel a job that has ended.
+func NothingToCancel(job Job) error {
+	return Faultf(WrongState, "the job has already %s, so there is nothing to cancel", job.State)
 }
 
 // Cancel stops a job, which keeps what it has computed, and returns it once it has ended.
@@ -275,7 +293,7 @@ func (m *Manager) Cancel(ctx context.Context, owner, id string) (Job, error) {
 	case err != nil || job.State == Cancelled:
 		return job, err
 	case r == nil || job.State.Final():
-		return Job{}, Faultf(WrongState, "the job has already %s, so there is nothing to cancel", job.State)
+		return Job{}, NothingToCancel(job)
 	}
 	r.cancel(errCancelled)
 	select {
@@ -320,7 +338,7 @@ func (m *Manager) sweep() {
 				err = errors.Join(err, m.config.Store.Delete(m.ctx, id))
 			}
 		}
-		if err != nil {
+		if err != nil && FaultOf(err).Code != Unavailable {
 			m.config.Log.Error("removing expired jobs", zap.Error(err))
 		}
 		select {

@@ -9,6 +9,10 @@ func (m *Manager) Preview(ctx context.Context, owner, id string) ([]byte, error)
 	if r == nil {
 		return nil, err
 	}
+	return r.show()
+}
+
+func (r *run) show() ([]byte, error) {
 	r.mu.Lock()
 	preview := r.preview
 	r.mu.Unlock()

@@ -33,6 +33,9 @@ func (m *Manager) newRun(job Job, t *ticket) *run {
 	r.wanted, r.discard = context.WithCancelCause(m.ctx)
 	r.ctx, r.cancel = context.WithCancelCause(r.wanted)
 	t.workers.Report(0, job.Progress.Total)
+	if cluster := m.config.Cluster; cluster != nil {
+		t.workers.Share = func(ctx context.Context, batch Batch) error { return cluster.Share(ctx, job.ID, batch) }
+	}
 	return r
 }
 
@@ -90,6 +93,9 @@ func (m *Manager) launch(r *run, plan func() (Plan, error)) error {
 			m.finish(r, Outcome{}, errCancelled)
 		case errors.Is(err, errClosed):
 			m.claim(r, false)
+		case m.worthRetrying(r, err):
+			m.claim(r, false)
+			m.forget(id)
 		default:
 			m.finish(r, outcome, err)
 		}
@@ -137,6 +143,9 @@ func (m *Manager) finish(r *run, outcome Outcome, err error) {
 	case err == nil:
 		job = whole
 		job.Chunks = job.Chunks.Stored()
+	case errors.Is(err, ErrSuperseded):
+		m.forget(job.ID)
+		return
 	case errors.Is(err, ErrStorageFull): // it is being deleted, or will run again after the restart
 		m.claim(r, false)
 		return

@@ -67,6 +67,8 @@ func (p *pool) dispatch() {
 type Workers struct {
 	// Lease is the working memory of the job, which is released when that ends.
 	*Lease
+	// Share runs a batch with the help of other processes. It is nil unless the job is a cluster's.
+	Share       func(context.Context, Batch) error
 	pool        *pool
 	share       share
 	done, total atomic.Int64

@@ -30,7 +30,7 @@ type client struct {
 // start starts a server. A later --data-dir among the flags replaces the temporary one.
 func start(t *testing.T, flags ...string) client {
 	t.Helper()
-	s, err := server.Start(append([]string{"--addr=127.0.0.1:0", "--data-dir=" + t.TempDir(), "--workers=2", "--log-level=error"}, flags...)...)
+	s, err := server.Start(withBackend(t, append([]string{"--addr=127.0.0.1:0", "--data-dir=" + t.TempDir(), "--workers=2", "--log-level=error"}, flags...))...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -55,6 +55,8 @@ type flags struct {
 	MaxModelMemory  int `help:"MiB for a model's variables, for its gradient, and for compiling it, each; by default a third of --max-working-memory, and at most 2048."`
 	MaxPrinted      int `default:"64" help:"KiB of a program's print output that are kept."`
 
+	NATS natsFlags `embed:"" prefix:"nats-"`
+
 	ShutdownDelay time.Duration `help:"Time to go on answering after SIGTERM, with /readyz false, for a load balancer to notice."`
 	Probe         bool          `env:"-" help:"Start nothing; exit with 0 if the server at --addr is ready."`
 	LogLevel      zapcore.Level `default:"info" help:"The least that is logged: debug, info, warn or error."`
@@ -76,7 +78,7 @@ func (f *flags) Validate() error {
 	for i, origin := range f.CORSOrigin {
 		f.CORSOrigin[i] = strings.ToLower(strings.TrimSuffix(origin, "/")) // as browsers send it
 	}
-	return nil
+	return f.NATS.check()
 }
 
 func (f *flags) jobLimits() jobs.Limits {

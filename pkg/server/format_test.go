@@ -43,6 +43,7 @@ func writeSampleStore(t *testing.T) {
 }
 
 func TestCommittedStoreOpens(t *testing.T) {
+	localOnly(t)
 	if *writeSample {
 		writeSampleStore(t)
 	}

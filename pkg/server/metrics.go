@@ -61,7 +61,7 @@ func (m metrics) count(job jobs.Job, tally jobs.Tally) {
 	}
 }
 
-func (m metrics) watch(manager *jobs.Manager, store jobs.Store, limits jobs.Limits) {
+func (m metrics) watch(manager manager, store jobs.Store, limits jobs.Limits) {
 	gauge := func(name, help string, read func() float64) {
 		promauto.With(m.registry).NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, read)
 	}

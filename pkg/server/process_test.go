@@ -26,10 +26,11 @@ func TestMain(m *testing.M) {
 		server.Run()
 		return
 	}
-	m.Run()
+	runOnEachBackend(m)
 }
 
 func command(t *testing.T, flags ...string) *exec.Cmd {
+	localOnly(t)
 	c := exec.CommandContext(t.Context(), os.Args[0], flags...)
 	c.Env, c.Stderr = append(os.Environ(), asServer+"=1"), new(bytes.Buffer)
 	return c

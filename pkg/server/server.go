@@ -25,8 +25,6 @@ import (
 	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/handlers"
 	"github.com/chainmill/chainmill/pkg/jobs"
-	"github.com/chainmill/chainmill/pkg/jobs/local"
-	"github.com/chainmill/chainmill/pkg/jobs/sampling"
 )
 
 // Run serves, as the command line and the environment say, until the process is told to stop. On an
@@ -70,8 +68,8 @@ type Server struct {
 	// URL is its root, such as "http://127.0.0.1:8080".
 	URL string
 
-	store   *local.Store
-	manager *jobs.Manager
+	store   store
+	manager manager
 	http    *http.Server
 	stopped chan struct{}
 	failure error // why serving stopped
@@ -106,22 +104,22 @@ func start(f flags) (_ *Server, err error) {
 	defer undo(&err, listener.Close)
 
 	s := &Server{URL: "http://" + listener.Addr().String(), stopped: make(chan struct{})}
-	if s.store, err = local.Open(f.DataDir); err != nil {
+	log, metrics := newLogger(f.LogLevel), newMetrics()
+	if s.store, err = openStore(f, log); err != nil {
 		return nil, err
 	}
 	defer undo(&err, s.store.Close)
 
-	log, metrics := newLogger(f.LogLevel), newMetrics()
 	limited := engine.WithLimits(context.Background(), f.engineLimits())
-	s.manager, err = jobs.Start(limited, jobs.Config{
+	s.manager, err = startManager(limited, jobs.Config{
 		Limits: f.jobLimits(),
-		Store:  s.store, Kinds: map[string]jobs.Kind{sampling.Name: sampling.Kind{Store: s.store}}, Log: log,
+		Store:  s.store, Log: log,
 		OnFinish: func(job jobs.Job, tally jobs.Tally) {
 			metrics.count(job, tally)
 			log.Info("job ended", zap.String("job", job.ID), zap.String("owner", job.Owner), zap.String("state", string(job.State)),
 				zap.String("sampler", tally.Sampler), zap.Duration("seconds", job.Finished.Sub(job.Created)))
 		},
-	})
+	}, metrics.registry)
 	if err != nil {
 		return nil, err
 	}

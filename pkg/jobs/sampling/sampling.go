@@ -166,6 +166,7 @@ func (k Kind) Plan(ctx context.Context, inputs jobs.Chunks, workers *jobs.Worker
 		})
 		return outcome, err
 	}}
+	plan.RunPart = partRunner(base, workers)
 	plan.Preview = func() ([]byte, error) {
 		if preview := monitor.Preview(); preview != nil {
 			return json.Marshal(preview)
@@ -272,7 +273,12 @@ func AsFault(err error) error {
 }
 
 // Scheduler runs the engine on a job's workers.
-func Scheduler(workers *jobs.Workers) engine.Scheduler { return scheduler{workers} }
+func Scheduler(workers *jobs.Workers) engine.Scheduler {
+	if workers.Share != nil {
+		return sharer{scheduler{workers}}
+	}
+	return scheduler{workers}
+}
 
 type scheduler struct{ workers *jobs.Workers }
 

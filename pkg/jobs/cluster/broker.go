@@ -1,0 +1,138 @@
+// Package cluster lets replicas share jobs through NATS JetStream. A [Store] keeps the records and
+// chunks there, and a [Replica] takes its share of the work. All that must be agreed on is one
+// conditional write to a job's record, so safety rests on JetStream alone and never on a clock.
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"go.uber.org/zap"
+
+	"github.com/chainmill/chainmill/pkg/jobs"
+)
+
+// Options say how to reach the broker, and how to set it up if this is the first replica to do so.
+type Options struct {
+	// URL is one or more NATS URLs, with commas between. It may hold a user and password, or a token.
+	URL string
+	// Credentials is a .creds file, CA the roots to trust, and Cert and Key the client's certificate.
+	Credentials, CA, Cert, Key string
+	// Copies is how many of the broker's nodes keep each stream.
+	Copies int
+	// Lease is how long a replica may be silent before its work is taken over.
+	Lease time.Duration
+	// Scratch is a directory for the chunks that are being read.
+	Scratch string
+	Log     *zap.Logger
+}
+
+// The streams, and the prefixes of their subjects.
+const (
+	recordStream, recordPrefix = "CHAINMILL_JOBS", "chainmill.job."
+	chunkStream, chunkPrefix   = "CHAINMILL_CHUNKS", "chainmill.chunk."
+	leaseStream, leasePrefix   = "CHAINMILL_LEASES", "chainmill.lease."
+)
+
+const (
+	// brokerTimeout bounds one exchange with the broker.
+	brokerTimeout = 5 * time.Second
+	retryPause    = 250 * time.Millisecond
+	// pieceSize keeps a message within the default limit of 1 MiB, even as base64.
+	pieceSize = 512 << 10
+)
+
+var (
+	errAway     error = jobs.Faultf(jobs.Unavailable, "the cluster's broker cannot be reached; accepted jobs are safe, so try again shortly")
+	errConflict       = errors.New("the record has changed")
+)
+
+func connect(o Options) (*nats.Conn, error) {
+	options := []nats.Option{
+		nats.Name("chainmill"), nats.MaxReconnects(-1), nats.ReconnectWait(retryPause), nats.IgnoreAuthErrorAbort(), nats.PingInterval(brokerTimeout),
+		// With a buffer, a submission that was refused would be sent once the broker is back.
+		nats.ReconnectBufSize(-1),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			o.Log.Warn("talking to the broker", zap.Error(err))
+		}),
+	}
+	if o.Credentials != "" {
+		options = append(options, nats.UserCredentials(o.Credentials))
+	}
+	if o.CA != "" {
+		options = append(options, nats.RootCAs(o.CA))
+	}
+	if o.Cert != "" {
+		options = append(options, nats.ClientCert(o.Cert, o.Key))
+	}
+	return nats.Connect(o.URL, options...)
+}
+
+// ensure returns a stream, which it creates if need be. One that exists keeps its settings.
+func ensure(ctx context.Context, js jetstream.JetStream, config jetstream.StreamConfig) (jetstream.Stream, error) {
+	stream, err := js.Stream(ctx, config.Name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		stream, err = js.CreateStream(ctx, config)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("opening the JetStream stream %s: %w", config.Name, err)
+	}
+	return stream, nil
+}
+
+// Codes from nats-server's errors.json that the client has no name for.
+const (
+	codeAccountFull   jetstream.ErrorCode = 10002
+	codeServerFull    jetstream.ErrorCode = 10023
+	codeWriteInFlight jetstream.ErrorCode = 10164
+)
+
+// classify turns an error of the broker into one that the rest of the service acts on.
+func classify(err error) error {
+	if err == nil {
+		return nil
+	}
+	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
+		switch refusal.ErrorCode {
+		case jetstream.JSErrCodeStreamWrongLastSequence, codeWriteInFlight:
+			return errConflict
+		case codeAccountFull, codeServerFull:
+			return fmt.Errorf("%w: %w", jobs.ErrStorageFull, err)
+		case jetstream.JSErrCodeMessageNotFound:
+			return jobs.ErrNotFound
+		}
+	}
+	switch {
+	case errors.Is(err, jetstream.ErrMsgNotFound):
+		return jobs.ErrNotFound
+	case errors.Is(err, nats.ErrMaxPayload):
+		return err
+	}
+	return fmt.Errorf("%w: %w", errAway, err)
+}
+
+// subjects lists a stream's subjects that match a filter, and gives its last sequence number.
+func (s *Store) subjects(ctx context.Context, name, filter string) (map[string]uint64, uint64, error) {
+	stream, err := s.js.Stream(ctx, name) // a handle of its own, since Info writes to it
+	if err != nil {
+		return nil, 0, classify(err)
+	}
+	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(filter))
+	if err != nil {
+		return nil, 0, classify(err)
+	}
+	return info.State.Subjects, info.State.LastSeq, nil
+}
+
+// pause waits, and reports whether ctx is still alive.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return ctx.Err() == nil
+}

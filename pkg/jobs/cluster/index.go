@@ -1,0 +1,215 @@
+package cluster
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"go.uber.org/zap"
+
+	"github.com/chainmill/chainmill/pkg/jobs"
+)
+
+// record is one version of a job. While the job is unfinished, it is also its place in the queue.
+type record struct {
+	jobs.Job
+	// Holder is the replica that runs this attempt, if any does.
+	Holder string `json:"holder,omitempty"`
+	// Cancelling asks the holder to stop.
+	Cancelling bool `json:"cancelling,omitempty"`
+
+	// first and revision are the sequence numbers of the job's first version and of this one.
+	first, revision uint64
+	seen            time.Time
+}
+
+// subjectOf gives all jobs with one idempotency key the same subject, so that only one can be written.
+func subjectOf(job jobs.Job) string {
+	if job.Idempotency.Key == "" {
+		return recordPrefix + job.ID
+	}
+	return keySubject(job.Owner, job.Idempotency.Key)
+}
+
+func keySubject(owner, key string) string {
+	return fmt.Sprintf("%s%x", recordPrefix, sha256.Sum256(fmt.Appendf(nil, "%q%q", owner, key)))
+}
+
+// index is this process's copy of the stream of records. Its records are immutable.
+type index struct {
+	mu                          sync.Mutex
+	position                    uint64
+	bySubject, byID, unfinished map[string]*record
+	byOwner                     map[string][]string // sorted IDs
+	references                  map[string]int      // by chunk
+	usage                       int64
+	// changed has a channel for each job that is being watched, and under "" one for any job.
+	changed map[string]chan struct{}
+}
+
+func newIndex() *index {
+	return &index{
+		bySubject: map[string]*record{}, byID: map[string]*record{}, unfinished: map[string]*record{},
+		byOwner: map[string][]string{}, references: map[string]int{}, changed: map[string]chan struct{}{},
+	}
+}
+
+// apply files a message of the stream. A nil record is a deletion.
+func (x *index) apply(subject string, sequence uint64, next *record) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if sequence <= x.position {
+		return
+	}
+	x.position = sequence
+	x.signal("")
+	old := x.bySubject[subject]
+	if old != nil {
+		x.signal(old.ID)
+		x.count(old, -1)
+		delete(x.bySubject, subject)
+		delete(x.byID, old.ID)
+		delete(x.unfinished, old.ID)
+	}
+	same := old != nil && next != nil && old.ID == next.ID
+	if old != nil && !same {
+		at, _ := slices.BinarySearch(x.byOwner[old.Owner], old.ID)
+		x.byOwner[old.Owner] = slices.Delete(x.byOwner[old.Owner], at, at+1)
+	}
+	if next == nil {
+		return
+	}
+	next.first, next.revision, next.seen = sequence, sequence, time.Now()
+	if same {
+		next.first = old.first
+	} else {
+		at, _ := slices.BinarySearch(x.byOwner[next.Owner], next.ID)
+		x.byOwner[next.Owner] = slices.Insert(x.byOwner[next.Owner], at, next.ID)
+	}
+	x.count(next, 1)
+	x.bySubject[subject], x.byID[next.ID] = next, next
+	if !next.State.Final() {
+		x.unfinished[next.ID] = next
+	}
+}
+
+func (x *index) count(r *record, change int) {
+	for _, chunk := range r.Chunks {
+		if x.references[chunk.ID] == 0 {
+			x.usage += chunk.Size
+		}
+		if x.references[chunk.ID] += change; x.references[chunk.ID] == 0 {
+			x.usage -= chunk.Size
+			delete(x.references, chunk.ID)
+		}
+	}
+}
+
+func (x *index) signal(id string) {
+	if changed := x.changed[id]; changed != nil {
+		close(changed)
+		delete(x.changed, id)
+	}
+}
+
+func (x *index) watch(id string) <-chan struct{} {
+	if x.changed[id] == nil {
+		x.changed[id] = make(chan struct{})
+	}
+	return x.changed[id]
+}
+
+// get returns a job's record or nil, and, if it is unfinished, a channel that is closed at its next change.
+func (x *index) get(id string) (*record, <-chan struct{}) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if r := x.unfinished[id]; r != nil {
+		return r, x.watch(id)
+	}
+	return x.byID[id], nil
+}
+
+func (x *index) at(subject string) *record {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.bySubject[subject]
+}
+
+func (x *index) has(chunk string) bool {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.references[chunk] > 0
+}
+
+// progress returns the sequence number that the index has reached, and a channel that is closed at the next.
+func (x *index) progress() (uint64, <-chan struct{}) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.position, x.watch("")
+}
+
+// queue returns the unfinished jobs, in no order.
+func (x *index) queue() []*record {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	queue := make([]*record, 0, len(x.unfinished))
+	for _, r := range x.unfinished {
+		queue = append(queue, r)
+	}
+	return queue
+}
+
+// reach waits until the index has a sequence number, for as long as it gets nearer.
+func (x *index) reach(ctx context.Context, sequence uint64) error {
+	for position, moved := x.progress(); position < sequence; position, moved = x.progress() {
+		select {
+		case <-moved:
+		case <-ctx.Done():
+			return classify(ctx.Err())
+		case <-time.After(brokerTimeout):
+			return errAway
+		}
+	}
+	return nil
+}
+
+// follow feeds the index from where it stands, in place of any earlier feed.
+func (s *Store) follow(ctx context.Context) error {
+	if s.feed != nil {
+		s.feed.Stop()
+	}
+	position, _ := s.index.progress()
+	consumer, err := s.js.OrderedConsumer(ctx, recordStream, jetstream.OrderedConsumerConfig{
+		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: position + 1, InactiveThreshold: time.Minute, MaxResetAttempts: 1,
+	})
+	if err != nil {
+		return classify(err)
+	}
+	s.feed, err = consumer.Consume(func(message jetstream.Msg) {
+		var next *record
+		meta, err := message.Metadata()
+		if err == nil && len(message.Data()) > 0 {
+			err = json.Unmarshal(message.Data(), &next)
+		}
+		if err != nil {
+			s.log.Error("reading a job's record", zap.String("subject", message.Subject()), zap.Error(err))
+			return
+		}
+		s.index.apply(message.Subject(), meta.Sequence.Stream, next)
+	})
+	return classify(err)
+}
+
+// catchUp waits until the index has every write that was acknowledged, to anyone, before the call.
+func (s *Store) catchUp(ctx context.Context) error {
+	stream, err := s.js.Stream(ctx, recordStream)
+	if err != nil {
+		return classify(err)
+	}
+	return s.index.reach(ctx, stream.CachedInfo().State.LastSeq)
+}

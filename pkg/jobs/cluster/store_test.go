@@ -1,0 +1,113 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"go.uber.org/zap"
+
+	"github.com/chainmill/chainmill/pkg/jobs"
+	"github.com/chainmill/chainmill/pkg/jobs/cluster/brokertest"
+	"github.com/chainmill/chainmill/pkg/jobs/storetest"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// newBroker returns a function that opens a store on one new broker.
+func newBroker(t *testing.T, options *server.Options) func() *Store {
+	options.StoreDir = t.TempDir()
+	broker, err := brokertest.Start(options)
+	must(t, err)
+	t.Cleanup(broker.Stop)
+	return func() *Store {
+		s, err := Open(t.Context(), Options{URL: broker.URL, Copies: 1, Lease: time.Second, Scratch: t.TempDir(), Log: zap.NewNop()})
+		must(t, err)
+		t.Cleanup(func() { s.Close() })
+		return s
+	}
+}
+
+func TestStore(t *testing.T) {
+	storetest.Run(t, func(t *testing.T) func() jobs.Store {
+		open := newBroker(t, &server.Options{})
+		return func() jobs.Store { return open() }
+	})
+}
+
+func jobWith(id string, size int) jobs.Job {
+	return jobs.Job{ID: id, State: jobs.Succeeded, Submission: jobs.Submission{Chunks: jobs.Chunks{jobs.BytesChunk("a", make([]byte, size))}}}
+}
+
+func TestSpaceIsFreed(t *testing.T) {
+	s, ctx := newBroker(t, &server.Options{JetStreamMaxStore: 8 << 20, JetStreamMaxMemory: 1 << 20})(), t.Context()
+	if err := s.Put(ctx, jobWith("huge", 20<<20)); !errors.Is(err, jobs.ErrStorageFull) {
+		t.Errorf("a job too large for the broker got %v", err)
+	}
+	kept := jobWith("kept", 1)
+	must(t, errors.Join(s.Put(ctx, kept), s.Put(ctx, jobWith("deleted", 1<<20)), s.Delete(ctx, "deleted"), s.upload(ctx, jobWith("stray", 1).Chunks), s.findStrays(ctx)))
+	for _, step := range []struct {
+		after  time.Duration
+		pieces int
+	}{{0, 4}, {2 * readersGrace, 2}, {2 * strayGrace, 1}} {
+		must(t, s.purgeDue(ctx, time.Now().Add(step.after)))
+		if left, _, err := s.subjects(ctx, chunkStream, chunkPrefix+">"); len(left) != step.pieces || left[pieceSubject(kept.Chunks[0].ID, 0)] != 1 {
+			t.Errorf("after %s there are %v (%v), want %d pieces", step.after, left, err, step.pieces)
+		}
+	}
+}
+
+// echo is a kind whose result is its own text.
+type echo string
+
+func (e echo) Plan(context.Context, jobs.Chunks, *jobs.Workers) (jobs.Plan, error) {
+	return jobs.Plan{Run: func(context.Context, *jobs.Workers) (jobs.Outcome, error) {
+		return jobs.Outcome{Result: []byte(e)}, nil
+	}}, nil
+}
+
+func TestTakeoverFencesOffTheEarlierAttempt(t *testing.T) {
+	open, ctx := newBroker(t, &server.Options{}), t.Context()
+	late, store := open(), open()
+	replica, err := Start(ctx, store, jobs.Config{
+		Limits: jobs.Limits{Workers: 1, Memory: 1 << 20, WorkingMemory: 1 << 20, RunTime: time.Hour, Jobs: 9, JobsPerOwner: 9, RequestTime: time.Minute},
+		Kinds:  map[string]jobs.Kind{"echo": echo("second")}, Log: zap.NewNop(),
+	})
+	must(t, err)
+	defer replica.Close()
+
+	job := jobs.Job{ID: "plain", State: jobs.Queued, Attempt: 1, Submission: jobs.Submission{Kind: "echo"}}
+	cancelled, deadly := job, job
+	cancelled.ID, deadly.ID, deadly.Crashes = "cancelled", "deadly", mostCrashes-1
+	for want, held := range map[jobs.State]record{jobs.Succeeded: {Job: job}, jobs.Cancelled: {Job: cancelled, Cancelling: true}, jobs.Failed: {Job: deadly}} {
+		held.Holder = "a replica with no lease"
+		must(t, late.add(ctx, held))
+		if got, err := replica.Get(ctx, "", held.ID, time.Minute); got.State != want || got.Attempt != 2 {
+			t.Errorf("job %s is %s at attempt %d (%v)", held.ID, got.State, got.Attempt, err)
+		}
+	}
+
+	// One job has ended, and the other's second attempt is still running.
+	running := job
+	running.ID, running.Attempt = "running", 2
+	must(t, late.add(ctx, record{Job: running, Holder: "another"}))
+	for _, id := range []string{running.ID, job.ID, "deleted"} {
+		stale := job
+		stale.ID, stale.State, stale.Chunks = id, jobs.Succeeded, jobs.Chunks{jobs.BytesChunk(jobs.RoleResult, []byte("first"))}
+		if err := late.Put(ctx, stale); !errors.Is(err, jobs.ErrSuperseded) {
+			t.Errorf("the first attempt's write of job %s got %v", id, err)
+		}
+	}
+	job, err = late.Get(ctx, job.ID)
+	must(t, err)
+	if result, err := job.Chunks.Read(ctx, late, jobs.RoleResult); string(result) != "second" {
+		t.Errorf("the result is %q, %v", result, err)
+	}
+}
