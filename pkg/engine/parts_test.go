@@ -36,7 +36,7 @@ func TestPartsGiveTheSameOutputWhereverTheyRun(t *testing.T) {
 	const base = `{"seed": 3, "model": {"stan": "parameters { vector[2] x; } model { x ~ normal(0, 1); } generated quantities { real y = normal_rng(x[1], 1); }"}, "draws": 50, `
 	for _, fields := range []string{
 		`"keep": {"warmup": true}, "until": {"max_draws": 200}`,
-		`"sampler": {"name": "mh"}, "keep": {"proposals": true, "start": true}`,
+		`"sampler": {"name": "mh", "proposal_variance": 2}, "keep": {"proposals": true, "start": true}`,
 		`"sampler": {"name": "tempering"}, "keep": {"hot_chains": true, "swaps": true}`,
 		`"sweep": {"grid": {"/thin": [1, 2, 3, -1]}}`,
 		`"sampler": {"name": "mh"}, "per_step": {}, "sweep": {"grid": {"/thin": [1, 2]}}`,
