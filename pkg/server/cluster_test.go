@@ -54,8 +54,12 @@ func TestAResultFarLargerThanAMessage(t *testing.T) {
 	c := start(t)
 	request := normal(`"chains": 2, "draws": 400000, "seed": 1`) // 19 MB, with the sampler's table
 	j := decode[job](c.call("POST /v1/jobs?wait=1m", request).want(http.StatusCreated))
+	response, err := http.Get(c.server.URL + j.path() + "/draws") // too many numbers to check against the schema
+	c.must(err)
+	defer response.Body.Close()
+	c.must(json.NewDecoder(response.Body).Decode(&j))
 	sum, n := 0.0, 0
-	for _, chain := range c.draws(j, "")["x"] {
+	for _, chain := range j.Draws["x"] {
 		for _, x := range chain {
 			sum, n = sum+x, n+1
 		}
