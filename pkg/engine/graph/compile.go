@@ -123,14 +123,9 @@ func (k *compiler) collect() {
 }
 
 func (k *compiler) require(x *node, r *requirement) {
-	low, high := r.low, r.high
-	if x.always(Domain{Low: low, High: high}.Contains) {
-		return
+	if !x.always(Domain{Low: r.low, High: r.high}.Contains) {
+		k.checkNodes = append(k.checkNodes, k.shared(node{kind: checkNode, op: vec.Within, args: []*node{x, k.number(r.low), k.number(r.high)}}))
 	}
-	if k.simplify && x.kind != constantNode && x.within(low, high) {
-		x, low, high = k.input, Finite.Low, Finite.High
-	}
-	k.checkNodes = append(k.checkNodes, k.shared(node{kind: checkNode, op: vec.Within, args: []*node{x, k.number(low), k.number(high)}}))
 }
 
 // allowSimplifying turns on algebraic rewriting of columns, except that a

@@ -1,10 +1,6 @@
 package graph
 
-import (
-	"math"
-
-	"github.com/chainmill/chainmill/pkg/engine/vec"
-)
+import "github.com/chainmill/chainmill/pkg/engine/vec"
 
 // traits are facts about every value of a column, given finite inputs.
 type traits uint8
@@ -95,19 +91,4 @@ func operationTraits(x *node, common traits) traits {
 		}
 	}
 	return 0
-}
-
-// within reports whether x lies in [low, high] for all finite inputs, short of an
-// overflow in a sum or product.
-func (x *node) within(low, high float64) bool {
-	least, most := -math.MaxFloat64, math.MaxFloat64
-	switch {
-	case x.computes(vec.Exp) && x.args[0].traits.has(polynomial):
-		least, most = 0, math.Inf(1)
-	case !x.traits.has(polynomial):
-		return false
-	case x.computes(vec.InvLogit):
-		least, most = 0, 1
-	}
-	return low <= least && most <= high
 }
