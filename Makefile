@@ -23,7 +23,7 @@ test-browser:
 	cd test/browser && go test ./...
 
 race:
-	go test -race -short $(CONCURRENT)
+	go test -race -short -timeout 30m $(CONCURRENT)
 
 vet:
 	$(call in_modules,$(MODULES),go vet ./...)

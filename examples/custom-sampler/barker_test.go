@@ -22,7 +22,12 @@ func TestService(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer service.Close()
-	read := func(reply *http.Response, err error) (int, string) {
+	send := func(method, path, content string) (int, string) {
+		request, err := http.NewRequestWithContext(t.Context(), method, service.URL+path, strings.NewReader(content))
+		if err != nil {
+			t.Fatal(err)
+		}
+		reply, err := http.DefaultClient.Do(request)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -31,9 +36,9 @@ func TestService(t *testing.T) {
 		return reply.StatusCode, string(body)
 	}
 	submit := func(settings string) (int, string) {
-		return read(http.Post(service.URL+"/v1/jobs?wait=30s", "application/json", strings.NewReader(
+		return send(http.MethodPost, "/v1/jobs?wait=30s",
 			`{"model": {"distribution": "gamma", "params": {"shape": 3, "rate": 2}}, "seed": 1, "draws": 4000,
-			  "sampler": {"name": "barker", `+settings+`}}`)))
+			  "sampler": {"name": "barker", `+settings+`}}`)
 	}
 
 	var job struct{ Result struct{ Converged bool } }
@@ -44,7 +49,7 @@ func TestService(t *testing.T) {
 		t.Errorf("a misspelt setting gave %d %s", status, body)
 	}
 	for _, path := range []string{"/v1/samplers", "/openapi.yaml"} {
-		if _, body := read(http.Get(service.URL + path)); !strings.Contains(body, "barker") {
+		if _, body := send(http.MethodGet, path, ""); !strings.Contains(body, "barker") {
 			t.Errorf("%s does not list the sampler", path)
 		}
 	}
