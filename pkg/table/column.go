@@ -81,6 +81,22 @@ func (c Column) Numbers(gaps Gaps) ([]float64, error) {
 	return numbers, nil
 }
 
+// Decimal returns the cell at an index if it is a decimal fraction as JSON writes it, such as -0.25.
+func (c Column) Decimal(i int) (string, bool) {
+	cell := c.cell(i)
+	whole, fraction, _ := strings.Cut(strings.TrimPrefix(cell, "-"), ".")
+	return cell, allDigits(whole) && allDigits(fraction) && (whole[0] != '0' || len(whole) == 1)
+}
+
+func allDigits(text string) bool {
+	for i := range len(text) {
+		if text[i]-'0' > 9 {
+			return false
+		}
+	}
+	return text != ""
+}
+
 // IsText reports whether the column holds labels: fewer than half of its values are numbers. A column
 // of numbers with a few words in it is thus not text, and [Column.Numbers] names the words.
 func (c Column) IsText() bool {

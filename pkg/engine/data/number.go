@@ -61,9 +61,16 @@ func (s *scanner) numeral() (float64, bool) {
 	if at == first {
 		return 0, false
 	}
+	// So are short fractions: a quotient of two exact numbers is rounded correctly (Clinger 1990).
+	scale := 1.0
+	if at+1 < len(text) && text[at] == '.' && text[at+1]-'0' <= 9 {
+		for at++; at < len(text) && text[at]-'0' <= 9 && at-first <= exactDigits; at++ {
+			whole, scale = 10*whole+int(text[at]-'0'), 10*scale
+		}
+	}
 	if at == len(text) || endsWord(text[at]) {
 		s.at = at
-		return sign * float64(whole), true
+		return sign * float64(whole) / scale, true
 	}
 	for ; at < len(text) && !endsWord(text[at]); at++ {
 		// ParseFloat would also take Go's hexadecimal notation.

@@ -234,7 +234,8 @@ func (b *binder) write(poll model.Poll) ([]byte, error) {
 		if len(v.Sizes) == 2 {
 			opening, closing = "[", "],"
 		}
-		text = append(text, '[')
+		const usualWidth = 10
+		text = append(slices.Grow(text, usualWidth*b.table.Rows()*len(v.numbers)), '[')
 		for row := range b.table.Rows() {
 			if row%(1<<12) == 0 {
 				if err := poll(); err != nil {
@@ -242,14 +243,22 @@ func (b *binder) write(poll model.Poll) ([]byte, error) {
 				}
 			}
 			text = append(text, opening...)
-			for _, column := range v.numbers {
-				text = append(appendNumber(text, column[row]), ',')
+			for i := range v.numbers {
+				text = append(v.appendCell(text, i, row), ',')
 			}
 			text = append(text[:len(text)-1], closing...)
 		}
 		text, v.numbers = append(text[:len(text)-1], "],"...), nil
 	}
 	return append(text[:len(text)-1], '}'), nil
+}
+
+// appendCell copies a number's text where it can, since formatting costs more than all the reading.
+func (v *variable) appendCell(text []byte, column, row int) []byte {
+	if cell, ok := v.columns[column].Decimal(row); ok && v.labels == nil {
+		return append(text, cell...)
+	}
+	return appendNumber(text, v.numbers[column][row])
 }
 
 func appendNumber(text []byte, x float64) []byte {
