@@ -23,10 +23,6 @@ type Builder struct {
 // from. It only guides how a trace groups them, and never changes a result.
 func (b *Builder) At(site uint32) { b.site = site }
 
-// Known returns x's value if it does not depend on the inputs. Use it to choose
-// between forms of one function.
-func (b *Builder) Known(x Real) (float64, bool) { return x.Const() }
-
 // Value returns x's present value. It fails only for a symbol of a trace.
 func (b *Builder) Value(x Real) (float64, bool) {
 	switch {
