@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -94,6 +95,7 @@ func (c *command) throughput() error {
 	return nil
 }
 
+// overhead compares a request over HTTP with the same one through the Go API, turn about.
 func (c *command) overhead() error {
 	nuts, err := own("mixed_logistic")
 	if err != nil {
@@ -102,14 +104,18 @@ func (c *command) overhead() error {
 	for _, job := range []struct {
 		name    string
 		request engine.Request
-	}{{"a mixed logistic model", nuts}, {"two million draws of mh", randomWalk(4, 500_000)}} {
+	}{{"a mixed logistic model", nuts}, {"two million draws of mh", randomWalk(4, 500_000)}, {"two million generated values", simulation(500, 1000)}} {
 		body, inEngine := encode(job.request), 0.0
-		added, err := stats.MedianOf(c.Repeats, func() (float64, error) {
+		added, err := stats.MedianOf(5*c.Repeats, func() (_ float64, err error) {
+			runtime.GC()
+			if inEngine, err = elapsed(func() error { _, err := run(job.request, 0); return err }); err != nil {
+				return 0, err
+			}
+			runtime.GC()
 			job, seconds, err := c.timeJob(body)
 			if err != nil {
 				return 0, err
 			}
-			inEngine = job.Result.Timing.TotalSeconds
 			return seconds/inEngine - 1, c.service.Delete(job)
 		})
 		if err != nil {

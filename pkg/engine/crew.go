@@ -52,6 +52,11 @@ func newCrew(ctx context.Context, scheduler Scheduler) *crew {
 	return c
 }
 
+// atMost returns a crew of the first n workers.
+func (c *crew) atMost(n int) *crew {
+	return &crew{ctx: c.ctx, scheduler: c.scheduler, workers: c.workers[:min(n, len(c.workers))]}
+}
+
 // afterInterruption returns a crew for the little work that saves what an interrupted run has,
 // and a function that must be called when that is done.
 func (c *crew) afterInterruption() (*crew, func()) {

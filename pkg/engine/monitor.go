@@ -30,6 +30,9 @@ type Trace struct {
 // Monitor lets other goroutines look at a run's draws as they come. The run only says how far it has
 // got, and a recorded draw never changes, so all copying is left to whoever looks. The zero value is ready.
 type Monitor struct {
+	// Sampled, if set, gets [Output.Added] before it is summarised, provided that it is final by then.
+	Sampled func(added map[Kind]Draws)
+
 	mu        sync.Mutex
 	variables []string
 	earlier   int // draws of the run that this one continues

@@ -279,7 +279,7 @@ func (p *Plan) Memory() int64 {
 	if r.Until != nil {
 		added, all = r.Until.MaxDraws, r.Until.MaxDraws
 	}
-	summary := float64(min(p.workers, len(p.kept.names))) * diagnostics.BytesPerDraw * float64(r.Chains) * float64(all)
+	summary := SummaryMemory(p.workers, len(p.kept.names), r.Chains, float64(r.Chains)*float64(all))
 	workspaces := float64(min(p.workers, r.Chains)) * float64(p.model.WorkspaceBytes())
 	return int64(min(p.method.bytes(added)+summary+workspaces, 1<<62))
 }

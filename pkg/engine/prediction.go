@@ -35,7 +35,7 @@ func Predict(ctx context.Context, logLikelihood Draws, efficiency float64, sched
 	names := logLikelihood.Variables()
 	n := len(names)
 	fitted, loo, waic, ks := make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
-	c := newCrew(ctx, scheduler)
+	c := newCrew(ctx, scheduler).atMost(summariesAtOnce(n, float64(countDraws(logLikelihood))))
 	summarizer := perWorker(c, func(*worker) *diagnostics.Summarizer { return new(diagnostics.Summarizer) })
 	err := c.each(n, func(w *worker, i int) error {
 		p, ok, err := summarizer(w).Predict(logLikelihood, i, efficiency)

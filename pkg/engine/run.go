@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"maps"
-	"sync"
 	"time"
 
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
@@ -81,12 +80,16 @@ func (p *Plan) extend(c *crew, out *Output) (*segment, error) {
 		if err != nil {
 			return s, err
 		}
+		until := p.request.Until
+		last := until == nil || total == until.MaxDraws
+		if last && c.monitor.Sampled != nil {
+			c.monitor.Sampled(out.Added)
+		}
 		if out.Result.Summary, err = p.summarize(c, out.Draws[KindDraws]); err != nil {
 			return s, err
 		}
 		s.state.draws = total
-		until := p.request.Until
-		if until == nil || total == until.MaxDraws || until.met(out.Result.Summary, s) {
+		if last || until.met(out.Result.Summary, s) {
 			return s, nil
 		}
 		state, draws = &s.state, min(total, until.MaxDraws-total)
@@ -134,37 +137,4 @@ func (p *Plan) summarize(c *crew, draws Draws) ([]diagnostics.Summary, error) {
 		}
 	}
 	return summary, err
-}
-
-// Summarize computes the summary of any draws, their variables in parallel.
-func Summarize(ctx context.Context, draws Draws, scheduler Scheduler) ([]diagnostics.Summary, error) {
-	return summarize(newCrew(ctx, scheduler), draws)
-}
-
-// summarizers spares short jobs the cost of fresh memory. Those of long jobs are not kept.
-var summarizers = sync.Pool{New: func() any { return new(diagnostics.Summarizer) }}
-
-const pooledDraws = 1 << 16
-
-func summarize(c *crew, draws Draws) ([]diagnostics.Summary, error) {
-	summary := make([]diagnostics.Summary, len(draws.Variables()))
-	used := make([]*diagnostics.Summarizer, len(c.workers))
-	err := c.each(len(summary), func(w *worker, variable int) (err error) {
-		if used[w.slot] == nil {
-			used[w.slot] = summarizers.Get().(*diagnostics.Summarizer)
-			used[w.slot].Poll = w.poll
-		}
-		summary[variable], err = used[w.slot].Summarize(draws, variable)
-		return err
-	})
-	if err != nil {
-		return []diagnostics.Summary{}, err
-	}
-	for _, s := range used {
-		if s != nil && countDraws(draws) <= pooledDraws {
-			s.Poll = nil
-			summarizers.Put(s)
-		}
-	}
-	return summary, nil
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/chainmill/chainmill/pkg/engine"
-	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/jobs/sampling"
@@ -125,7 +124,7 @@ func newPlotRequest(kind plot.Kind, tables *sampling.Tables, q query) (r plotReq
 }
 
 func (s *service) figure(c *call, job jobs.Job, r plotRequest) (plot.Figure, error) {
-	size := float64(sampling.DataSize(job)) + diagnostics.BytesPerDraw*float64(countDraws(r.source.Draws))
+	size := float64(sampling.DataSize(job)) + plot.BytesPerDraw*float64(countDraws(r.source.Draws))
 	return analyseModel(s, c, size, func(poll model.Poll, limits model.Limits) (figure plot.Figure, err error) {
 		if r.source.Poll = poll; r.kind.Name == "density" {
 			if r.source.Model, err = s.modelOfOneParameter(c, poll, job, limits); err != nil {

@@ -40,9 +40,9 @@ func (q query) levels() (levels engine.Levels, err error) {
 
 // summaryMemory is what summarising takes, on as many workers as there can be use for.
 func summaryMemory(variables, draws int, levels engine.Levels) int64 {
-	const copies = 16 // of the draws, beside the summarizer's own
+	const chains = 1 // the costliest way to hold so many draws
 	perVariable := bytesPerSummary + bytesPerLevel*(len(levels.Quantiles)+len(levels.HDI))
-	return int64(min(variables, runtime.GOMAXPROCS(0)))*int64(draws)*(diagnostics.BytesPerDraw+copies) + int64(variables)*int64(perVariable)
+	return int64(engine.SummaryMemory(runtime.GOMAXPROCS(0), variables, chains, float64(draws))) + int64(variables)*int64(perVariable)
 }
 
 // summaryReply is a summary, with what else its route has to say.

@@ -77,6 +77,11 @@ func (m *Manager) launch(r *run, plan func() (Plan, error)) error {
 		defer close(r.done)
 		defer r.discard(nil)
 		defer m.admission.leave(r.ticket)
+		if stager, ok := m.config.Store.(Stager); ok {
+			release := func() {}
+			defer func() { release() }()
+			r.ticket.workers.Stage = func(chunks Chunks) { release = stager.Stage(chunks) }
+		}
 		var outcome Outcome
 		err := contain(func() (err error) {
 			outcome, err = m.execute(r, plan)

@@ -43,6 +43,12 @@ type Store interface {
 	Open(ctx context.Context, chunk Chunk) (ChunkReader, error)
 }
 
+// Stager is a [Store] that can write chunks ahead of the Put that names them.
+type Stager interface {
+	// Stage starts to write chunks, and returns at once. Release undoes that for those that no Put has taken.
+	Stage(chunks Chunks) (release func())
+}
+
 // ChunkReader reads a stored chunk.
 type ChunkReader interface {
 	io.ReaderAt

@@ -68,7 +68,10 @@ type Workers struct {
 	// Lease is the working memory of the job, which is released when that ends.
 	*Lease
 	// Share runs a batch with the help of other processes. It is nil unless the job is a cluster's.
-	Share       func(context.Context, Batch) error
+	Share func(context.Context, Batch) error
+	// Stage, unless it is nil, starts to store some chunks that the outcome will have. It may be called once.
+	Stage func(Chunks)
+
 	pool        *pool
 	share       share
 	done, total atomic.Int64

@@ -49,7 +49,10 @@ var Kinds = []Kind{
 // mostChains is how many chains are told apart.
 const mostChains = len(palette)
 
-// Figure plots a source. It holds one variable at a time, in at most [diagnostics.BytesPerDraw] a draw.
+// BytesPerDraw bounds the memory of a figure, per draw of one variable: three copies and a sorted one.
+const BytesPerDraw = 3*8 + diagnostics.BytesPerDraw
+
+// Figure plots a source. It holds one variable at a time.
 func (k Kind) Figure(s Source) (Figure, error) {
 	figure, err := k.draw(&s)
 	figure.Note = strings.Join(s.notes, " ")

@@ -2,18 +2,12 @@ package diagnostics
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 
-	"gonum.org/v1/gonum/dsp/fourier"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/chainmill/chainmill/pkg/engine/vec"
 )
-
-// directLags is where computing one lag after another has cost about as much as a Fourier
-// transform of all of them. Chains that mix well need a handful.
-const directLags = 256
 
 var ones = slices.Repeat([]float64{1}, 1024)
 
@@ -41,12 +35,9 @@ type splitChains struct {
 	poll          poller
 	// within is the mean of the series' variances, and between the variance of their means.
 	within, between float64
-
-	// allLags is empty until a lag past directLags is needed.
-	allLags  []float64
-	fft      *fourier.FFT
-	spectrum []complex128
-	power    []complex128
+	// lags holds the sums of products at each lag from 0, as far as they have been needed.
+	lags []float64
+	fft  transformer
 }
 
 func (s *splitChains) reshape(count, length, room int) {
@@ -54,19 +45,30 @@ func (s *splitChains) reshape(count, length, room int) {
 	s.values, s.means = resize(s.values, room), resize(s.means, count)
 }
 
+// all is the series end to end.
+func (s *splitChains) all() []float64 { return s.values[:s.count*s.length] }
+
 func (s *splitChains) series(i int) []float64 { return s.values[i*s.length:][:s.length] }
 
 // centre subtracts each series' mean. The other methods need that done.
 func (s *splitChains) centre() {
-	s.allLags = s.allLags[:0]
+	squares := 0.0
 	for i := range s.count {
-		s.means[i] = sum(s.series(i)) / float64(s.length)
-		add(s.series(i), -s.means[i])
+		x := s.series(i)
+		s.means[i] = sum(x) / float64(s.length)
+		for tile := range slices.Chunk(x, tileSize) {
+			add(tile, -s.means[i])
+			squares += vec.DotProduct(tile, tile)
+		}
 		s.poll.after(s.count * s.length)
 	}
-	all := s.values[:s.count*s.length]
-	s.within = vec.DotProduct(all, all) / float64(s.count*(s.length-1))
-	s.between = stat.Variance(s.means, nil)
+	s.lags = s.lags[:0]
+	s.setVariances(squares)
+}
+
+// setVariances takes the sum of squares about the series' means.
+func (s *splitChains) setVariances(squares float64) {
+	s.within, s.between = squares/float64(s.count*(s.length-1)), stat.Variance(s.means, nil)
 }
 
 func (s *splitChains) rhat() float64 {
@@ -102,45 +104,6 @@ func (s *splitChains) ess() float64 {
 	}
 	size := float64(s.count) * n
 	return size / max(time, 1/math.Log10(size))
-}
-
-// autocovariance is the mean over the series of the biased estimate at one lag.
-func (s *splitChains) autocovariance(lag int) float64 {
-	total := 0.0
-	if lag > directLags {
-		if len(s.allLags) == 0 {
-			s.transform()
-		}
-		total = s.allLags[lag] / float64(len(s.allLags))
-	} else {
-		for i := range s.count {
-			x := s.series(i)
-			total += vec.DotProduct(x[lag:], x[:len(x)-lag])
-		}
-		s.poll.after(s.count * s.length)
-	}
-	return total / float64(s.count*s.length)
-}
-
-// transform fills allLags with the inverse transform of the series' summed power spectra.
-func (s *splitChains) transform() {
-	size := 1 << bits.Len(uint(2*s.length-1))
-	if s.fft == nil || s.fft.Len() != size {
-		s.fft = fourier.NewFFT(size)
-		s.spectrum, s.power = make([]complex128, size/2+1), make([]complex128, size/2+1)
-	}
-	padded := resize(s.allLags, size)
-	clear(padded)
-	clear(s.power)
-	for i := range s.count {
-		s.poll.after(s.count * s.length)
-		copy(padded, s.series(i))
-		for f, c := range s.fft.Coefficients(s.spectrum, padded) {
-			s.power[f] += complex(real(c)*real(c)+imag(c)*imag(c), 0)
-		}
-	}
-	s.poll.after(size)
-	s.allLags = s.fft.Sequence(padded, s.power)
 }
 
 // Describe returns the mean and sd of one chain, and fills correlation with its autocorrelation

@@ -23,18 +23,19 @@ type Prediction struct {
 // are two or more and all are finite. Efficiency is the effective sample size of the likelihood per
 // draw; if it is 0, it is estimated from the chains.
 func (s *Summarizer) Predict(draws Draws, variable int, efficiency float64) (p Prediction, ok bool, err error) {
-	if err := s.load(draws, variable); err != nil || len(s.draws) < 2 {
+	if err := s.load(draws, variable); err != nil || len(s.halves.values) < 2 {
 		return p, false, err
 	}
-	sorted, n := s.ranking.sort(s.draws), float64(len(s.draws))
+	s.spare = append(s.spare[:0], s.halves.values...)
+	s.origins = resize(s.origins, len(s.spare))
+	s.sorter.sort(s.spare, s.origins)
+	sorted, n := s.spare, float64(len(s.spare))
 	low, high := sorted[0], sorted[len(sorted)-1]
 	if !(high-low < math.Inf(1)) {
 		return p, false, nil
 	}
-	likelihoods := s.halves.values[:len(s.draws)]
-	for i, x := range s.draws {
-		likelihoods[i] = x - high
-	}
+	likelihoods := s.halves.values
+	add(likelihoods, -high)
 	vec.ExpSlice(likelihoods, likelihoods)
 	p.Fitted = high + math.Log(sum(likelihoods)/n)
 	p.WAIC = p.Fitted - stat.Variance(sorted, nil)
@@ -46,7 +47,7 @@ func (s *Summarizer) Predict(draws Draws, variable int, efficiency float64) (p P
 	}
 
 	// The importance ratios are the reciprocals of the likelihoods, scaled so that the largest is 1.
-	ratios := s.draws
+	ratios := likelihoods
 	for i, x := range sorted {
 		ratios[len(ratios)-1-i] = low - x
 	}
@@ -59,7 +60,7 @@ func (s *Summarizer) Predict(draws Draws, variable int, efficiency float64) (p P
 		return p, true, nil
 	}
 	// A ratio that was not smoothed, times its likelihood, is exp(low).
-	terms := append(likelihoods[:0], low+math.Log(float64(len(body))))
+	terms := append(make([]float64, 0, 1+len(tail)), low+math.Log(float64(len(body))))
 	for i, ratio := range tail {
 		terms = append(terms, math.Log(ratio)+sorted[tailLength-1-i])
 	}

@@ -1,218 +1,172 @@
 package diagnostics
 
 import (
-	"cmp"
 	"math"
-	"slices"
+	"sort"
 	"sync/atomic"
 
 	"gonum.org/v1/gonum/mathext"
 )
 
-// ordered is a sample in ascending order. The low half of each key is the index that the value
-// had before sorting; the high half is scratch.
-type ordered struct {
-	values []float64
-	keys   []uint64
-}
+// tied marks an origin whose value equals the one before it. MaxDraws leaves the bit free.
+const tied = 1 << 31
 
-const (
-	indexMask = 1<<32 - 1
-	digitBits = 11
-	digitMask = 1<<digitBits - 1
-	// Below this size, clearing the radix sort's counters costs more than comparing.
-	radixFrom = 128
-)
-
-// ranking sorts a sample once and derives all its ranks from that.
-type ranking struct {
-	sorted ordered
-	spare  []uint64
-	poll   poller
-}
-
-// sort orders x, with any NaN at the ends. A radix sort on the leading 32 bits of each value's
-// distance from a typical one leaves very few neighbours to compare.
-func (r *ranking) sort(x []float64) []float64 {
-	keys, spare := resize(r.sorted.keys, len(x)), resize(r.spare, len(x))
-	typical := x[len(x)/2]
-	if !(math.Abs(typical) < 0x1p900) {
-		typical = 0
+// ranked computes the statistics that depend only on the order of the draws, which it finds sorted and uses up.
+func (s *Summarizer) ranked(summary *Summary, median float64) {
+	lowTail, highTail := Quantile(s.halves.values, 0.05), Quantile(s.halves.values, 0.95)
+	sorted, origins := s.keepHalves()
+	if len(sorted) == 0 || sorted[0] == sorted[len(sorted)-1] {
+		return
 	}
-	for from, to := range r.poll.stretches(len(x)) {
-		for i := from; i < to; i++ {
-			bits := math.Float64bits(x[i] - typical)
-			bits ^= -(bits >> 63) | 1<<63
-			keys[i] = bits&^indexMask | uint64(i)
+	atMost := func(limit float64) int {
+		return sort.Search(len(sorted), func(i int) bool { return sorted[i] > limit })
+	}
+	low, high := origins[:atMost(lowTail)], origins[atMost(highTail):]
+	scores := newScorer(len(sorted))
+	folded := s.foldedRHat(sorted, origins, median, &scores)
+	for i, x := range sorted[1:] {
+		var mark uint32
+		if x == sorted[i] {
+			mark = tied
 		}
+		origins[i+1] |= mark
 	}
-	if len(x) < radixFrom {
-		slices.Sort(keys)
-	} else {
-		radixSort(spare, keys, r.poll)
-		keys, spare = spare, keys
-	}
-	values := resize(r.sorted.values, len(x))
-	for from, to := range r.poll.stretches(len(x)) {
-		for i := from; i < to; i++ {
-			values[i] = x[keys[i]&indexMask]
-		}
-	}
-	r.sorted, r.spare = ordered{values, keys}, spare
-	for i, polled := 1, 0; i < len(values); i++ {
-		if values[i] < values[i-1] {
-			if i = r.sorted.sortRun(i, x); i-polled >= stretch {
-				r.poll.after(i - polled)
-				polled = i
-			}
-		}
-	}
-	return values
+	summary.ESSTail = Stat(min(s.indicatorESS(low), s.indicatorESS(high)))
+	s.placeScores(origins, &scores)
+	s.halves.centre()
+	summary.RHat, summary.ESSBulk = Stat(max(s.halves.rhat(), folded)), Stat(s.halves.ess())
 }
 
-// radixSort sorts keys into dst by their high halves, overwriting keys.
-func radixSort(dst, keys []uint64, poll poller) {
-	var next [3][1 << digitBits]uint32
-	for _, key := range keys {
-		next[0][key>>32&digitMask]++
-		next[1][key>>(32+digitBits)&digitMask]++
-		next[2][key>>(32+2*digitBits)]++
-	}
-	var a, b, c uint32
-	for d := range 1 << digitBits {
-		next[0][d], a = a, a+next[0][d]
-		next[1][d], b = b, b+next[1][d]
-		next[2][d], c = c, c+next[2][d]
-	}
-	for pass := range next {
-		for from, to := range poll.stretches(len(keys)) {
-			scatter(dst, keys[from:to], &next[pass], uint(32+pass*digitBits))
-		}
-		dst, keys = keys, dst
-	}
-}
-
-func scatter(dst, keys []uint64, next *[1 << digitBits]uint32, shift uint) {
-	for _, key := range keys {
-		slot := &next[key>>shift&digitMask]
-		at := *slot
-		*slot = at + 1
-		dst[at] = key
-	}
-}
-
-// sortRun sorts the entries whose keys have the same high half as entry i, and returns the last.
-func (o ordered) sortRun(i int, x []float64) int {
-	first, last, high := i, i, o.keys[i]>>32
-	for first > 0 && o.keys[first-1]>>32 == high {
-		first--
-	}
-	for last+1 < len(o.keys) && o.keys[last+1]>>32 == high {
-		last++
-	}
-	slices.SortFunc(o.keys[first:last+1], func(a, b uint64) int { return cmp.Compare(x[a&indexMask], x[b&indexMask]) })
-	for j := first; j <= last; j++ {
-		o.values[j] = x[o.keys[j]&indexMask]
-	}
-	return last
-}
-
-// fold orders the distances from centre, into dst, by merging the values on its two sides.
-func (r *ranking) fold(centre float64, dst []float64) ordered {
-	values, keys, foldedKeys := r.sorted.values, r.sorted.keys, r.spare
-	// The farthest value is at one end or the other. The bits of distances order as they do, and
-	// comparing integers lets the compiler choose without a branch.
-	low, high := 0, len(values)-1
-	for i := high; i >= 0; i-- {
-		below := math.Float64bits(centre-values[low]) << 1
-		above := math.Float64bits(values[high]-centre) << 1
-		fromBelow := 0
-		if below > above {
-			fromBelow = 1
-		}
-		dst[i] = math.Float64frombits(max(below, above) >> 1)
-		foldedKeys[i] = keys[high+(low-high)&-fromBelow]
-		low, high = low+fromBelow, high-1+fromBelow
-	}
-	r.poll.after(len(dst))
-	return ordered{dst, foldedKeys}
-}
-
-// normalScores writes to dst, at each value's original index, the normal quantile of its rank.
-// Ties share their mean rank, and values whose index is beyond dst are not ranked. It uses o up,
-// and reports whether the ranked values vary.
-func (o ordered) normalScores(dst []float64, poll poller) bool {
-	n := len(dst)
-	if n == 0 {
-		return false
-	}
-	if n < len(o.values) {
+// keepHalves drops from the sorted draws those that belong to no half chain.
+func (s *Summarizer) keepHalves() ([]float64, []uint32) {
+	values, n := s.halves.values, len(s.halves.all())
+	if n < len(values) {
 		kept := 0
-		for i, key := range o.keys {
-			if int(key&indexMask) < n {
-				o.values[kept], o.keys[kept] = o.values[i], key
+		for i, origin := range s.origins {
+			if int(origin) < n {
+				values[kept], s.origins[kept] = values[i], origin
 				kept++
 			}
 		}
 	}
-	values, keys := o.values[:n], o.keys[:n]
-	if n > maxTabled {
-		for first, polled := 0, 0; first < n; {
-			if first-polled >= stretch {
-				poll.after(first - polled)
-				polled = first
-			}
-			end := first + 1
-			for end < n && values[end] == values[first] {
-				end++
-			}
-			score := normalScore(first+end-1, n)
-			for ; first < end; first++ {
-				dst[keys[first]&indexMask] = score
-			}
-		}
-		return values[0] != values[n-1]
-	}
-	// Ties are as unpredictable as a chain's rejections, so these loops avoid branching on them.
-	var first uint64
-	previous := values[0]
-	for i, v := range values {
-		if v > previous {
-			first = uint64(i)
-		}
-		keys[i], previous = first<<32|keys[i]&indexMask, v
-	}
-	table := scoreTable(n)
-	last := n - 1
-	for i := n - 1; i >= 0; i-- {
-		first := int(keys[i] >> 32)
-		dst[keys[i]&indexMask] = table[first+last]
-		startsRun := (i - first - 1) >> 63
-		last += (i - 1 - last) & startsRun
-	}
-	return values[0] != values[n-1]
+	return values[:n], s.origins[:n]
 }
 
-// normalScore is Blom's score for the 0-based rank doubledRank/2 among n.
-func normalScore(doubledRank, n int) float64 {
-	return mathext.NormalQuantile((float64(doubledRank)/2 + 1 - 3.0/8) / (float64(n) + 0.25))
+// indicatorESS is the effective sample size of the share of draws that are among some.
+func (s *Summarizer) indicatorESS(among []uint32) float64 {
+	indicator := s.halves.all()
+	clear(indicator)
+	for _, origin := range among {
+		indicator[origin&^tied] = 1
+	}
+	s.halves.centre()
+	return s.halves.ess()
 }
 
-// maxTabled bounds the table of scores that outlives a summary to 4 MiB.
-const maxTabled = 1 << 18
+// placeScores puts the normal score of each draw's rank in the draw's place. Ties share their mean rank.
+func (s *Summarizer) placeScores(origins []uint32, scores *scorer) {
+	dst := s.halves.all()
+	for first, polled := 0, 0; first < len(origins); {
+		if first-polled >= stretch {
+			s.halves.poll.after(first - polled)
+			polled = first
+		}
+		end := first + 1
+		for end < len(origins) && origins[end] >= tied {
+			end++
+		}
+		for score := scores.at(first + end - 1); first < end; first++ {
+			dst[origins[first]&^tied] = score
+		}
+	}
+}
+
+// foldedRHat ranks the distances from a centre, by merging from the two ends of the sorted values. R-hat needs
+// only sums of their scores, so none is stored. It is 0 if the distances are all equal, which says nothing.
+func (s *Summarizer) foldedRHat(sorted []float64, origins []uint32, centre float64, scores *scorer) float64 {
+	sums, length, squares := s.halves.means, uint32(s.halves.length), 0.0
+	clear(sums)
+	// Those left to rank are sorted[low:high].
+	for low, high, polled := 0, len(sorted), len(sorted); low < high; {
+		if polled-(high-low) >= stretch {
+			s.halves.poll.after(stretch)
+			polled = high - low
+		}
+		farthest, from, to := max(centre-sorted[low], sorted[high-1]-centre), low, high
+		for low < high && centre-sorted[low] == farthest {
+			low++
+		}
+		for low < high && sorted[high-1]-centre == farthest {
+			high--
+		}
+		score := scores.at(high - low + to - from - 1)
+		squares += score * score * float64(to-from-high+low)
+		for _, origin := range origins[from:low] {
+			sums[origin/length] += score
+		}
+		for _, origin := range origins[high:to] {
+			sums[origin/length] += score
+		}
+	}
+	if squares == 0 {
+		return 0
+	}
+	for i, total := range sums {
+		s.halves.means[i] = total / float64(length)
+		squares -= total * s.halves.means[i]
+	}
+	s.halves.setVariances(max(squares, 0))
+	return s.halves.rhat()
+}
+
+// scorer gives Blom's normal scores of ranks among n.
+type scorer struct {
+	n int
+	// table has every score of a small sample. Those of a large one are expanded about an anchor.
+	table            []float64
+	anchor, reach    int
+	z, step, a, b, c float64
+}
+
+// maxTabled bounds the table of scores that outlives a summary to 1 MiB.
+const maxTabled = 1 << 16
 
 // lastTable is shared because every variable of a job, and most jobs, have the same size.
 var lastTable atomic.Pointer[[]float64]
 
-func scoreTable(n int) []float64 {
+func newScorer(n int) scorer {
+	s := scorer{n: n, reach: -1}
 	if table := lastTable.Load(); table != nil && len(*table) == 2*n-1 {
-		return *table
+		s.table = *table
+	} else if n <= maxTabled {
+		table := make([]float64, 2*n-1)
+		for i := range n - 1 {
+			table[i] = s.expand(i)
+			table[2*n-2-i] = -table[i]
+		}
+		lastTable.Store(&table)
+		s.table = table
 	}
-	table := make([]float64, 2*n-1)
-	for i := range n {
-		table[i] = normalScore(i, n)
-		table[2*n-2-i] = -table[i]
+	return s
+}
+
+// at is the score of the 0-based rank doubledRank/2. It is quickest for ranks in order.
+func (s *scorer) at(doubledRank int) float64 {
+	if s.table != nil {
+		return s.table[doubledRank]
 	}
-	lastTable.Store(&table)
-	return table
+	return s.expand(doubledRank)
+}
+
+// expand uses the Taylor series of the normal quantile to the fourth power, where the rest is under 1e-13.
+func (s *scorer) expand(doubledRank int) float64 {
+	if offset := doubledRank - s.anchor; offset > s.reach || -offset > s.reach {
+		size := float64(s.n) + 0.25
+		z := mathext.NormalQuantile((float64(doubledRank)/2 + 1 - 3.0/8) / size)
+		s.anchor, s.z, s.step = doubledRank, z, math.Sqrt(2*math.Pi)*math.Exp(z*z/2)/(2*size)
+		s.a, s.b, s.c = z/2, (1+2*z*z)/6, z*(7+6*z*z)/24
+		s.reach = int(3e-3 / (s.step * (1 + math.Abs(z))))
+	}
+	u := float64(doubledRank-s.anchor) * s.step
+	return s.z + u*(1+u*(s.a+u*(s.b+u*s.c)))
 }

@@ -3,6 +3,7 @@ package diagnostics
 import (
 	"encoding/json"
 	"math"
+	"sort"
 	"strconv"
 )
 
@@ -40,7 +41,7 @@ func (s *Stats) UnmarshalJSON(text []byte) error {
 // Quantiles writes to dst those of a sample that is not empty, at some probabilities, as R's default
 // interpolates them. They are NaN if a value is.
 func (s *Summarizer) Quantiles(dst, sample []float64, probabilities ...float64) {
-	sorted := s.ranking.sort(sample)
+	sorted := s.Sort(sample)
 	for i, p := range probabilities {
 		if dst[i] = Quantile(sorted, p); math.IsNaN(sorted[0]) || math.IsNaN(sorted[len(sorted)-1]) {
 			dst[i] = math.NaN()
@@ -50,10 +51,16 @@ func (s *Summarizer) Quantiles(dst, sample []float64, probabilities ...float64) 
 
 // Sort returns a sample in order, with any NaN at the ends. The result lasts until s is next used.
 func (s *Summarizer) Sort(sample []float64) []float64 {
-	if len(sample) == 0 {
-		return nil
+	s.halves.values = append(s.halves.values[:0], sample...)
+	return s.sort()
+}
+
+// SortVariable is [Summarizer.Sort] for all draws of a variable.
+func (s *Summarizer) SortVariable(draws Draws, variable int) ([]float64, error) {
+	if err := s.load(draws, variable); err != nil {
+		return nil, err
 	}
-	return s.ranking.sort(sample)
+	return s.sort(), nil
 }
 
 // Quantile interpolates a sorted sample that is not empty as R's default does: type 7 of Hyndman and Fan (1996).
@@ -65,6 +72,16 @@ func Quantile(sorted []float64, p float64) float64 {
 		return sorted[i]
 	}
 	return float64((1-weight)*sorted[i]) + float64(weight*sorted[i+1])
+}
+
+// medianDistance is the median distance of a sorted sample from a centre.
+func medianDistance(sorted []float64, centre float64) float64 {
+	// The nearest values are neighbours, so the kth distance is that to an end of the best window of k+1.
+	kth := func(k int) float64 {
+		from := sort.Search(len(sorted)-k-1, func(i int) bool { return centre-sorted[i] <= sorted[i+k+1]-centre })
+		return max(centre-sorted[from], sorted[from+k]-centre)
+	}
+	return Quantile([]float64{kth((len(sorted) - 1) / 2), kth(len(sorted) / 2)}, 0.5)
 }
 
 // HDI is the narrowest interval that holds a share of a sorted sample that is not empty (Chen and Shao

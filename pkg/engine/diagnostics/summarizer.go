@@ -9,14 +9,20 @@ import (
 )
 
 const (
-	// BytesPerDraw bounds a Summarizer's memory, per draw of one variable over all chains.
-	BytesPerDraw = 64
+	// BytesPerDraw is a Summarizer's memory per draw of one variable over all chains: a value and an index.
+	BytesPerDraw = 12
 	// MaxDraws is the most draws of one variable, over all chains, that can be summarised.
 	MaxDraws = 1 << 30
 
 	// madToSD makes the median absolute deviation estimate the sd of a normal.
 	madToSD = 1.4826
 )
+
+// MostBytes bounds the memory of a Summarizer on draws of so many chains. Beyond [BytesPerDraw], that is
+// the Fourier transform of half a chain, which only chains that do not mix need.
+func MostBytes(chains int, drawsInAll float64) float64 {
+	return drawsInAll * (BytesPerDraw + transformBytes/2/float64(max(chains, 1)))
+}
 
 // Summarize summarises one variable, given by chain.
 func Summarize(chains [][]float64) Summary {
@@ -33,11 +39,14 @@ type Summarizer struct {
 	// Poll, if set, is called between and within passes over the draws. Its error ends the summary.
 	Poll func() error
 
-	// draws holds the half chains one after another, then the draws that belong to no half: the
-	// middle of an odd chain, and what a chain has beyond the shortest.
-	draws   []float64
-	halves  splitChains
-	ranking ranking
+	// halves.values holds the half chains one after another, then the draws that belong to no half: the
+	// middle of an odd chain, and what a chain has beyond the shortest. Every pass works on it in place.
+	halves splitChains
+	// origins holds the index that each value had before sorting.
+	origins []uint32
+	sorter  sorter
+	// spare is Predict's second copy of the draws.
+	spare []float64
 }
 
 // Summarize summarises one variable. Statistics that need a spread are undefined for a constant,
@@ -45,13 +54,13 @@ type Summarizer struct {
 // sample sizes use as many draws of each as the shortest has; empty chains are left out.
 func (s *Summarizer) Summarize(draws Draws, variable int) (summary Summary, err error) {
 	defer catchStop(&err)
-	s.halves.poll, s.ranking.poll = s.Poll, s.Poll
-	defer func() { s.halves.poll, s.ranking.poll = nil, nil }()
+	s.halves.poll, s.sorter.poll = s.Poll, s.Poll
+	defer func() { s.halves.poll, s.sorter.poll = nil, nil }()
 	summary = undefinedSummary(draws.Variables()[variable])
-	if err := s.load(draws, variable); err != nil || len(s.draws) == 0 {
+	if err := s.load(draws, variable); err != nil || len(s.halves.values) == 0 {
 		return summary, err
 	}
-	sorted := s.ranking.sort(s.draws)
+	sorted := s.sort()
 	low, high := sorted[0], sorted[len(sorted)-1]
 	if math.IsNaN(low) || math.IsNaN(high) {
 		return summary, nil
@@ -73,20 +82,23 @@ func (s *Summarizer) Summarize(draws Draws, variable int) (summary Summary, err 
 		}
 		return summary, nil
 	}
-	lowTail, highTail := Quantile(sorted, 0.05), Quantile(sorted, 0.95)
-	for _, pass := range [...]func(){
-		func() { s.moments(&summary, median, max(-low, high)) },
-		func() { summary.ESSTail = Stat(min(s.quantileESS(lowTail), s.quantileESS(highTail))) },
-		func() { s.ranked(&summary, median) },
-	} {
-		if s.Poll != nil {
-			if err := s.Poll(); err != nil {
-				return summary, err
-			}
-		}
-		pass()
+	summary.MAD = Stat(madToSD * medianDistance(sorted, median))
+	s.ranked(&summary, median)
+	if err := s.load(draws, variable); err != nil {
+		return summary, err
 	}
+	s.moments(&summary, median, max(-low, high))
 	return summary, nil
+}
+
+// sort sorts what was loaded.
+func (s *Summarizer) sort() []float64 {
+	s.origins = resize(s.origins, len(s.halves.values))
+	for i := range s.origins {
+		s.origins[i] = uint32(i)
+	}
+	s.sorter.sort(s.halves.values, s.origins)
+	return s.halves.values
 }
 
 func undefinedSummary(variable string) Summary {
@@ -104,13 +116,9 @@ func (s *Summarizer) load(draws Draws, variable int) error {
 	if total > MaxDraws {
 		return fmt.Errorf("%d draws of one variable are more than the %d that can be summarised", total, MaxDraws)
 	}
-	s.draws = resize(s.draws, total)
-	if total == 0 {
-		return nil
-	}
-	half := shortest / 2
+	half := min(shortest, total) / 2
 	s.halves.reshape(2*chains, half, total)
-	split, rest := s.draws[:2*chains*half], s.draws[2*chains*half:]
+	split, rest := s.halves.all(), s.halves.values[2*chains*half:]
 	for c := range draws.Chains() {
 		n := draws.Len(c)
 		if n == 0 {
@@ -136,8 +144,8 @@ func (s *Summarizer) load(draws Draws, variable int) error {
 // moments shifts the draws by the median, so that a large mean costs no digits.
 func (s *Summarizer) moments(summary *Summary, median, largest float64) {
 	scale := scaleFor(largest)
-	scaled, shift := s.halves.values[:len(s.draws)], median*scale
-	for i, x := range s.draws {
+	scaled, shift := s.halves.values, median*scale
+	for i, x := range scaled {
 		scaled[i] = x*scale - shift
 	}
 	n := float64(len(scaled))
@@ -147,39 +155,6 @@ func (s *Summarizer) moments(summary *Summary, median, largest float64) {
 	summary.Mean, summary.SD = Stat((mean+shift)/scale), Stat(sd)
 	s.halves.centre()
 	summary.MCSEMean = Stat(sd / math.Sqrt(s.halves.ess()))
-}
-
-func (s *Summarizer) quantileESS(limit float64) float64 {
-	below := s.halves.values[:len(s.draws)]
-	for i, x := range s.draws {
-		var bit int
-		if x <= limit {
-			bit = 1
-		}
-		below[i] = float64(bit)
-	}
-	s.halves.centre()
-	return s.halves.ess()
-}
-
-// ranked overwrites s.draws.
-func (s *Summarizer) ranked(summary *Summary, median float64) {
-	scores := s.halves.values[:s.halves.count*s.halves.length]
-	folded := s.ranking.fold(median, s.draws)
-	summary.MAD = Stat(madToSD * Quantile(folded.values, 0.5))
-
-	if !s.ranking.sorted.normalScores(scores, s.ranking.poll) {
-		return
-	}
-	s.halves.centre()
-	rhat := s.halves.rhat()
-	summary.ESSBulk = Stat(s.halves.ess())
-	// Two values equally far from the median fold into a constant, which says nothing.
-	if folded.normalScores(scores, s.ranking.poll) {
-		s.halves.centre()
-		rhat = max(rhat, s.halves.rhat())
-	}
-	summary.RHat = Stat(rhat)
 }
 
 func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

@@ -4,8 +4,11 @@ import (
 	"encoding/json"
 	"math"
 	"os"
+	"runtime"
 	"slices"
 	"testing"
+
+	"gonum.org/v1/gonum/mathext"
 
 	"github.com/chainmill/chainmill/pkg/engine/random"
 )
@@ -80,7 +83,7 @@ func autoregressive(count, length int, phi float64, rounded bool) [][]float64 {
 	return chains
 }
 
-// The values come from the R package posterior 1.4.0. The cases reach the Fourier transform, the
+// The values come from the R package posterior 1.4.0. The cases reach the Fourier transform, whole and in blocks, the
 // untabled scores and the comparison sort.
 func TestSlowLongAndShortChainsMatchPosterior(t *testing.T) {
 	for _, c := range []struct {
@@ -92,6 +95,8 @@ func TestSlowLongAndShortChainsMatchPosterior(t *testing.T) {
 		{2, 3001, 0.999, false, 1.20154937322, 9.56463967599, 15.8844939449, 1.39594952369, 4.70995863405},
 		{4, 70000, 0.9, false, 1.00010103207, 15037.2016591, 33444.2893371, 0.00537198646852, 0.665694099432},
 		{4, 70001, 0.9, true, 1.00009749081, 15210.4989605, 31855.7139329, 0.021498321159, 2.9652},
+		{4, 90001, 0.995, false, 1.00627077019, 1024.17734423, 2166.77542161, 0.0869001240353, 2.77553589951},
+		{1, 200000, 0.998, false, 1.00086686903, 310.747972774, 591.163814318, 0.236077327971, 4.21012425297},
 		{3, 9, 0.1, false, 1.03953133517, 12, 12, 0.089690380646, 0.345497579258},
 		{3, 14, 0.1, false, 1.10183613375, 32.9973637976, 42.7662025924, 0.0540277111823, 0.311931910774},
 	} {
@@ -106,7 +111,7 @@ func TestSlowLongAndShortChainsMatchPosterior(t *testing.T) {
 
 func TestSortAgreesWithTheStandardLibrary(t *testing.T) {
 	rng := random.New(1, 0, random.Data)
-	var r ranking
+	var s Summarizer
 	for name, draw := range map[string]func() float64{
 		"normal":        rng.Normal,
 		"far from zero": func() float64 { return 1e15 + rng.Normal() },
@@ -114,14 +119,37 @@ func TestSortAgreesWithTheStandardLibrary(t *testing.T) {
 		"two clusters":  func() float64 { return 1e9*float64(rng.IntN(2)) + rng.Normal() },
 		"extremes":      func() float64 { return []float64{math.Inf(-1), -math.MaxFloat64, 0, 1e308, math.Inf(1)}[rng.IntN(5)] },
 	} {
-		for _, n := range []int{1, 2, 100, 5000} {
+		for _, n := range []int{1, 2, 100, 5000, 3 * radixTo} {
 			x := make([]float64, n)
 			for i := range x {
 				x[i] = draw()
 			}
-			if !slices.Equal(r.sort(x), slices.Sorted(slices.Values(x))) {
+			if !slices.Equal(s.Sort(x), slices.Sorted(slices.Values(x))) {
 				t.Errorf("%s, %d values: wrong order", name, n)
 			}
+		}
+	}
+}
+
+func TestLongDrawsNeedOnlyTheStatedMemory(t *testing.T) {
+	const chains, length, scratch = 4, 250_000, 1 << 20
+	draws := autoregressive(chains, length, 0.5, false)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	Summarize(draws)
+	runtime.ReadMemStats(&after)
+	if got := after.TotalAlloc - before.TotalAlloc; got > chains*length*BytesPerDraw+2*scratch {
+		t.Errorf("allocated %d bytes", got)
+	}
+}
+
+func TestExpandedScoresMatchTheNormalQuantile(t *testing.T) {
+	const n = 300_000
+	scores := newScorer(n)
+	for rank := 0; rank < n; rank += 7 {
+		want := mathext.NormalQuantile((float64(rank)/2 + 5.0/8) / (n + 0.25))
+		if got := scores.at(rank); math.Abs(got-want) > 1e-13 {
+			t.Fatalf("doubled rank %d has score %v, want %v", rank, got, want)
 		}
 	}
 }

@@ -27,25 +27,53 @@ func isLarge(chunk jobs.Chunk) bool { return chunk.Size > 256<<10 }
 
 func (s *Store) path(id string) string { return filepath.Join(s.chunkDir, id) }
 
-// stage writes the new large chunks to their files, and returns the new small ones by ID. A file
+// Stage implements [jobs.Stager].
+func (s *Store) Stage(chunks jobs.Chunks) (release func()) {
+	for _, chunk := range chunks {
+		if isLarge(chunk) {
+			s.staged.Store(chunk.ID, s.startFile(chunk))
+		}
+	}
+	return func() {
+		for _, chunk := range chunks {
+			if file, ok := s.staged.LoadAndDelete(chunk.ID); ok {
+				_ = file.(*errgroup.Group).Wait()
+				_ = os.Remove(s.path(chunk.ID)) // at worst an orphan, which the next start removes
+			}
+		}
+	}
+}
+
+func (s *Store) startFile(chunk jobs.Chunk) *errgroup.Group {
+	var file errgroup.Group
+	file.Go(func() error { return s.writeFile(chunk) })
+	return &file
+}
+
+// write writes the new large chunks to their files, and returns the new small ones by ID. A file
 // counts only once a record names it, so a crash leaves at worst an orphan.
-func (s *Store) stage(chunks jobs.Chunks) (small map[string][]byte, err error) {
+func (s *Store) write(chunks jobs.Chunks) (small map[string][]byte, err error) {
 	small = map[string][]byte{}
-	var files errgroup.Group
-	wroteFiles := false
+	var files []*errgroup.Group
 	for _, chunk := range chunks {
 		switch {
 		case chunk.Content == nil:
 		case isLarge(chunk):
-			wroteFiles = true
-			files.Go(func() error { return s.writeFile(chunk) })
+			file, ok := s.staged.LoadAndDelete(chunk.ID)
+			if !ok {
+				file = s.startFile(chunk)
+			}
+			files = append(files, file.(*errgroup.Group))
 		default:
 			content := bytes.NewBuffer(make([]byte, 0, chunk.Size))
 			err = errors.Join(err, writeContent(content, chunk))
 			small[chunk.ID] = content.Bytes()
 		}
 	}
-	if err = errors.Join(err, files.Wait()); err == nil && wroteFiles {
+	for _, file := range files {
+		err = errors.Join(err, file.Wait())
+	}
+	if err == nil && len(files) > 0 {
 		err = syncDirectory(s.chunkDir)
 	}
 	return small, err

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -50,6 +51,7 @@ type Store struct {
 	commits  committer
 	chunkDir string
 	reserve  reserve
+	staged   sync.Map // chunk ID: the *errgroup.Group that writes its file
 }
 
 // Open opens the store in dir, and makes it if there is none.
@@ -108,7 +110,7 @@ func (s *Store) Put(_ context.Context, job jobs.Job) error {
 	if err != nil {
 		return err
 	}
-	small, err := s.stage(job.Chunks)
+	small, err := s.write(job.Chunks)
 	if err == nil {
 		err = s.commits.update(func(tx *bolt.Tx) error {
 			if err := cmp.Or(takeKey(tx, job), useChunks(tx, job, small)); err != nil {

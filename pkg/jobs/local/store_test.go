@@ -1,6 +1,7 @@
 package local
 
 import (
+	"bytes"
 	"os"
 	"strings"
 	"testing"
@@ -39,12 +40,29 @@ func TestOpenRemovesWhatACrashLeft(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, dir)
 	chunk := jobs.BytesChunk("draws", make([]byte, 1<<20))
-	if _, err := s.stage(jobs.Chunks{chunk}); err != nil {
+	if _, err := s.write(jobs.Chunks{chunk}); err != nil {
 		t.Fatal(err)
 	}
 	s.Close()
 	if _, err := os.Stat(open(t, dir).path(chunk.ID)); !os.IsNotExist(err) {
 		t.Errorf("the orphan is still there: %v", err)
+	}
+}
+
+func TestAStagedChunkLastsOnlyIfAJobTakesIt(t *testing.T) {
+	s := open(t, t.TempDir())
+	content := bytes.Repeat([]byte("draw"), 1<<18)
+	taken, left := jobs.BytesChunk("taken", content), jobs.BytesChunk("left", content)
+	release := s.Stage(jobs.Chunks{taken, left})
+	if err := s.Put(t.Context(), jobs.Job{ID: "a", Submission: jobs.Submission{Chunks: jobs.Chunks{taken}}}); err != nil {
+		t.Fatal(err)
+	}
+	release()
+	if got, err := (jobs.Chunks{taken}).Stored().Read(t.Context(), s, "taken"); err != nil || !bytes.Equal(got, content) {
+		t.Errorf("read %d bytes, %v", len(got), err)
+	}
+	if _, err := os.Stat(s.path(left.ID)); !os.IsNotExist(err) {
+		t.Errorf("the chunk that no job took is still there: %v", err)
 	}
 }
 

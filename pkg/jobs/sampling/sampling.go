@@ -6,9 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"maps"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/chainmill/chainmill/pkg/engine"
@@ -192,6 +190,13 @@ func (k Kind) decode(ctx context.Context, chunks jobs.Chunks, role string, into 
 }
 
 func run(ctx context.Context, plan *engine.Plan, binding bind.Binding, workers *jobs.Workers, monitor *engine.Monitor) (jobs.Outcome, error) {
+	var draws jobs.Chunks
+	// The store writes the draws while they are being summarised.
+	monitor.Sampled = func(added map[engine.Kind]engine.Draws) {
+		if draws = tableChunks(added); workers.Stage != nil {
+			workers.Stage(draws)
+		}
+	}
 	output, stopped := plan.RunMonitored(ctx, Scheduler(workers), monitor)
 	if output == nil {
 		return jobs.Outcome{Tally: jobs.Tally{Sampler: plan.Sampler()}}, stopped
@@ -206,12 +211,8 @@ func run(ctx context.Context, plan *engine.Plan, binding bind.Binding, workers *
 	for _, warning := range output.Warnings {
 		outcome.Warnings = append(outcome.Warnings, jobs.Warning(warning))
 	}
-	for _, kind := range slices.Sorted(maps.Keys(output.Added)) {
-		chunk, err := tableChunk(roleDraws+string(kind), output.Added[kind])
-		if err != nil {
-			return jobs.Outcome{}, err
-		}
-		outcome.Chunks = append(outcome.Chunks, chunk)
+	if outcome.Chunks = draws; draws == nil {
+		outcome.Chunks = tableChunks(output.Added)
 	}
 	if output.State != nil {
 		outcome.Chunks = append(outcome.Chunks, jobs.BytesChunk(roleState, output.State))

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 
@@ -35,15 +37,22 @@ type block struct {
 
 var blocks = sync.Pool{New: func() any { return new(block) }}
 
-func tableChunk(role string, draws engine.Draws) (jobs.Chunk, error) {
+func tableChunks(tables map[engine.Kind]engine.Draws) (chunks jobs.Chunks) {
+	for _, kind := range slices.Sorted(maps.Keys(tables)) {
+		chunks = append(chunks, tableChunk(roleDraws+string(kind), tables[kind]))
+	}
+	return chunks
+}
+
+func tableChunk(role string, draws engine.Draws) jobs.Chunk {
 	h, rows := header{Variables: draws.Variables(), Lengths: make([]int, draws.Chains())}, int64(0)
 	for chain := range h.Lengths {
 		h.Lengths[chain] = draws.Len(chain)
 		rows += int64(h.Lengths[chain])
 	}
-	text, err := json.Marshal(h)
+	text, _ := json.Marshal(h) // names and counts cannot fail
 	head := append(binary.LittleEndian.AppendUint64(nil, uint64(len(text))), text...)
-	return jobs.NewChunk(role, int64(len(head))+wordSize*rows*int64(len(h.Variables)), tableWriter{head, draws}), err
+	return jobs.NewChunk(role, int64(len(head))+wordSize*rows*int64(len(h.Variables)), tableWriter{head, draws})
 }
 
 type tableWriter struct {

@@ -24,10 +24,7 @@ func (c counting) Read(dst []float64, variable, chain, from int) error {
 
 func TestTableReadsAsItWasWritten(t *testing.T) {
 	for _, want := range []counting{{0}, {3, 0, 1}, {blockSize, 2*blockSize + 1, 5}} {
-		chunk, err := tableChunk("draws", want)
-		if err != nil {
-			t.Fatal(err)
-		}
+		chunk := tableChunk("draws", want)
 		var content bytes.Buffer
 		if n, err := chunk.Content.WriteTo(&content); err != nil || n != chunk.Size || int(n) != content.Len() {
 			t.Fatalf("wrote %d of %d bytes: %v", n, chunk.Size, err)

@@ -1,0 +1,102 @@
+package diagnostics
+
+import (
+	"math/bits"
+	"math/cmplx"
+
+	"gonum.org/v1/gonum/dsp/fourier"
+
+	"github.com/chainmill/chainmill/pkg/engine/vec"
+)
+
+const (
+	// directLags is where computing one lag after another has cost about as much as Fourier
+	// transforms. Chains that mix well need a handful.
+	directLags = 256
+	// tileSize values stay in the nearest cache while a batch of lags is taken over them.
+	tileSize = 2048
+	lagBatch = 8
+)
+
+// autocovariance is the mean over the series of the biased estimate at one lag. Lags are asked for in order.
+func (s *splitChains) autocovariance(lag int) float64 {
+	for len(s.lags) <= lag {
+		if lag <= directLags {
+			s.addLags()
+		} else {
+			s.transform()
+		}
+	}
+	return s.lags[lag] / float64(s.count*s.length)
+}
+
+func (s *splitChains) addLags() {
+	first := max(1, len(s.lags))
+	end := first + 1
+	if len(s.all()) > stretch {
+		end = min(first+lagBatch, s.length)
+	}
+	s.lags = append(s.lags, make([]float64, end-len(s.lags))...)
+	for i := range s.count {
+		x := s.series(i)
+		for from := 0; from < len(x); from += tileSize {
+			for lag := first; lag < end && from+lag < len(x); lag++ {
+				s.lags[lag] += vec.DotProduct(x[from+lag:min(from+lag+tileSize, len(x))], x[from:])
+			}
+		}
+		s.poll.after(len(s.all()))
+	}
+}
+
+// transformer is a Fourier transform with its buffers.
+type transformer struct {
+	*fourier.FFT
+	block, previous, power []complex128
+}
+
+// transformBytes bounds the memory of a transform per value of a series: seven arrays of 2.5 times its length.
+const transformBytes = 7 * 2.5 * 8
+
+// smoothSize rounds n up to 4, 5 or 6 times a power of two, which the transform handles quickly.
+func smoothSize(n int) int {
+	shift := max(0, bits.Len(uint(n))-3)
+	factor := (n-1)>>shift + 1
+	if factor == 7 {
+		factor++
+	}
+	return factor << shift
+}
+
+// transform fills lags to a reach that will probably do. Each block of that length is correlated with itself
+// and the next, so memory follows the reach and not the series (Rader 1970, IEEE Trans. Audio Electroacoust. 18(4)).
+func (s *splitChains) transform() {
+	// The spread of the series' means estimates the autocorrelation time.
+	guess := 16 * float64(s.length) * s.between / (s.between + s.within)
+	reach := smoothSize(min(s.length, max(4*len(s.lags), int(guess))))
+	t := &s.fft
+	if t.FFT == nil || t.Len() != 2*reach {
+		t.FFT = fourier.NewFFT(2 * reach)
+	}
+	t.block, t.previous, t.power = resize(t.block, reach+1), resize(t.previous, reach+1), resize(t.power, reach+1)
+	padded := resize(s.lags, 2*reach)
+	clear(t.power)
+	for i := range s.count {
+		for x, from := s.series(i), 0; from < len(x); from += reach {
+			s.poll.after(len(s.all()))
+			clear(padded[copy(padded[:reach], x[from:]):])
+			sign := complex(1, 0) // shifts a block by half the transform's length
+			for f, c := range t.Coefficients(t.block, padded) {
+				t.power[f] += cmplx.Conj(c) * c
+				if from > 0 {
+					t.power[f], sign = t.power[f]+sign*cmplx.Conj(t.previous[f])*c, -sign
+				}
+			}
+			t.block, t.previous = t.previous, t.block
+		}
+	}
+	s.poll.after(reach)
+	s.lags = t.Sequence(padded, t.power)[:reach]
+	for lag := range s.lags {
+		s.lags[lag] /= float64(2 * reach)
+	}
+}
