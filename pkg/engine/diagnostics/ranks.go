@@ -86,27 +86,30 @@ func (s *Summarizer) placeScores(origins []uint32, scores *scorer) {
 func (s *Summarizer) foldedRHat(sorted []float64, origins []uint32, centre float64, scores *scorer) float64 {
 	sums, length, squares := s.halves.means, uint32(s.halves.length), 0.0
 	clear(sums)
-	// Those left to rank are sorted[low:high].
-	for low, high, polled := 0, len(sorted), len(sorted); low < high; {
-		if polled-(high-low) >= stretch {
-			s.halves.poll.after(stretch)
-			polled = high - low
+	// Those left to rank are sorted[low:high], and those of sorted[from:to] beyond them are equally far.
+	low, high, from, to := 0, len(sorted), 0, len(sorted)
+	farthest, side := farther(sorted[low], sorted[high-1], centre)
+	for low < high {
+		taken, distance := high-1+(low-high+1)&-side, farthest
+		if low, high = low+side, high-1+side; (high-low)%stretch == 0 {
+			s.halves.poll.after(len(sorted))
 		}
-		farthest, from, to := max(centre-sorted[low], sorted[high-1]-centre), low, high
-		for low < high && centre-sorted[low] == farthest {
-			low++
+		if low < high {
+			if farthest, side = farther(sorted[low], sorted[high-1], centre); farthest == distance {
+				continue
+			}
 		}
-		for low < high && sorted[high-1]-centre == farthest {
-			high--
+		score, count := scores.at(high-low+to-from-1), to-from-high+low
+		if squares += score * score * float64(count); count == 1 {
+			sums[origins[taken]/length] += score
+		} else {
+			for _, run := range [...][]uint32{origins[from:low], origins[high:to]} {
+				for _, origin := range run {
+					sums[origin/length] += score
+				}
+			}
 		}
-		score := scores.at(high - low + to - from - 1)
-		squares += score * score * float64(to-from-high+low)
-		for _, origin := range origins[from:low] {
-			sums[origin/length] += score
-		}
-		for _, origin := range origins[high:to] {
-			sums[origin/length] += score
-		}
+		from, to = low, high
 	}
 	if squares == 0 {
 		return 0
@@ -117,6 +120,16 @@ func (s *Summarizer) foldedRHat(sorted []float64, origins []uint32, centre float
 	}
 	s.halves.setVariances(max(squares, 0))
 	return s.halves.rhat()
+}
+
+// farther returns the bits of the greater distance from the centre, and 1 if that is least's. The bits
+// order as the distances do, and comparing integers lets the compiler choose without a branch.
+func farther(least, greatest, centre float64) (distance uint64, side int) {
+	below, above := math.Float64bits(centre-least)<<1, math.Float64bits(greatest-centre)<<1
+	if below > above {
+		side = 1
+	}
+	return max(below, above), side
 }
 
 // scorer gives Blom's normal scores of ranks among n.

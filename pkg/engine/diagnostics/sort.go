@@ -3,6 +3,7 @@ package diagnostics
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 )
@@ -26,8 +27,8 @@ type sorter struct {
 
 // orderedBits maps numbers to integers of the same order, with any NaN at the ends.
 func orderedBits(x float64) uint64 {
-	bits := math.Float64bits(x)
-	return bits ^ (-(bits >> 63) | 1<<63)
+	b := math.Float64bits(x)
+	return b ^ (uint64(int64(b)>>63) | 1<<63)
 }
 
 // sort orders values, with any NaN at the ends, and moves origins along with them.
@@ -57,27 +58,48 @@ func pickPivot(values []float64) uint64 {
 	return sample[len(sample)/2]
 }
 
-// partition moves the values that are at most the pivot to the front, and counts them. It swaps every
-// value, since a branch would be mispredicted half the time.
-func (s *sorter) partition(values []float64, origins []uint32, pivot uint64) (front int) {
-	for from, to := range s.poll.stretches(len(values)) {
-		front = partitionFrom(values[:to], origins[:to], pivot, from, front)
+// partition moves the values that are at most the pivot to the front, and counts them. It marks the misplaced
+// values of a block from each end, so that no branch depends on one (Edelkamp and Weiß 2016, BlockQuicksort).
+func (s *sorter) partition(values []float64, origins []uint32, pivot uint64) int {
+	swap := func(i, j int) {
+		values[i], values[j], origins[i], origins[j] = values[j], values[i], origins[j], origins[i]
 	}
-	return front
+	low, high := 0, len(values)
+	for left, right, rounds := uint64(0), uint64(0), 1; high-low >= 128; rounds++ {
+		if left == 0 {
+			left = markAbove((*[64]float64)(values[low:]), pivot)
+		}
+		if right == 0 {
+			right = ^markAbove((*[64]float64)(values[high-64:]), pivot)
+		}
+		for ; left != 0 && right != 0; left, right = left&(left-1), right&(right-1) {
+			swap(low+bits.TrailingZeros64(left), high-64+bits.TrailingZeros64(right))
+		}
+		if left == 0 {
+			low += 64
+		}
+		if right == 0 {
+			high -= 64
+		}
+		if rounds%(stretch/64) == 0 {
+			s.poll.after(stretch)
+		}
+	}
+	for i := low; i < high; i++ {
+		if orderedBits(values[i]) <= pivot {
+			swap(i, low)
+			low++
+		}
+	}
+	return low
 }
 
-func partitionFrom(values []float64, origins []uint32, pivot uint64, from, front int) int {
-	origins = origins[:len(values)]
-	for i := from; i < len(values); i++ {
-		x, step := values[i], 0
-		if orderedBits(x) <= pivot {
-			step = 1
-		}
-		values[i], values[front] = values[front], x
-		origins[i], origins[front] = origins[front], origins[i]
-		front += step
+func markAbove(block *[64]float64, pivot uint64) (marks uint64) {
+	for i := 63; i >= 0; i-- {
+		_, above := bits.Sub64(pivot, orderedBits(block[i]), 0)
+		marks, _ = bits.Add64(marks, marks, above)
 	}
-	return front
+	return marks
 }
 
 // sortBlock radix-sorts on the leading 32 bits of each value's distance from a typical one, which leaves
