@@ -233,15 +233,19 @@ func (k *compiler) build(c *class, rows *series) *node {
 	for i := range args {
 		args[i] = k.column(c.args[i].pick(rows))
 	}
-	switch {
-	case c.kind == callClass:
+	if c.kind == callClass {
 		x := k.add(node{kind: callNode, n: rows.n, function: c.function, args: args})
 		x.active = x.active && !c.random()
 		return x
-	case c.op == vec.Div && k.simplify && !c.exact && (args[1].n < args[0].n || args[1].always(invertible)):
+	}
+	return k.buildElementwise(c.op, args, c.exact)
+}
+
+func (k *compiler) buildElementwise(op vec.Op, args []*node, exact bool) *node {
+	if op == vec.Div && k.simplify && !exact && (args[1].n < args[0].n || args[1].always(invertible)) {
 		return k.binary(vec.Mul, args[0], k.binary(vec.Div, k.number(1), args[1]))
 	}
-	return k.elementwise(c.op, args...)
+	return k.elementwise(op, args...)
 }
 
 func invertible(x float64) bool { return 1e-300 < math.Abs(x) && math.Abs(x) < 1e300 }
