@@ -9,6 +9,9 @@ import (
 // LogGammaTail returns the logarithm of the regularised incomplete gamma function: P(a, x), or
 // Q(a, x) if upper.
 func LogGammaTail(b *graph.Builder, a, x graph.Real, upper bool) graph.Real {
+	if a == graph.Int(1) { // as in a count that is truncated at zero
+		return eitherTail(b, graph.Bool(upper), b.Select(b.Less(x, zero), graph.Const(math.NaN()), b.Neg(x)))
+	}
 	below := b.Less(x, b.Shift(a, 1))
 	near := b.Sub(b.Add(LogPoisson(b, a, x), b.Log(a)), b.Call(gammaFraction, a, x))
 	near = b.Select(b.Equal(x, graph.Const(math.Inf(1))), graph.Const(math.Inf(-1)), near)
@@ -18,6 +21,9 @@ func LogGammaTail(b *graph.Builder, a, x graph.Real, upper bool) graph.Real {
 // LogBetaTail returns the logarithm of the regularised incomplete beta function I_x(p, q), or of
 // its complement if upper. It takes log x and log(1 - x), so that neither end loses digits.
 func LogBetaTail(b *graph.Builder, p, q, logX, log1mX graph.Real, upper bool) graph.Real {
+	if p == graph.Int(1) {
+		return eitherTail(b, graph.Bool(upper), b.Mul(q, log1mX))
+	}
 	x, y := b.Exp(logX), b.Exp(log1mX)
 	below := b.Less(b.Mul(x, b.Shift(q, 1)), b.Mul(y, b.Shift(p, 1)))
 	fraction := b.Call(betaFraction, b.Select(below, p, q), b.Select(below, q, p), b.Select(below, x, y), b.Select(below, y, x))
@@ -86,6 +92,8 @@ var gammaFraction = &graph.Function{Name: "gamma_fraction", Eval: func(args, par
 		return logFraction(partials, x.minus(a).shift(1), func(m float64) (dual, dual) {
 			return a.shift(-m).scale(m), x.minus(a).shift(2*m + 1)
 		})
+	case a.v < maxSeriesShape:
+		return gammaSeries(partials, a.v, x.v)
 	}
 	return logFraction(partials, a.times(gap).over(a.shift(1)), func(m float64) (dual, dual) {
 		ratio := x.over(a.shift(2*m - 1))
@@ -93,6 +101,25 @@ var gammaFraction = &graph.Function{Name: "gamma_fraction", Eval: func(args, par
 			ratio.shift(1).scale(m).plus(a.shift(m).times(gap.shift(2 * m)).over(a.shift(2*m + 1)))
 	})
 }}
+
+// maxSeriesShape is where gammaSeries, whose terms grow in number as the square root of the shape,
+// stops being quicker than the fraction.
+const maxSeriesShape = 1000
+
+// gammaSeries is gammaFraction for x < a+1: the logarithm of a over Σ xⁿ / ((a+1)...(a+n)).
+func gammaSeries(partials []float64, a, x float64) float64 {
+	sum, byA, byX := 1.0, 0.0, 0.0
+	for n, term, harmonic := 1.0, 1.0, 0.0; term > 1e-17*sum; n++ {
+		reciprocal := 1 / (a + n)
+		byX += n * term * reciprocal
+		term *= x * reciprocal
+		harmonic += reciprocal
+		sum += term
+		byA -= term * harmonic
+	}
+	copy(partials, []float64{1/a - byA/sum, -byX / sum})
+	return math.Log(a / sum)
+}
 
 // betaFraction is the logarithm of x^p y^q / B(p, q) over I_x(p, q), for y = 1-x and x below the
 // mean (DiDonato and Morris 1992, equation 40). The derivative along x + y = 1 is given to x.

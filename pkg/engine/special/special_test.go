@@ -114,3 +114,22 @@ func TestEveryArgumentReturns(t *testing.T) {
 		}
 	}
 }
+
+// A known shape of 1 takes a closed form, which must continue the general one.
+func TestTailsWithAShapeOfOne(t *testing.T) {
+	b, next := new(graph.Builder), graph.Const(1+1e-13)
+	for _, upper := range []bool{false, true} {
+		for _, x := range []float64{0, 1e-30, 0.01, 0.6, 1, 30, math.Inf(1)} {
+			logX, log1mX := graph.Const(-x), Log1mExp(b, graph.Const(-x))
+			for name, tail := range map[string]func(shape graph.Real) graph.Real{
+				"gamma": func(shape graph.Real) graph.Real { return LogGammaTail(b, shape, graph.Const(x), upper) },
+				"beta":  func(shape graph.Real) graph.Real { return LogBetaTail(b, shape, graph.Const(2.5), logX, log1mX, upper) },
+			} {
+				got, want := valueOf(b, tail(graph.Int(1))), valueOf(b, tail(next))
+				if got != want && !(math.Abs(got-want) <= 1e-10*math.Abs(want)) {
+					t.Errorf("%s at %v, upper %v: got %v, want %v", name, x, upper, got, want)
+				}
+			}
+		}
+	}
+}
