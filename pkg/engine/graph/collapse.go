@@ -16,17 +16,60 @@ func (k *compiler) collapse() {
 	if k.objective == nil {
 		return
 	}
-	for _, id := range slices.Clone(k.objective.classes) {
+	k.collapseSquares(k.objective)
+	seen := map[*class]bool{}
+	for _, id := range k.objective.classes {
+		if slices.Contains(k.objective.weights(id).present, true) {
+			k.collapseOperands(k.classes[id], seen)
+		}
+	}
+}
+
+// collapseSquares reports whether it shortened the sum.
+func (k *compiler) collapseSquares(sum *combination) (shortened bool) {
+	for _, id := range slices.Clone(sum.classes) {
 		c := k.classes[id]
-		if c.kind != elementwiseClass || c.op != vec.Square || c.rows < 8 {
+		if c.rows < 8 || !c.computes(vec.Square) && (!c.computes(vec.Mul) || !c.args[0].equal(&c.args[1])) {
 			continue
 		}
 		k.poll()
 		squares := squares{compiler: k, class: c, byKey: map[uint64]*block{}}
-		if w := k.objective.weights(id); squares.group(w) {
+		if w := sum.weights(id); squares.group(w) {
 			clear(w.present)
 			squares.factor()
-			squares.record()
+			squares.record(sum)
+			shortened = true
+		}
+	}
+	return shortened
+}
+
+// collapseOperands looks for long sums that reach the objective through single
+// operations, as in dot_self(r) / sigma^2.
+func (k *compiler) collapseOperands(c *class, seen map[*class]bool) {
+	if c.rows > 1 || !c.rowWise() || c.cyclic() || seen[c] {
+		return
+	}
+	seen[c] = true
+	for i := range c.args {
+		x := c.args[i].at(0)
+		if x.known() {
+			continue
+		}
+		source := k.classes[x.class()]
+		accumulated := source.cyclic() && !slices.ContainsFunc(source.component.classes, func(c *class) bool {
+			return !c.computes(vec.Add) && !c.computes(vec.Sub)
+		})
+		if source.kind != longSumClass && !accumulated {
+			k.collapseOperands(source, seen)
+			continue
+		}
+		sum := &combination{trace: k.Trace}
+		sum.add(x, 1)
+		sum.spread(k.components, k.poll)
+		// What a loop accumulates is better added up as columns in any case.
+		if k.collapseSquares(sum) || accumulated {
+			c.args[i] = single(sum.record())
 		}
 	}
 }
@@ -234,11 +277,9 @@ func (b *block) triangulate(order []int, poll func()) {
 	b.unknowns, b.rows = unknowns, triangle
 }
 
-// record adds the blocks' rows to the trace, in classes of their own, and to the
-// objective.
-func (s *squares) record() {
-	clear(s.Trace.byKey)
-	clear(s.recent[:])
+// record adds the blocks' rows to the trace, in classes of their own, and to sum.
+func (s *squares) record(sum *combination) {
+	s.closeClasses()
 	var terms []term
 	var coefficients []Real
 	for _, b := range s.blocks {
@@ -255,6 +296,6 @@ func (s *squares) record() {
 		}
 	}
 	for _, t := range terms {
-		s.objective.add(t.x, t.coefficient)
+		sum.add(t.x, t.coefficient)
 	}
 }

@@ -349,6 +349,102 @@ func TestCollapseKeepsItsDigitsFarFromZero(t *testing.T) {
 	expectClose(t, "gradient", w.Gradient, gradient, 1e-6)
 }
 
+// sumsOfSquares spells Σ r² in several ways, and divides it by a variance.
+func sumsOfSquares(n int) map[string]formula {
+	x, y := normalData(n, 1), normalData(n, 2)
+	spelt := func(sum func(b *Builder, r []Real) Real) formula {
+		return func(b *Builder, in []Real) []Real {
+			r := make([]Real, n)
+			for i := range r {
+				r[i] = b.Sub(y[i], b.MulAdd(in[1], x[i], in[2]))
+			}
+			b.At(1)
+			total := sum(b, r)
+			b.At(3)
+			return []Real{b.Div(b.Scale(-0.5, total), b.Exp(in[0]))}
+		}
+	}
+	return map[string]formula{
+		"dot": spelt(func(b *Builder, r []Real) Real { return b.Dot(r, r) }),
+		"loop": spelt(func(b *Builder, r []Real) Real {
+			total := Int(3)
+			for _, x := range r {
+				b.At(1)
+				square := b.Mul(x, x)
+				b.At(2)
+				total = b.Add(total, square)
+			}
+			return total
+		}),
+	}
+}
+
+func TestSumsOfSquaresCollapseHoweverTheyAreSpelt(t *testing.T) {
+	large := sumsOfSquares(7000)
+	for name, small := range sumsOfSquares(700) {
+		expectLikeTape(t, small, 3)
+		expectLikeTape(t, sumsOfSquares(20)[name], 3)
+		few, many := compileFormula(small, 3, Options{Gradient: true}), compileFormula(large[name], 3, Options{Gradient: true})
+		if few.Cost() != many.Cost() {
+			t.Errorf("%s: cost %v for 7000 rows, %v for 700", name, many.Cost(), few.Cost())
+		}
+	}
+}
+
+// A product that a recurrence fuses with its sum is still there for others, whichever is wanted first.
+func TestFusedProductsOfARecurrenceCanBeRead(t *testing.T) {
+	y := normalData(40, 6)
+	for first := range 2 {
+		f := func(b *Builder, in []Real) []Real {
+			level, read := in[0], [2][]Real{}
+			for _, y := range y {
+				b.At(1)
+				decayed := b.Mul(level, in[1])
+				b.At(2)
+				level = b.Add(decayed, y)
+				read[0], read[1] = append(read[0], decayed), append(read[1], level)
+			}
+			return append(read[first], read[1-first]...)
+		}
+		expectLikeTape(t, f, 2)
+		if fused, apart := compileFormula(f, 2, Options{Gradient: true}), compileFormula(f, 2, Options{Gradient: true, Disable: []string{"fuse"}}); fused.Cost() >= apart.Cost() {
+			t.Errorf("cost %v fused, %v apart", fused.Cost(), apart.Cost())
+		}
+	}
+}
+
+// In each trial one option learns by one of two rules, and then all decay.
+func TestSubjectsThatBranchDifferentlyShareWaves(t *testing.T) {
+	const subjects, trials = 30, 60
+	reward := normalData(subjects*trials, 7)
+	decaying := func(branches bool) formula {
+		var values [4]Real
+		return observations(len(reward), func(b *Builder, in []Real, i int) Real {
+			rate, choice := in[i/trials], reward[i].bits&3
+			if i%trials == 0 {
+				values = [4]Real{}
+			}
+			rule := uint32(10)
+			if branches {
+				rule += 10 * uint32(reward[i].bits>>2&1)
+			}
+			b.At(rule)
+			values[choice] = b.MulAdd(rate, b.Sub(reward[i], values[choice]), values[choice])
+			for k := range values {
+				b.At(1)
+				values[k] = b.InvLogit(values[k])
+			}
+			b.At(2)
+			return b.Square(values[3-choice])
+		})
+	}
+	expectLikeTape(t, decaying(true), subjects)
+	plain, branching := compileFormula(decaying(false), subjects, Options{Gradient: true}), compileFormula(decaying(true), subjects, Options{Gradient: true})
+	if branching.Cost() > 1.3*plain.Cost() {
+		t.Errorf("cost %v with two rules, %v with one", branching.Cost(), plain.Cost())
+	}
+}
+
 func TestDrawsAreNeverMerged(t *testing.T) {
 	normal := &Function{Draw: func(rng *random.Rand, args []float64) float64 { return args[0] + rng.Normal() }}
 	w := compileFormula(func(b *Builder, in []Real) (draws []Real) {

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"math"
+	"slices"
 
 	"github.com/chainmill/chainmill/pkg/engine/vec"
 )
@@ -27,7 +28,14 @@ func (b *Builder) Dot(xs, ys []Real) Real {
 		return Real{}
 	}
 	if b.trace != nil && len(xs) > 1 && (!allKnown(xs) || !allKnown(ys)) {
-		return b.trace.reduce(xs, ys[:len(xs)])
+		if !slices.Equal(xs, ys[:len(xs)]) {
+			return b.trace.reduce(xs, ys[:len(xs)])
+		}
+		squares := make([]Real, len(xs)) // which can collapse
+		for i, x := range xs {
+			squares[i] = b.Square(x)
+		}
+		return b.Sum(squares)
 	}
 	total := b.Mul(xs[0], ys[0])
 	for i := 1; i < len(xs); i++ {

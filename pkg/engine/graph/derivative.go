@@ -45,6 +45,11 @@ func partial[T any, A algebra[T]](m A, op vec.Op, i int, x, y, out T) T {
 		return m.number(-1)
 	case vec.Mul, vec.MulZero:
 		return other
+	case vec.MulAdd:
+		if i == 2 {
+			return m.number(1)
+		}
+		return other
 	case vec.Div:
 		reciprocal := m.binary(vec.Div, m.number(1), y)
 		if i == 0 {

@@ -161,6 +161,7 @@ func (k *compiler) place(c *class, rows *series) {
 	case c.complete:
 	case c.cyclic():
 		k.recurrence(c.component)
+		k.place(c, rows) // it may have left the recurrence
 	case !c.rowWise():
 		k.compute(c, &all)
 	default:

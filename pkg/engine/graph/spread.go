@@ -66,6 +66,19 @@ func (s *combination) rows(class int) (rows, coefficients series) {
 	return rows, coefficients
 }
 
+// record adds the combination to the trace, in classes of its own.
+func (s *combination) record() Real {
+	total := Const(s.constant)
+	for _, id := range s.classes {
+		if rows, coefficients := s.rows(id); rows.n > 0 {
+			sum := s.trace.fileWhole(&class{kind: longDotClass, rows: 1, args: []series{rows, coefficients}}, false)
+			s.trace.closeClasses()
+			total = s.trace.Add(total, reference(sum.id, 0))
+		}
+	}
+	return total
+}
+
 // term is a multiple of a Real.
 type term struct {
 	x           Real

@@ -41,6 +41,8 @@ func (o *stepOperand) fromInside(row int) (int, bool) {
 // stepClass is how a class runs in a recurrence: a sum takes several strands, of
 // which the last holds its value.
 type stepClass struct {
+	op          vec.Op
+	args        []series
 	rows        series
 	index       []int32 // of each row among rows
 	first, last int     // strands
@@ -49,7 +51,11 @@ type stepClass struct {
 func (k *compiler) buildSteps(component *component, rows []Real) {
 	classes := map[int]*stepClass{}
 	for _, c := range component.classes {
-		classes[c.id] = &stepClass{index: make([]int32, c.rows)}
+		classes[c.id] = &stepClass{op: c.op, args: c.args, index: make([]int32, c.rows)}
+	}
+	if !slices.Contains(k.options.Disable, "fuse") {
+		k.fuseSteps(component, classes)
+		rows = slices.DeleteFunc(rows, func(x Real) bool { return !k.within(component, x) })
 	}
 	for _, x := range rows {
 		sc := classes[x.class()]
@@ -60,7 +66,7 @@ func (k *compiler) buildSteps(component *component, rows []Real) {
 	for _, c := range component.classes {
 		sc := classes[c.id]
 		sc.first = len(s.strands)
-		for _, op := range strandOps(c) {
+		for _, op := range sc.strandOps(c.kind) {
 			s.strands = append(s.strands, &strand{op: op, offset: size, n: sc.rows.n})
 			size += sc.rows.n
 		}
@@ -73,9 +79,9 @@ func (k *compiler) buildSteps(component *component, rows []Real) {
 	var outers []*node
 	for _, c := range component.classes {
 		sc := classes[c.id]
-		operands := make([]stepOperand, len(c.args))
+		operands := make([]stepOperand, len(sc.args))
 		for i := range operands {
-			operands[i] = k.stepOperand(component, c.args[i].pick(&sc.rows), position)
+			operands[i] = k.stepOperand(component, sc.args[i].pick(&sc.rows), position)
 			if operands[i].outer != nil {
 				outers = append(outers, operands[i].outer)
 			}
@@ -96,15 +102,15 @@ func (k *compiler) buildSteps(component *component, rows []Real) {
 	}
 }
 
-// strandOps lists the operations that a row of c takes: products first, then sums.
-func strandOps(c *class) []vec.Op {
-	switch terms := len(c.args); c.kind {
+// strandOps lists the operations that a row takes.
+func (sc *stepClass) strandOps(kind classKind) []vec.Op {
+	switch terms := len(sc.args); kind {
 	case sumClass:
 		return slices.Repeat([]vec.Op{vec.Add}, terms-1)
 	case dotClass:
-		return append(slices.Repeat([]vec.Op{vec.Mul}, terms/2), slices.Repeat([]vec.Op{vec.Add}, terms/2-1)...)
+		return append([]vec.Op{vec.Mul}, slices.Repeat([]vec.Op{vec.MulAdd}, terms/2-1)...)
 	}
-	return []vec.Op{c.op}
+	return []vec.Op{sc.op}
 }
 
 // wire connects the strands of one class to its operands and to each other.
@@ -115,11 +121,13 @@ func wire(kind classKind, strands []*strand, operands []stepOperand) {
 	}
 	if kind == dotClass {
 		half := len(operands) / 2
-		for i, product := range strands[:half] {
+		for i, product := range strands {
 			product.operands = []stepOperand{operands[i], operands[half+i]}
-			operands[i] = product.result()
+			if i > 0 {
+				product.operands = append(product.operands, strands[i-1].result())
+			}
 		}
-		strands = strands[half:]
+		return
 	}
 	total := operands[0]
 	for i, sum := range strands {

@@ -182,6 +182,16 @@ func (t *Trace) origin(x Real) (origin uint64, depth int) {
 	return uint64(c.site)<<2 | 2, 0
 }
 
+// endsChain reports whether x comes from op at the greatest depth of this site. One
+// more op then starts no new chain, so a long accumulation settles in one class.
+func (t *Trace) endsChain(x Real, op vec.Op) bool {
+	if x.known() {
+		return false
+	}
+	c := t.classes[x.class()]
+	return c.site == t.site && c.depth >= maxDepth && c.computes(op)
+}
+
 // file adds a row to the class that it belongs in.
 func (t *Trace) file(kind classKind, op vec.Op, f *Function, args []Real) Real {
 	key, depth := uint64(t.site)<<16|uint64(kind)<<8|uint64(op), 0
@@ -198,6 +208,9 @@ func (t *Trace) file(kind classKind, op vec.Op, f *Function, args []Real) Real {
 			slot = &t.recent[key%uint64(len(t.recent))]
 		}
 		if c = t.byKey[key]; c == nil {
+			if slices.ContainsFunc(args, func(x Real) bool { return t.endsChain(x, op) }) {
+				depth = maxDepth
+			}
 			c = t.newClass(&class{kind: kind, op: op, function: f, key: key, depth: depth + 1, args: make([]series, len(args))})
 			t.byKey[key] = c
 		}
@@ -212,6 +225,12 @@ func (t *Trace) file(kind classKind, op vec.Op, f *Function, args []Real) Real {
 	}
 	c.rows++
 	return reference(c.id, c.rows-1)
+}
+
+// closeClasses makes the following operations start classes of their own.
+func (t *Trace) closeClasses() {
+	clear(t.byKey)
+	clear(t.recent[:])
 }
 
 func (c *class) random() bool { return c.function != nil && c.function.Draw != nil }
