@@ -71,7 +71,12 @@ func (n *chainNotes) watch(origin, points []float64) {
 }
 
 func (s *savedState) encode() ([]byte, error) {
-	var data []byte
+	const notes = 64 // a chain's usual bytes beside its sampler's
+	size := len(s.shared)
+	for i := range s.chains {
+		size += len(s.chains[i].sampler) + notes
+	}
+	data := make([]byte, 0, size)
 	number := func(n int) { data = binary.AppendVarint(data, int64(n)) }
 	bytes := func(b []byte) { number(len(b)); data = append(data, b...) }
 	number(stateVersion)

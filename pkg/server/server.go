@@ -52,6 +52,9 @@ func run() error {
 	// The collector works harder before the container's limit is reached.
 	memory, _ := processMemory() // which parseFlags has read without error
 	debug.SetMemoryLimit(memory / 10 * 9)
+	if os.Getenv("GOGC") == "" {
+		paceCollector()
+	}
 	fmt.Println("Chainmill is listening on", s.URL)
 	select {
 	case <-signalled.Done():

@@ -12,7 +12,7 @@ import (
 const (
 	// directLags is where computing one lag after another has cost about as much as Fourier
 	// transforms. Chains that mix well need a handful.
-	directLags = 256
+	directLags = 1024
 	// tileSize values stay in the nearest cache while a batch of lags is taken over them.
 	tileSize = 2048
 	lagBatch = 8
@@ -21,13 +21,19 @@ const (
 // autocovariance is the mean over the series of the biased estimate at one lag. Lags are asked for in order.
 func (s *splitChains) autocovariance(lag int) float64 {
 	for len(s.lags) <= lag {
-		if lag <= directLags {
+		if lag <= directLags && (lag <= directLags/8 || s.likelyReach() <= 4*directLags) {
 			s.addLags()
 		} else {
 			s.transform()
 		}
 	}
 	return s.lags[lag] / float64(s.count*s.length)
+}
+
+// likelyReach is a generous guess at the last lag needed. The spread of the series' means estimates the
+// autocorrelation time.
+func (s *splitChains) likelyReach() int {
+	return int(float64(s.length) * min(1, 16*s.between/(s.between+s.within)))
 }
 
 func (s *splitChains) addLags() {
@@ -70,9 +76,7 @@ func smoothSize(n int) int {
 // transform fills lags to a reach that will probably do. Each block of that length is correlated with itself
 // and the next, so memory follows the reach and not the series (Rader 1970, IEEE Trans. Audio Electroacoust. 18(4)).
 func (s *splitChains) transform() {
-	// The spread of the series' means estimates the autocorrelation time.
-	guess := 16 * float64(s.length) * s.between / (s.between + s.within)
-	reach := smoothSize(min(s.length, max(4*len(s.lags), int(guess))))
+	reach := smoothSize(max(min(s.length, 4*len(s.lags)), s.likelyReach()))
 	t := &s.fft
 	if t.FFT == nil || t.Len() != 2*reach {
 		t.FFT = fourier.NewFFT(2 * reach)
@@ -81,7 +85,11 @@ func (s *splitChains) transform() {
 	padded := resize(s.lags, 2*reach)
 	clear(t.power)
 	for i := range s.count {
-		for x, from := s.series(i), 0; from < len(x); from += reach {
+		x := s.series(i)
+		if vec.DotProduct(x, x) == 0 { // as the indicator of a tail that the chain never saw
+			continue
+		}
+		for from := 0; from < len(x); from += reach {
 			s.poll.after(len(s.all()))
 			clear(padded[copy(padded[:reach], x[from:]):])
 			sign := complex(1, 0) // shifts a block by half the transform's length

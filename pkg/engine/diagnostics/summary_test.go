@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mathext"
 
 	"github.com/chainmill/chainmill/pkg/engine/random"
@@ -83,7 +84,7 @@ func autoregressive(count, length int, phi float64, rounded bool) [][]float64 {
 	return chains
 }
 
-// The values come from the R package posterior 1.4.0. The cases reach the Fourier transform, whole and in blocks, the
+// The values come from the R package posterior 1.4.0. The cases reach the Fourier transform, the
 // untabled scores and the comparison sort.
 func TestSlowLongAndShortChainsMatchPosterior(t *testing.T) {
 	for _, c := range []struct {
@@ -151,6 +152,21 @@ func TestExpandedScoresMatchTheNormalQuantile(t *testing.T) {
 		if got := scores.at(rank); math.Abs(got-want) > 1e-13 {
 			t.Fatalf("doubled rank %d has score %v, want %v", rank, got, want)
 		}
+	}
+}
+
+func TestTransformInBlocksAgreesWithDirectSums(t *testing.T) {
+	const count, length, known = 2, 1000, 27
+	s := splitChains{values: slices.Concat(autoregressive(count, length, 0.9, false)...)}
+	s.reshape(count, length, count*length)
+	s.centre()
+	s.between, s.lags = 0, make([]float64, known)
+	if s.transform(); len(s.lags) <= known || len(s.lags) > length/4 {
+		t.Fatalf("the transform reached %d lags", len(s.lags))
+	}
+	for lag, got := range s.lags {
+		want := floats.Dot(s.series(0)[lag:], s.series(0)[:length-lag]) + floats.Dot(s.series(1)[lag:], s.series(1)[:length-lag])
+		near(t, "sum of products", Stat(got), Stat(want), 1e-10)
 	}
 }
 
