@@ -9,6 +9,8 @@ import (
 
 var gentleRule, steepRule, steepestRule = special.GaussLegendre(8), special.GaussLegendre(16), special.GaussLegendre(32)
 
+var midpointRule = special.Rule{Nodes: []float64{0.5}, Weights: []float64{1}}
+
 // ruleFor returns a rule for a smooth integrand whose logarithm varies by about that much.
 func ruleFor(variation float64) special.Rule {
 	switch {

@@ -98,22 +98,63 @@ func logUnitPassage(b *graph.Builder, u, w graph.Real) graph.Real {
 	return b.Shift(b.Add(b.Log(sum), exponent), -special.HalfLog2Pi)
 }
 
+// passageGrids holds, for a rule over times and a rule over starts, the log of the mean of the density
+// times t/from. The times run from `from` over a span of log time, and the starts down from the top.
+var passageGrids = func() map[[2]int]*graph.Function {
+	grids, rules := map[[2]int]*graph.Function{}, []special.Rule{midpointRule, gentleRule, steepRule, steepestRule}
+	for _, times := range rules {
+		for _, starts := range rules {
+			grids[[2]int{len(times.Nodes), len(starts.Nodes)}] = special.Compiled("wiener_grid", 7, func(b *graph.Builder, args []graph.Real) graph.Real {
+				p := Args{separation: args[0], drift: args[1], driftSD: args[2]}
+				from, span, top, covered := args[3], args[4], args[5], args[6]
+				var terms []graph.Real
+				for i, node := range times.Nodes {
+					growth := b.Scale(node, span)
+					t, logWeight := b.Mul(from, b.Exp(growth)), b.Shift(growth, math.Log(times.Weights[i]))
+					for j, node := range starts.Nodes {
+						density := logPassage(b, t, b.Sub(top, b.Scale(node, covered)), &p)
+						terms = append(terms, b.Shift(b.Add(density, logWeight), math.Log(starts.Weights[j])))
+					}
+				}
+				return b.LogSumExp(terms)
+			})
+		}
+	}
+	return grids
+}()
+
+// passageRule halves the variation, which is bounded at a panel's steepest corner, where the density is least.
+func passageRule(variation float64) special.Rule { return ruleFor(variation / 2) }
+
+// logPassagePanel is one of passageGrids, averaged over the whole range of starts.
+func logPassagePanel(b *graph.Builder, times special.Rule, from, span graph.Real, p *Args) graph.Real {
+	width := p[biasRange]
+	top, covered, starts, logShare := b.MulAdd(half, width, p[bias]), width, midpointRule, zero
+	if reach := valueOf(b, width); reach != 0 {
+		a, nearest := valueOf(b, p[separation]), 1-valueOf(b, top)
+		v, sd := valueOf(b, p[drift]), valueOf(b, p[driftSD])
+		variance := func(t float64) float64 { return t * (1 + sd*sd*t) / (a * a) }
+		first := valueOf(b, from)
+		last := first * math.Exp(valueOf(b, span))
+		// The density is about normal in the start, so at short times the farthest starts do not count.
+		mode := max(0, v*last/a)
+		gap := max(0, nearest-mode)
+		if counted := mode + math.Sqrt(gap*gap+50*variance(last)) - nearest; counted < reach {
+			reach, covered = counted, graph.Const(counted)
+			logShare = logRatio(b, covered, width)
+		}
+		starts = passageRule(reach * ((nearest+reach/2)/variance(first) + (math.Abs(v)+sd)*a + 1))
+	}
+	grid := passageGrids[[2]int{len(times.Nodes), len(starts.Nodes)}]
+	return b.Add(b.Call(grid, p[separation], p[drift], p[driftSD], from, span, top, covered), logShare)
+}
+
 // logSpreadPassage is logPassage averaged over the range of starts.
 func logSpreadPassage(b *graph.Builder, t graph.Real, p *Args) graph.Real {
-	width := p[biasRange]
-	if valueOf(b, width) == 0 {
+	if valueOf(b, p[biasRange]) == 0 {
 		return logPassage(b, t, p[bias], p)
 	}
-	// At short times only the starts nearest the boundary count.
-	top := b.MulAdd(half, width, p[bias])
-	a, nearest, time := valueOf(b, p[separation]), 1-valueOf(b, top), valueOf(b, t)
-	v, sd := valueOf(b, p[drift]), valueOf(b, p[driftSD])
-	mode, variance := max(nearest, v*time/a), time*(1+sd*sd*time)/(a*a)
-	covered := b.Min(width, graph.Const(math.Sqrt(mode*mode+50*variance)-nearest))
-	reach := valueOf(b, covered)
-	rule := ruleFor(reach * ((nearest+reach/2)/variance + (math.Abs(v)+sd)*a + 1))
-	mean := logMean(b, rule, func(node float64) graph.Real { return logPassage(b, t, b.Sub(top, b.Scale(node, covered)), p) })
-	return b.Add(mean, logRatio(b, covered, width))
+	return logPassagePanel(b, midpointRule, t, zero, p)
 }
 
 // rangedPassage takes the seven parameters and then y. It averages over the range of non-decision
@@ -132,13 +173,13 @@ var rangedPassage = special.Adaptive("wiener_full", func(b *graph.Builder, args 
 	logEarliest, span := b.Log(earliest), b.Log(b.Div(latest, earliest))
 
 	panels, total := min(math.Ceil(valueOf(b, span)/2), 30), logOfZero
-	for panel, step := 0.0, valueOf(b, span)/panels; panel < panels; panel++ {
-		from := valueOf(b, earliest) * math.Exp(panel*step)
-		steepness := 3 + distance*distance/(2*from) + (speed*speed+10/(a*a))*from*math.Exp(step)/2
-		total = b.LogAddExp(total, logMean(b, ruleFor(step*steepness), func(node float64) graph.Real {
-			logT := b.Add(logEarliest, b.Scale((panel+node)/panels, span))
-			return b.Add(logSpreadPassage(b, b.Exp(logT), &p), logT)
-		}))
+	step := b.Scale(1/panels, span)
+	for panel, length := 0.0, valueOf(b, step); panel < panels; panel++ {
+		logFrom := b.Add(logEarliest, b.Scale(panel, step))
+		from := b.Exp(logFrom)
+		first := valueOf(b, from)
+		steepness := 3 + distance*distance/(2*first) + (speed*speed+10/(a*a))*first*math.Exp(length)/2
+		total = b.LogAddExp(total, b.Add(logPassagePanel(b, passageRule(length*steepness), from, step, &p), logFrom))
 	}
 	return b.Add(total, logRatio(b, span, b.Scale(panels, width)))
 })
