@@ -3,8 +3,10 @@ package interp
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/chainmill/chainmill/pkg/engine/graph"
+	"github.com/chainmill/chainmill/pkg/engine/ode"
 )
 
 // maxCompiledRows is the most results for which a callback's Jacobian is compiled, as that takes a
@@ -37,34 +39,45 @@ func (cb *callback) compile(caller *Machine, jacobian bool) {
 
 // traced compiles copies of the function, each with inputs of its own. For a Jacobian, copy i gives
 // result i alone, so that one reverse sweep gives every row.
-func (cb *callback) traced(caller *Machine, copies int, jacobian bool) (compiled *graph.Program) {
+func (cb *callback) traced(caller *Machine, copies int, jacobian bool) *graph.Program {
 	n := cb.args.holes
-	err := caller.Try(func() {
-		trace := graph.NewTrace(copies*n, caller.host.limits.Memory/32)
-		m := cb.program.OnTrace(caller.host, trace)
-		m.reset(Mode{Gradient: jacobian, Retry: true})
-		m.Graph = caller.Graph
-		options := caller.Graph
-		options.Outputs, options.Gradient = nil, jacobian
+	return cb.compiler(caller)(copies*n, jacobian, func(trace *graph.Trace, f ode.Symbolic) (outputs []graph.Real) {
 		inputs := make([]graph.Real, n)
 		for i := range copies {
 			for k := range inputs {
 				inputs[k] = trace.Input(i*n + k)
 			}
-			mark := m.arena.Mark()
-			results := cb.call(m, inputs)
+			results := f(inputs)
 			if jacobian {
 				results = results[i : i+1]
 			}
-			options.Outputs = append(options.Outputs, results...)
-			m.arena.Release(mark)
+			outputs = append(outputs, results...)
 		}
-		compiled = trace.Compile(options)
+		return outputs
 	})
-	if err != nil {
-		return nil
+}
+
+// compiler makes programs that call the function, within the caller's limits.
+func (cb *callback) compiler(caller *Machine) ode.Compiler {
+	return func(inputs int, gradient bool, record func(*graph.Trace, ode.Symbolic) []graph.Real) (compiled *graph.Program) {
+		err := caller.Try(func() {
+			trace := graph.NewTrace(inputs, caller.host.limits.Memory/32)
+			m := cb.program.OnTrace(caller.host, trace)
+			m.reset(Mode{Gradient: gradient, Retry: true})
+			m.Graph = caller.Graph
+			options := caller.Graph
+			options.Gradient = gradient
+			options.Outputs = record(trace, func(args []graph.Real) []graph.Real {
+				defer m.arena.Release(m.arena.Mark())
+				return slices.Clone(cb.call(m, args))
+			})
+			compiled = trace.Compile(options)
+		})
+		if err != nil {
+			return nil
+		}
+		return compiled
 	}
-	return compiled
 }
 
 func (cb *callback) call(m *Machine, inputs []graph.Real) []graph.Real {

@@ -22,6 +22,13 @@ func (h *higherOrder) solveODE(m *Machine, args []value.Value) value.Value {
 		p.Parameters = len(parameters)
 	}
 	op.compile(m, m.Gradient || p.Method == ode.Stiff)
+	call, sensitivities := op.values, p.Parameters > 0 || p.VaryY0 || p.VaryT0
+	if sensitivities {
+		call = op.jacobian
+	}
+	if call != nil && p.Method == ode.NonStiff {
+		op.stages = ode.CompileStages(op.compiler(m), op.states, len(parameters), sensitivities, call.Cost())
+	}
 	return h.solve(m, op, m.arena.New(h.result.Kind, op.times, op.states), parameters, y0.Data, t0.Data, times.Data)
 }
 
@@ -30,6 +37,7 @@ type odeOperation struct {
 	*callback
 	name          string
 	problem       ode.Problem
+	stages        *ode.Stages
 	states, times int
 	varyTimes     bool
 }
@@ -68,9 +76,12 @@ func (op *odeOperation) configure(m *Machine, args []value.Value) []value.Value 
 }
 
 func (op *odeOperation) Instance(env *graph.Env) graph.Instance {
-	e := op.evaluator(env)
+	e, p := op.evaluator(env), op.problem
+	if op.stages != nil {
+		p.Stager = op.stages.NewStager(env)
+	}
 	return &odeSolution{
-		odeOperation: op, f: e, p: op.problem,
+		odeOperation: op, f: e, p: p,
 		rows: make([]float64, op.states*len(e.in)), slope: make([]float64, op.states),
 	}
 }
@@ -87,6 +98,9 @@ type odeSolution struct {
 
 func (s *odeSolution) Forward(out, in []float64) error {
 	in = in[copy(s.f.in[1+s.states:], in):]
+	if s.p.Stager != nil {
+		s.p.Stager.Bind(s.f.in[1+s.states:])
+	}
 	s.p.Y0, s.p.T0, s.p.Times = in[:s.states], in[s.states], in[s.states+1:]
 	if s.sensitivities == nil {
 		if err := s.f.m.Try(func() { s.f.m.arena.Count(len(out), s.p.Width(), 8) }); err != nil {

@@ -78,11 +78,11 @@ func (d *dormandPrince) step(end float64) (float64, error) {
 		if err := d.try(h); err != nil {
 			return 0, err
 		}
-		switch ratio := d.mem[d.code.ratio]; {
+		switch ratio := largest(d.mem[d.code.spare:][:d.code.sensitivity(d.n)]); {
 		case ratio <= 1:
 			d.lastT, d.lastH, d.t, d.h = d.t, h, next, h
 			if ratio < 0.5 {
-				d.h *= 0.9 * root(max(ratio, 1.0/3125), -5)
+				d.h *= 0.9 * inverseFifthRoot(max(ratio, 1.0/3125))
 			}
 			return d.t, nil
 		case finite(ratio):
@@ -100,10 +100,8 @@ func (d *dormandPrince) try(h float64) error {
 	}
 	k, mem, n := d.code, d.mem, d.n
 	mem[k.h] = h
-	y := mem[k.value:][:n]
-	for i := 1; i < stages; i++ {
-		k.states[i].Run(mem)
-		if err := d.evaluate(d.t+nodes[i]*h, y, mem[k.slopes[i]:][:n], k.width > 0, mem[k.jacobians[i]:], n+k.pitch); err != nil {
+	if d.Stager == nil || !d.Stager.run(k, mem, d.T0+d.t, h) {
+		if err := d.callStages(h); err != nil {
 			return err
 		}
 	}
@@ -114,6 +112,18 @@ func (d *dormandPrince) try(h float64) error {
 		vec.MatMulAdd(rows(k.slopes[i+1]), 1, byState, rows(k.value))
 	}
 	k.finish.Run(mem)
+	return nil
+}
+
+func (d *dormandPrince) callStages(h float64) error {
+	k, mem, n := d.code, d.mem, d.n
+	y := mem[k.value:][:n]
+	for i := 1; i < stages; i++ {
+		k.states[i].Run(mem)
+		if err := d.evaluate(d.t+nodes[i]*h, y, mem[k.slopes[i]:][:n], k.width > 0, mem[k.jacobians[i]:], n+k.pitch); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -132,6 +142,34 @@ func (d *dormandPrince) interpolate(t float64, states, sensitivities []float64) 
 	for i := range states {
 		copy(sensitivities[i*k.width:][:k.width], d.mem[k.spare+k.sensitivity(i):])
 	}
+}
+
+// largest returns the greatest magnitude among xs, whose count is even, or NaN if any is.
+// Without their signs, the bits of floats have that order.
+func largest(xs []float64) float64 {
+	var even, odd uint64
+	for i := 1; i < len(xs); i += 2 {
+		even, odd = max(even, math.Float64bits(xs[i-1])<<1), max(odd, math.Float64bits(xs[i])<<1)
+	}
+	return math.Float64frombits(max(even, odd) >> 1)
+}
+
+// rootAnchors holds 1/x and x^(-1/5) in the middle of each 32nd of the twelve octaves below 1.
+var rootAnchors = func() (anchors [12 << 5]struct{ inverse, root float64 }) {
+	for i := range anchors {
+		x := math.Ldexp(1+(float64(i%32)+0.5)/32, i/32-12)
+		anchors[i].inverse, anchors[i].root = 1/x, math.Pow(x, -0.2)
+	}
+	return anchors
+}()
+
+// inverseFifthRoot is x^(-1/5) for 2^-12 <= x < 1, by the binomial series about the nearest anchor.
+// The next step waits for it, and Exp and Log would be a tenth of a small system's time.
+func inverseFifthRoot(x float64) float64 {
+	anchor := &rootAnchors[(math.Float64bits(x)-math.Float64bits(0x1p-12))>>47]
+	r := x*anchor.inverse - 1
+	r2 := r * r
+	return anchor.root * ((1 - r*0.2 + r2*(0.12-r*0.088)) + r2*r2*(0.0704-r*0.059136+r2*(0.0512512-r*0.04539392)))
 }
 
 // root is x^(1/n), several times faster than math.Pow.

@@ -38,6 +38,9 @@ type Problem struct {
 	Y0     []float64
 	Times  []float64 // sorted, and after T0
 
+	// Stager, if set, takes the non-stiff method's stages in the System's place, until a check fails.
+	Stager *Stager
+
 	// The columns of the sensitivities, in order. Those by an output time need
 	// no solver: they are f at that time.
 	Parameters     int

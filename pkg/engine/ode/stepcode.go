@@ -12,9 +12,9 @@ type stepCode struct {
 	pitch    int // width, padded with zeros
 
 	// Addresses in a memory of so many cells.
-	cells                    int
-	h, absTol, relTol, ratio int
-	tableau, weights         int // a row of vec.Pad for each stage, but first the error's; the same times h
+	cells             int
+	h, absTol, relTol int
+	tableau, weights  int // a row of vec.Pad for each stage, but first the error's; the same times h
 	// Each of these is the padded states and then their rows of sensitivities.
 	first, value, spare int // at the step's start; at the latest stage; the error or the interpolant
 	slopes              [stages]int
@@ -23,7 +23,7 @@ type stepCode struct {
 	advance       *vec.Program         // makes the last step's end the start
 	states        [stages]*vec.Program // give the states at each stage
 	sensitivities []*vec.Program       // for a large system, all of each later stage but the product
-	finish        *vec.Program         // does the rest, and gives the worst error as a multiple of its tolerance
+	finish        *vec.Program         // does the rest, and gives the scaled errors
 	interpolate   *vec.Program         // combines the slopes by the first weights
 
 	pending []vec.Instr
@@ -37,7 +37,7 @@ func (k *stepCode) sensitivity(state int) int { return padded(k.n) + state*k.pit
 func compileStep(n, width int) *stepCode {
 	k := &stepCode{n: n, width: width, pitch: padded(width)}
 	size := k.sensitivity(n)
-	for _, at := range []*int{&k.h, &k.absTol, &k.relTol, &k.ratio} {
+	for _, at := range []*int{&k.h, &k.absTol, &k.relTol} {
 		*at = k.reserve(1)
 	}
 	k.tableau, k.weights = k.reserve(stages*vec.Pad), k.reserve(stages*vec.Pad)
@@ -53,21 +53,24 @@ func compileStep(n, width int) *stepCode {
 	k.emit(vec.Copy, size, k.slopes[0], lanes(k.slopes[stages-1]))
 	k.advance = k.compile()
 
-	k.emit(vec.Mul, stages*vec.Pad, k.weights, lanes(k.tableau), one(k.h))
+	k.weigh()
 	for i := 1; i < stages; i++ {
 		k.combine(k.value, lanes(k.first), i, i, 0, n)
 		k.states[i] = k.compile()
 	}
+	k.weigh() // again, as a Stager may stand in for the states
 	for i := 1; i < stages && width > 0; i++ {
 		k.sensitivityStage(i)
 	}
-	k.errorRatio(size)
+	k.scaledErrors(size)
 	k.finish = k.compile()
 
 	k.combine(k.spare, lanes(k.first), 0, stages, 0, size)
 	k.interpolate = k.compile()
 	return k
 }
+
+func (k *stepCode) weigh() { k.emit(vec.Mul, stages*vec.Pad, k.weights, lanes(k.tableau), one(k.h)) }
 
 // combine sets count lanes of dst, from an offset, to base plus the first terms slopes, by a row of weights.
 func (k *stepCode) combine(dst int, base operand, row, terms, offset, count int) {
@@ -101,9 +104,9 @@ func (k *stepCode) sensitivityStage(stage int) {
 	}
 }
 
-// errorRatio gives NaN if the step overflowed.
-func (k *stepCode) errorRatio(size int) {
-	zero, scale, slope := one(k.reserve(1)), k.reserve(size+vec.Pad), k.reserve(size+vec.Pad)
+// scaledErrors gives each error as a multiple of its tolerance, or NaN if the step overflowed.
+func (k *stepCode) scaledErrors(size int) {
+	zero, scale, slope := one(k.reserve(1)), k.reserve(size), k.reserve(size)
 	k.emit(vec.Abs, size, scale, lanes(k.first))
 	k.emit(vec.Abs, size, slope, lanes(k.slopes[0]))
 	k.emit(vec.MulAdd, size, scale, one(k.h), lanes(slope), lanes(scale))
@@ -111,16 +114,6 @@ func (k *stepCode) errorRatio(size int) {
 	k.emit(vec.Mul, size, k.spare, zero, lanes(k.value))
 	k.combine(k.spare, lanes(k.spare), 0, stages, 0, size)
 	k.emit(vec.Div, size, k.spare, lanes(k.spare), lanes(scale))
-	k.emit(vec.Abs, size, scale, lanes(k.spare))
-	// The maximum is found by halves, which overlap where the count is odd.
-	for from, to := scale, slope; size > 1; from, to = to, from {
-		half := (size + 1) / 2
-		if half == 1 {
-			to = k.ratio
-		}
-		k.emit(vec.Max, half, to, lanes(from), lanes(from+size-half))
-		size = half
-	}
 }
 
 func (k *stepCode) reserve(cells int) int {
