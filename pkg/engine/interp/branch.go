@@ -71,7 +71,7 @@ func (m *Machine) under(site int, condition graph.Real, s statement) side {
 	}
 	m.setGuard(condition)
 	f := m.attempt(s)
-	if f == broke || f == continued {
+	if (f == broke || f == continued) && m.jumps == nil {
 		m.decline()
 	}
 	after := m.guard
@@ -134,7 +134,7 @@ func (m *Machine) merge(site int, condition graph.Real, writes []write, n int) {
 	}
 }
 
-// join narrows the guard to where neither side has returned. Where a side rejects, nothing that
+// join narrows the guard to where neither side has returned or jumped. Where a side rejects, nothing that
 // follows matters.
 func (m *Machine) join(site int, yes, no side) flow {
 	if yes.flow != next {
@@ -143,7 +143,7 @@ func (m *Machine) join(site int, yes, no side) flow {
 	switch {
 	case yes.flow != next:
 		return min(yes.flow, no.flow)
-	case yes.whole && no.whole && no.flow != returned:
+	case yes.whole && no.whole && (no.flow == next || no.flow == rejected):
 	case no.flow == next:
 		m.at(site)
 		m.setGuard(m.b.Add(yes.guard, no.guard))
@@ -184,22 +184,29 @@ func (m *Machine) overlay(dst value.Value, condition graph.Real, src value.Value
 	}
 }
 
-// conditional compiles condition ? then : otherwise for scalars.
-func conditional(site int, condition, then, otherwise scalar) scalar {
-	yes, no := yielding(boxed(value.Real, then)), yielding(boxed(value.Real, otherwise))
-	return func(m *Machine) graph.Real {
+// branch runs the side that a known condition picks, and leaves a symbolic one to both.
+func branch[T any](condition scalar, then, otherwise func(*Machine) T, both func(*Machine, graph.Real) T) func(*Machine) T {
+	return func(m *Machine) T {
 		switch holds := condition(m); holds {
 		case one:
 			return then(m)
 		case zero:
 			return otherwise(m)
 		default:
-			mark := m.arena.Mark()
-			x := m.choose(site, holds, yes, no).Data[0]
-			m.arena.Release(mark)
-			return x
+			return both(m, holds)
 		}
 	}
+}
+
+// conditional compiles condition ? then : otherwise for scalars.
+func conditional(site int, condition, then, otherwise scalar) scalar {
+	yes, no := yielding(boxed(value.Real, then)), yielding(boxed(value.Real, otherwise))
+	return branch(condition, then, otherwise, func(m *Machine, holds graph.Real) graph.Real {
+		mark := m.arena.Mark()
+		x := m.choose(site, holds, yes, no).Data[0]
+		m.arena.Release(mark)
+		return x
+	})
 }
 
 func yielding(x container) statement {
@@ -220,34 +227,22 @@ func (c *compiler) logical(e *check.Logical) scalar {
 func (c *compiler) conditionalContainer(e *check.Conditional) container {
 	condition, then, otherwise, site := c.truth(e.Cond), c.container(e.Then), c.container(e.Else), c.site(&e.Node)
 	yes, no := yielding(then), yielding(otherwise)
-	return func(m *Machine) value.Value {
-		switch holds := condition(m); holds {
-		case one:
-			return then(m)
-		case zero:
-			return otherwise(m)
-		default:
-			return m.choose(site, holds, yes, no)
-		}
-	}
+	return branch(condition, then, otherwise, func(m *Machine, holds graph.Real) value.Value { return m.choose(site, holds, yes, no) })
 }
 
 func (c *compiler) ifStatement(s *check.If) statement {
 	site, outer := c.site(&s.Node), len(c.order)
-	condition, then, otherwise := c.truth(s.Cond), c.statement(s.Then), statement(func(*Machine) flow { return next })
+	condition, then, otherwise := c.truth(s.Cond), c.statement(s.Then), statement(nothing)
 	if s.Else != nil {
 		otherwise = c.statement(s.Else)
 	}
-	return func(m *Machine) flow {
-		switch holds := condition(m); holds {
-		case one:
-			return then(m)
-		case zero:
-			return otherwise(m)
-		default:
-			return m.fork(site, outer, holds, then, otherwise)
-		}
-	}
+	return ifElse(site, outer, condition, then, otherwise)
+}
+
+func nothing(*Machine) flow { return next }
+
+func ifElse(site, outer int, condition scalar, then, otherwise statement) statement {
+	return branch(condition, then, otherwise, func(m *Machine, holds graph.Real) flow { return m.fork(site, outer, holds, then, otherwise) })
 }
 
 // mix makes one site of two numbers.

@@ -2,6 +2,7 @@ package interp
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/chainmill/chainmill/pkg/engine/check"
 	"github.com/chainmill/chainmill/pkg/engine/graph"
@@ -15,6 +16,19 @@ type point struct{ uses, declared int }
 
 func (c *compiler) here() point { return point{len(c.uses), len(c.order)} }
 
+// outerUses lists, once each, the variables from before a point that have been used since.
+func (c *compiler) outerUses(before point) (uses []use) {
+	seen := map[*check.Variable]int{}
+	for _, u := range c.uses[before.uses:] {
+		if i, ok := seen[u.Variable]; ok {
+			uses[i].written = uses[i].written || u.written
+		} else if c.order[u.Variable] <= before.declared {
+			seen[u.Variable], uses = len(uses), append(uses, u)
+		}
+	}
+	return uses
+}
+
 // fallback is a statement that is interpreted if it cannot be traced. Only statements outside all
 // loops and functions are: each runs once, so passing it whole variables costs linear time.
 type fallback struct {
@@ -25,17 +39,7 @@ type fallback struct {
 // interpretable gives a fallback to run, which has been compiled since before. If it may change
 // variables before it declines, they are saved first.
 func (c *compiler) interpretable(before point, save bool, run statement) statement {
-	f, seen := &fallback{run: run}, map[*check.Variable]int{}
-	for _, u := range c.uses[before.uses:] {
-		if c.order[u.Variable] > before.declared || u.Block <= syntax.TransformedData {
-			continue
-		}
-		if i, ok := seen[u.Variable]; ok {
-			f.variables[i].written = f.variables[i].written || u.written
-			continue
-		}
-		seen[u.Variable], f.variables = len(f.variables), append(f.variables, u)
-	}
+	f := &fallback{run, slices.DeleteFunc(c.outerUses(before), func(u use) bool { return u.Block <= syntax.TransformedData })}
 	return func(m *Machine) flow {
 		if m.trace == nil || m.guard != one {
 			return run(m)

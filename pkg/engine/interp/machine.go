@@ -87,6 +87,7 @@ type activation struct {
 	outer     int          // writes to variables up to this order are logged
 	entry     graph.Real   // the guard at the call
 	pending   *value.Value // the result where the function has returned, while elsewhere it goes on
+	jumps     *jumps       // of the innermost loop that has any, if they may be symbolic
 	recursion graph.Real   // the guard at which recursion began; 0 outside any
 }
 

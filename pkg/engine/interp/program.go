@@ -62,6 +62,8 @@ type unit struct {
 	uses          []use
 	draws         int  // how many calls so far may draw a container
 	nested        bool // within a loop or a function
+	jumps         bool // the innermost loop has a break, a continue or a condition
+	returns       int  // how many return statements so far
 	depth, height int  // of closures, now and at most
 }
 

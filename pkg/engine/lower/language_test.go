@@ -100,8 +100,19 @@ func TestDensities(t *testing.T) {
 			func(x float64) float64 { return x * pick(x > 1, x, pick(x > 0, 2, 1)) }},
 		{"while", "", "real y = x^2; target += y; while (y < 10) y *= 2; target += 3 * y;", interpreted,
 			func(x float64) float64 { return x * x * (1 + 3*math.Exp2(math.Ceil(math.Log2(10/(x*x))))) }},
-		{"break", "", "real s = x; for (i in 1:3) { target += x; s += x; if (x < i - 1) break; } target += s + target();", interpreted,
+		{"break", "", "real s = x; for (i in 1:3) { target += x; s += x; if (x < i - 1) break; } target += s + target();", compiled,
 			func(x float64) float64 { return x + 3*x*pick(x < 0, 1, pick(x < 1, 2, 3)) }},
+		{"bounded while", "", "real y = x^2; int k = 0; while (y < 10 && k < 100) { y *= 2; k += 1; } target += y + k;", compiled, func(x float64) float64 {
+			k := math.Ceil(math.Log2(10 / (x * x)))
+			return x*x*math.Exp2(k) + k
+		}},
+		{"while that only an index bounds", "", "int k = 1; while (x > {-1, 0, 1, 2}[k]) k += 1; target += k * x;", compiled,
+			func(x float64) float64 { return x * (math.Ceil(x) + 2) }},
+		{"break, continue and reject together", "", `real s = 1; for (i in 1:3) {
+				s *= 2; if (x < i - 2) { s += x; if (x < -1) break; else continue; } if (x > 1) reject("far"); s += 10; } target += s;`, compiled,
+			func(x float64) float64 { return pick(x < -1, 2+x, pick(x < 0, 48+3*x, pick(x < 1, 68+x, never))) }},
+		{"break in a loop that returns", "real f(real y) { for (i in 1:2) { if (y < 0) break; if (y < 1) return y; } return y^2; }", "target += f(x);", interpreted,
+			func(x float64) float64 { return pick(0 < x && x < 1, x, x*x) }},
 		{"unbounded recursion", "real f(real y) { return y > 2 ? y^2 : f(y + 1); }", "target += f(x);", interpreted,
 			func(x float64) float64 { return math.Pow(x+math.Ceil(2-x), 2) }},
 		{"truncation", "", "x ~ normal(0, 1) T[-1, 1];", compiled,

@@ -41,6 +41,9 @@ var (
 	compoundTemplates  = []string{
 		"if ($C) { $S }", "if ($C) { $S } else { $S }", "for (i$# in 1:N) { $S }", "for (i$# in 1:N) { $S }",
 		"for (i$# in 1:2) { if ($C) continue; $S }", "for (i$# in 1:N) { $S if ($C) break; }",
+		"for (i$# in 1:min(N, 3)) { $S if ($C) { $S if ($C) break; else continue; } $S }",
+		"for (i$# in 1:min(N, 3)) { if ($C) { $S continue; } $S if ($C) { $S break; } if ($C) continue; $S }",
+		"for (i$# in 1:2) { if ($C) continue; $S break; }",
 		"{ real r$# = $R; vector[N] v$# = $V; $S }",
 		"for (j$# in 2:N) $v[j$#] = 0.5 * $v[j$# - 1] + $R;",
 		"{ int n$# = 0; while (n$# < 2 && $C) { n$# += 1; $S } }",

@@ -1,0 +1,115 @@
+package interp
+
+import (
+	"github.com/chainmill/chainmill/pkg/engine/check"
+	"github.com/chainmill/chainmill/pkg/engine/graph"
+	"github.com/chainmill/chainmill/pkg/engine/value"
+)
+
+// maxExits is how many iterations of one traced loop may end it on a symbolic condition. A loop
+// with more is a search, or has no bound, and the interpreter can leave it early.
+const maxExits = 128
+
+// loopBody compiles what a loop repeats, with its variable, if it has one. The whole loop must be
+// passed through enclose.
+func (c *compiler) loopBody(site int, variable *check.Variable, compile func() statement) (body statement, enclose func(statement) statement) {
+	before, nested, jumps, returns := c.here(), c.nested, c.jumps, c.returns
+	if variable != nil {
+		c.order[variable] = len(c.order) + 1
+	}
+	c.nested, c.jumps = true, false
+	body = compile()
+	c.nested, c.jumps, jumps = nested, jumps, c.jumps
+	if !jumps {
+		return body, func(whole statement) statement { return whole }
+	}
+	l := &jumpingLoop{site: site, returns: c.returns > returns}
+	for _, u := range c.outerUses(before) {
+		if u.written {
+			l.written = append(l.written, ordered{u.Variable, c.order[u.Variable]})
+		}
+	}
+	return l.iteration(body), l.whole
+}
+
+// loop is the state of a running loop.
+type loop struct {
+	exits int
+	flow  flow // of the whole
+}
+
+// goesOn runs one iteration, and reports whether there is to be another.
+func (l *loop) goesOn(m *Machine, site int, body statement) bool {
+	m.site = site
+	m.spend(1)
+	guard := m.guard
+	f := body(m)
+	if m.guard != guard {
+		if l.exits++; l.exits > maxExits {
+			m.decline()
+		}
+	}
+	if f >= returned {
+		l.flow = f
+	}
+	return f == next || f == continued
+}
+
+func (c *compiler) while(s *check.While) statement {
+	site := c.site(&s.Node)
+	body, enclose := c.loopBody(site, nil, func() statement {
+		test, rest := ifElse(site, len(c.order), c.truth(s.Cond), nothing, c.jump(broke)), c.statement(s.Body)
+		return func(m *Machine) flow {
+			if f := test(m); f != next {
+				return f
+			}
+			return rest(m)
+		}
+	})
+	return enclose(func(m *Machine) flow {
+		var l loop
+		for l.goesOn(m, site, body) {
+		}
+		return l.flow
+	})
+}
+
+func (c *compiler) forRange(s *check.For) statement {
+	from, to, site, slot := c.scalar(s.From), c.scalar(s.To), c.site(&s.Node), s.Variable.Slot
+	body, enclose := c.loopBody(site, s.Variable, func() statement { return c.statement(s.Body) })
+	return enclose(func(m *Machine) flow {
+		var l loop
+		first, last := m.integer(site, from(m)), m.integer(site, to(m))
+		for i := first; i <= last; i++ {
+			if m.reals[slot] = graph.Int(i); !l.goesOn(m, site, body) {
+				break
+			}
+		}
+		return l.flow
+	})
+}
+
+func (c *compiler) forEach(s *check.ForEach) statement {
+	over, site, byColumn := c.container(s.Over), c.site(&s.Node), s.Over.Type().Is(value.Matrix)
+	body, enclose := c.loopBody(site, s.Variable, func() statement { return c.statement(s.Body) })
+	return enclose(func(m *Machine) flow {
+		var l loop
+		mark := m.arena.Mark()
+		v := m.arena.Clone(over(m)) // the body may change it
+		n := v.Dims[0]
+		if byColumn {
+			n = len(v.Data)
+		}
+		for i := range n {
+			if byColumn {
+				m.reals[s.Variable.Slot] = v.Data[i%v.Dims[0]*v.Dims[1]+i/v.Dims[0]]
+			} else {
+				m.bind(s.Variable, v.At(i))
+			}
+			if !l.goesOn(m, site, body) {
+				break
+			}
+		}
+		return m.leave(mark, l.flow)
+	})
+}
