@@ -141,3 +141,33 @@ func TestEigenAdjointSurvivesClusteredValues(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+// BenchmarkOperations times each operation with its adjoint.
+func BenchmarkOperations(b *testing.B) {
+	for _, n := range []int{4, 10, 16, 30, 100, 500} {
+		r := random.New(1, n, random.Data)
+		in := slices.Concat(elements(positiveDefinite(r, n)), elements(normals(r, n, n)))
+		for _, c := range []struct {
+			name            string
+			op              graph.Operation
+			inputs, outputs int
+		}{
+			{"Cholesky", Cholesky{n}, n * n, n * n},
+			{"SolveLowerVector", SolveLower{n, 1}, n*n + n, n},
+			{"SolveLowerMatrix", SolveLower{n, n}, 2 * n * n, n * n},
+			{"SolveVector", Solve{n, 1}, n*n + n, n},
+			{"SymmetricEigen", SymmetricEigen{n}, n * n, n*n + n},
+		} {
+			b.Run(fmt.Sprint(c.name, "/", n), func(b *testing.B) {
+				instance, out, adjoint := c.op.Instance(nil), make([]float64, c.outputs), make([]float64, c.inputs)
+				for b.Loop() {
+					if err := instance.Forward(out, in[:c.inputs]); err != nil {
+						b.Fatal(err)
+					}
+					clear(adjoint)
+					instance.Backward(adjoint, out, out, in[:c.inputs])
+				}
+			})
+		}
+	}
+}

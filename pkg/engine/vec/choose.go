@@ -1,10 +1,12 @@
 package vec
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"os"
 	"slices"
+	"strings"
 )
 
 type instructionSet uint8
@@ -25,14 +27,40 @@ var active instructionSet
 // variable CHAINMILL_KERNELS names.
 func Kernels() string { return setNames[active] }
 
+// Choice is what came up when the kernels were chosen. A program reports it as it starts.
+type Choice struct {
+	// BadSetting says that CHAINMILL_KERNELS names no kernels.
+	BadSetting error
+	// Rejected has the first wrong result of each set of kernels that was passed over.
+	Rejected error
+}
+
+var choice Choice
+
+// Chosen tells how the choice of [Kernels] went.
+func Chosen() Choice { return choice }
+
 func init() {
+	fillTables()
+	choice = activate(os.Getenv("CHAINMILL_KERNELS"), selfCheck)
+}
+
+// activate settles on the widest kernels that the setting allows and that pass check.
+func activate(setting string, check func() error) (c Choice) {
 	active = widestSet()
-	if limit := slices.Index(setNames, os.Getenv("CHAINMILL_KERNELS")); limit >= 0 {
+	if limit := slices.Index(setNames, strings.ToLower(setting)); limit >= 0 {
 		active = min(active, instructionSet(limit))
+	} else if setting != "" {
+		c.BadSetting = fmt.Errorf("CHAINMILL_KERNELS is %q, but must be one of %s, or unset", setting, strings.Join(setNames, ", "))
 	}
-	for active != portable && selfCheck() != nil {
-		active--
+	for ; active != portable; active-- {
+		err := check()
+		if err == nil {
+			break
+		}
+		c.Rejected = errors.Join(c.Rejected, err)
 	}
+	return c
 }
 
 // selfCheck compares the active kernels with the portable ones on a small battery.
@@ -45,17 +73,18 @@ func selfCheck() error {
 	for i := range mem {
 		mem[i] = float64(i*37%101)/12 - 2.5
 	}
+	twin := func(code []Instr, index []uint32, mem []float64) { CompilePortable(code, index, len(mem)).Run(mem) }
 	for op := range opCount {
-		if err := trial(op, lanes, 0, mem[:cells], scratch); err != nil {
+		if err := trial(op, lanes, 0, mem[:cells], scratch, twin); err != nil {
 			return err
 		}
 	}
 	return checkSlices(mem, columns)
 }
 
-// trial runs one instruction of n lanes with both the active and the portable
-// kernels, on two copies in scratch of mem, which has eight equal parts.
-func trial(op Op, n int, broadcast uint8, mem, scratch []float64) error {
+// trial runs one instruction of n lanes with both the active kernels and a
+// reference, on two copies in scratch of mem, which has eight equal parts.
+func trial(op Op, n int, broadcast uint8, mem, scratch []float64, reference func([]Instr, []uint32, []float64)) error {
 	stride := uint32(len(mem) / 8)
 	in := Instr{op, broadcast, uint16(n), 4*stride + 1, 1, stride + 2, 2*stride + 3, 3 * stride}
 	index := make([]uint32, int(in.B)+n)
@@ -67,7 +96,7 @@ func trial(op Op, n int, broadcast uint8, mem, scratch []float64) error {
 	}
 	got, want := append(scratch[:0], mem...), append(scratch[len(mem):][:0], mem...)
 	compile(active, []Instr{in}, index, len(mem)).Run(got)
-	compile(portable, []Instr{in}, index, len(mem)).Run(want)
+	reference([]Instr{in}, index, want)
 	scale, padded := 0.0, []uint32{in.Dst}
 	switch op {
 	case LogGamma, Digamma, LogAddExp, MulAdd:

@@ -63,20 +63,27 @@ func Eval(op Op, a, b, c float64) float64 {
 	case MulZeroAdd:
 		return mulZero(a, b) + c
 	case Select:
-		if a != 0 {
-			return b
-		}
-		return c
+		return choose(a, b, c)
 	default:
 		panic("vec: " + op.String() + " has no scalar meaning")
 	}
 }
 
+// indicator and choose select bits, for which the compiler needs no branch.
 func indicator(holds bool) float64 {
+	var bits uint64
 	if holds {
-		return 1
+		bits = math.Float64bits(1)
 	}
-	return 0
+	return math.Float64frombits(bits)
+}
+
+func choose(condition, yes, no float64) float64 {
+	bits, other := math.Float64bits(no), math.Float64bits(yes)
+	if math.Float64bits(condition)<<1 != 0 {
+		bits = other
+	}
+	return math.Float64frombits(bits)
 }
 
 func mulZero(a, b float64) float64 {

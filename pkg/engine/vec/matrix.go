@@ -55,10 +55,14 @@ func MatTVecAddScaled(dst []float64, alpha float64, a, x []float64) {
 // dotRows gives dst alpha times the products of x with the rows of a, which lie step apart.
 func dotRows(dst []float64, alpha float64, a []float64, step int, x []float64, m mode) {
 	done := 0
-	if active != portable && len(dst) >= 4 && len(x) > 0 {
+	if len(dst) >= 4 && len(x) > 0 {
 		done = len(dst) &^ 3
 		_ = a[(done-1)*step+len(x)-1]
-		dotRowsBy4Native(&dst[0], done, &a[0], step, &x[0], len(x), alpha, m)
+		if active != portable {
+			dotRowsBy4Native(&dst[0], done, &a[0], step, &x[0], len(x), alpha, m)
+		} else {
+			dotRowsBy4(dst[:done], alpha, a, step, x, m)
+		}
 	}
 	if m == overwrite {
 		clear(dst[done:])
@@ -78,7 +82,10 @@ func combineRows(dst []float64, alpha float64, x []float64, xStep int, b []float
 	if m == overwrite {
 		clear(dst)
 	}
-	for k := range depth {
+	for k := 0; k+4 <= depth; k += 4 {
+		addFourRows(dst, alpha*x[k*xStep], alpha*x[(k+1)*xStep], alpha*x[(k+2)*xStep], alpha*x[(k+3)*xStep], b[k*bStep:], bStep)
+	}
+	for k := depth &^ 3; k < depth; k++ {
 		AddScaled(dst, dst, alpha*x[k*xStep], b[k*bStep:])
 	}
 }
@@ -146,12 +153,42 @@ func Substitute(x, t *Matrix, part Triangle) {
 	}
 	for i := first; 0 <= i && i < n; i += direction {
 		row := x.Data[i*x.RowStep:][:x.Cols]
+		from, depth := 0, i
+		if part.Upper {
+			from, depth = min(i+1, n-1), n-1-i
+		}
+		combineRows(row, -1, t.Data[i*t.RowStep+from*t.ColStep:], t.ColStep, x.Data[from*x.RowStep:], x.RowStep, depth, add)
+		inverse := 1 / pivots[i*pivotStep]
 		for j := range row {
-			v := row[j]
-			for k := first; k != i; k += direction {
-				v -= t.Data[i*t.RowStep+k*t.ColStep] * x.Data[k*x.RowStep+j]
-			}
-			row[j] = v / pivots[i*pivotStep]
+			row[j] *= inverse
 		}
 	}
+}
+
+// dotRowsBy4 is the twin of dotRowsBy4Native.
+func dotRowsBy4(dst []float64, alpha float64, a []float64, step int, x []float64, m mode) {
+	if m == overwrite {
+		clear(dst)
+	}
+	for i := 0; i < len(dst); i += 4 {
+		a0, a1, a2, a3 := fourRows(a[i*step:], step, len(x))
+		var s0, s1, s2, s3 float64
+		for k, w := range x {
+			s0, s1, s2, s3 = s0+w*a0[k], s1+w*a1[k], s2+w*a2[k], s3+w*a3[k]
+		}
+		d := (*quad)(dst[i:])
+		d[0], d[1], d[2], d[3] = d[0]+alpha*s0, d[1]+alpha*s1, d[2]+alpha*s2, d[3]+alpha*s3
+	}
+}
+
+// addFourRows adds to dst four weighted rows of b, which lie step apart.
+func addFourRows(dst []float64, w0, w1, w2, w3 float64, b []float64, step int) {
+	b0, b1, b2, b3 := fourRows(b, step, len(dst))
+	for j := range dst {
+		dst[j] += w0*b0[j] + w1*b1[j] + (w2*b2[j] + w3*b3[j])
+	}
+}
+
+func fourRows(a []float64, step, n int) (_, _, _, _ []float64) {
+	return a[:n], a[step:][:n], a[2*step:][:n], a[3*step:][:n]
 }

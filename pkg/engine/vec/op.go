@@ -2,7 +2,7 @@
 // slice kernels of the samplers and of dense algebra.
 //
 // Every kernel exists as generated AVX2 and AVX-512 assembly (see gen) and as a
-// pure-Go twin, which defines its meaning and serves all other processors.
+// pure-Go twin, which checks them at start-up and serves all other processors.
 package vec
 
 //go:generate go run -C gen .

@@ -8,14 +8,14 @@ import (
 // Program is verified code. It is immutable, and may be shared by goroutines
 // that each bring their own memory.
 type Program struct {
-	code      []Instr  // for the portable kernels; or else
-	stretches [][]step // for the assembly
+	steps     []portableStep // for the portable kernels; or else
+	stretches [][]step       // for the assembly
 	index     []uint32
 	memLen    int
 }
 
 // Compile prepares code for the kernels in use and a memory of memLen cells.
-// It takes over code and index. Code that reaches outside the memory or the
+// It takes over index. Code that reaches outside the memory or the
 // index is a bug in the caller, and makes Compile panic.
 func Compile(code []Instr, index []uint32, memLen int) *Program {
 	return compile(active, code, index, memLen)
@@ -33,7 +33,7 @@ func compile(set instructionSet, code []Instr, index []uint32, memLen int) *Prog
 		}
 	}
 	if set == portable {
-		return &Program{code: code, index: index, memLen: memLen}
+		return &Program{steps: portableSteps(code, index), index: index, memLen: memLen}
 	}
 	return &Program{stretches: thread(set, code, index), index: index, memLen: memLen}
 }
@@ -49,8 +49,8 @@ func (p *Program) Run(mem []float64) {
 
 func (p *Program) runLong(mem []float64) {
 	mem = mem[:p.memLen]
-	if p.code != nil {
-		runPortable(p.code, p.index, mem)
+	if p.steps != nil {
+		runPortable(p.steps, p.index, memory{unsafe.Pointer(unsafe.SliceData(mem))})
 	}
 	for _, stretch := range p.stretches {
 		runStretch(stretch, mem, p.index)

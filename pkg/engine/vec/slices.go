@@ -12,11 +12,7 @@ func DotProduct(x, y []float64) float64 {
 	if native(len(x)) {
 		return dotNative(&x[0], &y[0], len(x))
 	}
-	sum := 0.0
-	for i, v := range x {
-		sum += v * y[i]
-	}
-	return sum
+	return dot(lanesOf(x), lanesOf(y), len(x))
 }
 
 // AddScaled sets dst[i] = y[i] + alpha*x[i] over dst.
@@ -76,9 +72,7 @@ func ExpSlice(dst, x []float64) {
 		expNative(&dst[0], &x[0], len(dst))
 		return
 	}
-	for i := range dst {
-		dst[i] = exp(x[i])
-	}
+	expLanes(dst, x)
 }
 
 // LogSlice sets dst[i] = log(x[i]) over dst.
@@ -88,7 +82,5 @@ func LogSlice(dst, x []float64) {
 		logNative(&dst[0], &x[0], len(dst))
 		return
 	}
-	for i := range dst {
-		dst[i] = log(x[i])
-	}
+	logLanes(dst, x)
 }

@@ -1,6 +1,7 @@
 package vec
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -10,11 +11,11 @@ import (
 	"testing"
 )
 
-// eachSet runs test with every assembly instruction set that the processor has.
-func eachSet(t *testing.T, test func(t *testing.T)) {
+// eachSet runs test with every instruction set that the processor has, from the given one up.
+func eachSet(t *testing.T, from instructionSet, test func(t *testing.T)) {
 	t.Helper()
 	defer func(set instructionSet) { active = set }(active)
-	for set := avx2; set <= widestSet(); set++ {
+	for set := from; set <= widestSet(); set++ {
 		active = set
 		t.Run(Kernels(), test)
 	}
@@ -26,13 +27,65 @@ func TestTheWidestKernelsPassTheirCheckAtStartUp(t *testing.T) {
 	}
 }
 
+func TestTheChoiceOfKernelsHidesNothing(t *testing.T) {
+	defer func(set instructionSet) { active = set }(active)
+	if c := activate("Portable", selfCheck); c != (Choice{}) || active != portable {
+		t.Errorf("got %s kernels, with %v", Kernels(), c)
+	}
+	if c := activate("neon", selfCheck); c.BadSetting == nil || !strings.Contains(c.BadSetting.Error(), `"neon"`) {
+		t.Errorf("an unknown setting gave %v", c)
+	}
+	wrong := errors.New("wrong")
+	if c := activate("", func() error { return wrong }); active != portable || errors.Is(c.Rejected, wrong) != (widestSet() != portable) {
+		t.Errorf("after failed checks, got %s kernels, with %v", Kernels(), c)
+	}
+}
+
 var edges = []float64{
 	0, math.Copysign(0, -1), 1, -1, 2, 0.5, 1e-17, -1e-17, 5e-324, -5e-324, 1e-310, 0x1p-1022, 709.7, 710, -708, -740, -746,
 	1e150, -1e150, math.Inf(1), math.Inf(-1), math.NaN(),
 }
 
-func TestKernelsMatchTheirTwins(t *testing.T) {
-	eachSet(t, func(t *testing.T) {
+// define runs an instruction as the comments on Op have it, one lane at a time.
+func define(code []Instr, index []uint32, mem []float64) {
+	in, old := code[0], slices.Clone(mem)
+	total := old[in.C]
+	for i := range uint32(in.N) {
+		lane := func(position, offset uint32) float64 { return old[offset+i*uint32(^in.Broadcast>>position&1)] }
+		a, b, c := lane(0, in.A), lane(1, in.B), lane(2, in.C)
+		switch in.Op {
+		case Logistic:
+			mem[in.Dst+i], mem[in.B+i] = Eval(Log1pExp, a, 0, 0), Eval(InvLogit, a, 0, 0)
+		case LogAddExpShares:
+			gap := Eval(Select, indicator(a == b), 0, a-b)
+			mem[in.Dst+i], mem[in.C+i], mem[in.D+i] = Eval(LogAddExp, a, b, 0), Eval(InvLogit, gap, 0, 0), Eval(InvLogit, -gap, 0, 0)
+		case Sum:
+			total += a
+		case Dot:
+			total += a * b
+		case SumLog:
+			total += Eval(Log, a, 0, 0)
+		case SumLogistic:
+			total, mem[in.B+i] = total+Eval(Log1pExp, a, 0, 0), Eval(InvLogit, a, 0, 0)
+		case Gather:
+			mem[in.Dst+i] = old[in.A+index[in.B+i]]
+		case ScatterAdd:
+			mem[in.Dst+index[in.B+i]] += a
+		case Within:
+			if !(old[in.B] <= a && a <= old[in.C]) {
+				mem[in.Dst] = 1
+			}
+		default:
+			mem[in.Dst+i] = Eval(in.Op, a, b, c)
+		}
+	}
+	if Sum <= in.Op && in.Op <= SumLogistic {
+		mem[in.Dst] = total
+	}
+}
+
+func TestKernelsMatchTheirDefinitions(t *testing.T) {
+	eachSet(t, portable, func(t *testing.T) {
 		rng := rand.New(rand.NewPCG(1, 2))
 		for _, n := range []int{1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 40, 100, MaxLanes} {
 			mem, scratch := make([]float64, 8*(n+64)), make([]float64, 16*(n+64))
@@ -47,7 +100,7 @@ func TestKernelsMatchTheirTwins(t *testing.T) {
 				}
 				for op := range opCount {
 					for broadcast := range uint8(1) << op.Arity() {
-						if err := trial(op, n, broadcast, mem, scratch); err != nil && !cancels(op, mem) {
+						if err := trial(op, n, broadcast, mem, scratch, define); err != nil && !cancels(op, mem) {
 							t.Fatal(err, "; lanes ", n, "; broadcast ", broadcast)
 						}
 					}
@@ -63,7 +116,7 @@ func cancels(op Op, mem []float64) bool {
 }
 
 func TestFunctionsAreAccurateToAFewULP(t *testing.T) {
-	eachSet(t, func(t *testing.T) {
+	eachSet(t, portable, func(t *testing.T) {
 		rng := rand.New(rand.NewPCG(3, 4))
 		const n = MaxLanes
 		mem := make([]float64, 2*n+Pad)
@@ -114,14 +167,13 @@ func TestFunctionsMatchExactValues(t *testing.T) {
 			}
 		}
 	}
-	check(t, portable)
-	eachSet(t, func(t *testing.T) { check(t, active) })
+	eachSet(t, portable, func(t *testing.T) { check(t, active) })
 }
 
 // Results pass from one scalar step to the next in a register, also across the
 // ends of stretches and around wide steps.
 func TestChainsOfScalarsMatchTheirTwin(t *testing.T) {
-	eachSet(t, func(t *testing.T) {
+	eachSet(t, avx2, func(t *testing.T) {
 		rng := rand.New(rand.NewPCG(5, 6))
 		ops := []Op{Copy, Neg, Abs, Add, Sub, Min, Max, Select, Less, Floor, Sum, Within, Gather, ScatterAdd}
 		for range 20 {
@@ -151,7 +203,7 @@ func TestChainsOfScalarsMatchTheirTwin(t *testing.T) {
 }
 
 func TestSliceKernelsMatchTheirTwins(t *testing.T) {
-	eachSet(t, func(t *testing.T) {
+	eachSet(t, avx2, func(t *testing.T) {
 		rng := rand.New(rand.NewPCG(7, 8))
 		x := make([]float64, 2000)
 		for i := range x {
@@ -165,7 +217,9 @@ func TestSliceKernelsMatchTheirTwins(t *testing.T) {
 	})
 }
 
-func TestMatMulAddTakesAnyViews(t *testing.T) {
+func TestMatMulAddTakesAnyViews(t *testing.T) { eachSet(t, portable, multiplyViews) }
+
+func multiplyViews(t *testing.T) {
 	rng := rand.New(rand.NewPCG(9, 10))
 	view := func(rows, cols int) Matrix {
 		data := make([]float64, (rows+1)*(cols+1))
@@ -196,8 +250,23 @@ func TestMatMulAddTakesAnyViews(t *testing.T) {
 	}
 }
 
+func BenchmarkMatMulAdd(b *testing.B) {
+	for _, n := range []int{10, 30, 100, 500, 512} {
+		square := func() Matrix { return RowMajor(slices.Repeat([]float64{0.7}, n*n), n, n) }
+		dst, x, y := square(), square(), square()
+		for i, views := range [][2]Matrix{{x, y}, {x.T(), y}, {x, y.T()}} {
+			b.Run(fmt.Sprint([]string{"AB", "AtB", "ABt"}[i], "/", n), func(b *testing.B) {
+				for b.Loop() {
+					MatMulAdd(dst, 1, views[0], views[1])
+				}
+				b.ReportMetric(float64(2*n*n*n*b.N)/float64(b.Elapsed()), "Gflop/s")
+			})
+		}
+	}
+}
+
 func BenchmarkOperations(b *testing.B) {
-	for _, op := range []Op{Add, MulAdd, Div, Dot, Exp, Log, Logistic, SumLogistic, LogAddExpShares, LogGamma, Within} {
+	for _, op := range []Op{Add, MulAdd, Div, Dot, Exp, Log, Logistic, SumLogistic, LogAddExpShares, Log1p, LogGamma, Digamma, Erfcx, SumLog, Select, Within} {
 		b.Run(op.String(), func(b *testing.B) {
 			const n = 256
 			mem := slices.Repeat([]float64{0.7}, 6*n)

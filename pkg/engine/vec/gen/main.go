@@ -28,6 +28,9 @@ func main() {
 	if err := write("../kernels_amd64.s"); err != nil {
 		log.Fatal(err)
 	}
+	if err := writePolynomials("../polynomials.go"); err != nil {
+		log.Fatal(err)
+	}
 }
 
 var (
