@@ -124,3 +124,17 @@ func TestManualNamesEveryFlagAndMetric(t *testing.T) {
 		}
 	}
 }
+
+func TestKernelsAreLoggedAndUnknownOnesRefused(t *testing.T) {
+	t.Setenv("CHAINMILL_KERNELS", "portable")
+	c, process := spawn(t, t.TempDir())
+	c.stop()
+	if log := process.Stderr.(*bytes.Buffer).String(); !strings.Contains(log, `"kernels":"portable"`) {
+		t.Errorf("the log does not name the kernels: %s", log)
+	}
+	t.Setenv("CHAINMILL_KERNELS", "neon")
+	process = command(t, "--addr=127.0.0.1:0", "--data-dir="+t.TempDir())
+	if err, log := process.Run(), process.Stderr.(*bytes.Buffer).String(); err == nil || !strings.Contains(log, `CHAINMILL_KERNELS is "neon"`) {
+		t.Errorf("the server ended with %v: %s", err, log)
+	}
+}

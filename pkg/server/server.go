@@ -23,6 +23,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/vec"
 	"github.com/chainmill/chainmill/pkg/handlers"
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
@@ -88,6 +89,10 @@ func Start(args ...string) (*Server, error) {
 }
 
 func start(f flags) (_ *Server, err error) {
+	kernels := vec.Chosen()
+	if kernels.BadSetting != nil {
+		return nil, kernels.BadSetting
+	}
 	tokens, err := readTokens(f.TokensFile)
 	if err != nil {
 		return nil, err
@@ -108,6 +113,10 @@ func start(f flags) (_ *Server, err error) {
 
 	s := &Server{URL: "http://" + listener.Addr().String(), stopped: make(chan struct{})}
 	log, metrics := newLogger(f.LogLevel), newMetrics()
+	if kernels.Rejected != nil {
+		log.Warn("faster kernels gave wrong results on this processor, and are not used", zap.Error(kernels.Rejected))
+	}
+	log.Info("kernels chosen", zap.String("kernels", vec.Kernels()))
 	if s.store, err = openStore(f, log); err != nil {
 		return nil, err
 	}
