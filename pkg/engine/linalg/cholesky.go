@@ -23,11 +23,11 @@ type cholesky struct{ work vec.Matrix }
 
 func (c *cholesky) Forward(out, in []float64) error {
 	n := c.work.Rows
-	transpose(c.work, vec.RowMajor(in, n, n))
-	if !factorUpper(c.work) {
+	transpose(c.work.Data, in, n)
+	if !factorUpper(&c.work) {
 		return errNotPositiveDefinite
 	}
-	transpose(vec.RowMajor(out, n, n), c.work)
+	transpose(out, c.work.Data, n)
 	clearUpper(out, n)
 	return nil
 }
@@ -39,40 +39,37 @@ func FactorCholesky(a []float64, n int) (ok bool) {
 }
 
 // factorUpper replaces the upper triangle of a with the U of a = UᵀU, and spoils the rest.
-func factorUpper(a vec.Matrix) bool {
+func factorUpper(a *vec.Matrix) bool {
 	n := a.Rows
-	if n > leaf {
-		top, side, rest := quarters(&a, split(n))
-		if !factorUpper(top) {
+	if n > direct {
+		top, side, rest := quarters(a, split(n))
+		if !factorUpper(&top) {
 			return false
 		}
 		SolveTriangular(top.T(), side)
 		subtractGram(rest, side)
-		return factorUpper(rest)
+		return factorUpper(&rest)
 	}
 	for i := range n {
-		u := row(&a, i)
-		if !graph.PositiveFinite.Contains(u[i]) {
+		u := row(a, i)[i:]
+		vec.SubtractRows(u, a.Data[i:], a.RowStep, a.Data[i:], a.RowStep, i)
+		if !graph.PositiveFinite.Contains(u[0]) {
 			return false
 		}
-		u[i] = math.Sqrt(u[i])
-		for j := i + 1; j < n; j++ {
-			u[j] /= u[i]
+		root := math.Sqrt(u[0])
+		inverse := 1 / root
+		for j := range u {
+			u[j] *= inverse
 		}
-		for k := i + 1; k < n; k++ {
-			below, weight := row(&a, k), u[k]
-			for j := k; j < n; j++ {
-				below[j] -= weight * u[j]
-			}
-		}
+		u[0] = root
 	}
 	return true
 }
 
 // subtractGram subtracts xᵀx from the upper triangle of a, and from little of the rest.
 func subtractGram(a, x vec.Matrix) {
-	for i, n := 0, a.Rows; i < n; i += 2 * leaf {
-		rows := min(2*leaf, n-i)
+	for i, n := 0, a.Rows; i < n; i += 2 * tile {
+		rows := min(2*tile, n-i)
 		vec.MatMulAdd(a.Block(i, i, rows, n-i), -1, x.Block(0, i, x.Rows, rows).T(), x.Block(0, i, x.Rows, n-i))
 	}
 }
@@ -81,8 +78,8 @@ func subtractGram(a, x vec.Matrix) {
 func (c *cholesky) Backward(inAdjoint, outAdjoint, _, _ []float64) {
 	n := c.work.Rows
 	g := vec.RowMajor(inAdjoint, n, n)
-	transpose(g, vec.RowMajor(outAdjoint, n, n))
-	reverseUpper(c.work, g)
+	transpose(inAdjoint, outAdjoint, n)
+	reverseUpper(&c.work, &g)
 	clearUpper(inAdjoint, n)
 	for i := range n {
 		inAdjoint[i*n+i] /= 2
@@ -92,34 +89,34 @@ func (c *cholesky) Backward(inAdjoint, outAdjoint, _, _ []float64) {
 // reverseUpper runs factorUpper backwards, as in Murray (2016), Differentiation of the Cholesky
 // decomposition. It replaces the adjoint of u, in the upper triangle of g, with twice the
 // symmetric adjoint of UᵀU.
-func reverseUpper(u, g vec.Matrix) {
+func reverseUpper(u, g *vec.Matrix) {
 	n := u.Rows
-	if n > leaf {
+	if n > direct {
 		h := split(n)
-		uTop, uSide, uRest := quarters(&u, h)
-		gTop, gSide, gRest := quarters(&g, h)
+		uTop, uSide, uRest := quarters(u, h)
+		gTop, gSide, gRest := quarters(g, h)
 		gBelow := g.Block(h, 0, n-h, h)
-		reverseUpper(uRest, gRest)
+		reverseUpper(&uRest, &gRest)
 		vec.MatMulAdd(gSide, -1, uSide, gRest)
 		substitute(&gSide, &uTop, upper)
-		transpose(gBelow, gSide)
+		vec.Transpose(gBelow.Data, g.RowStep, gSide.Data, g.RowStep, h, n-h)
 		vec.MatMulAdd(gTop, -1, uSide, gBelow)
-		reverseUpper(uTop, gTop)
+		reverseUpper(&uTop, &gTop)
 		return
 	}
 	for i := n - 1; i >= 0; i-- {
-		factor, adjoint := row(&u, i), row(&g, i)
-		inverse, pivot := 1/factor[i], adjoint[i]
-		for j := i + 1; j < n; j++ {
-			v, below := adjoint[j], row(&g, j)
-			for k := i + 1; k < n; k++ {
-				v -= factor[k] * below[k]
-			}
-			v *= inverse
-			adjoint[j], below[i] = v, v
-			pivot -= factor[j] * v
+		factor, adjoint, below := row(u, i)[i+1:], row(g, i)[i+1:], (i+1)*g.RowStep+i
+		inverse, pivot := 1/row(u, i)[i], &row(g, i)[i]
+		if i < n-1 {
+			vec.SubtractRows(adjoint, factor, 1, g.Data[below+1:], g.RowStep, len(factor))
 		}
-		adjoint[i] = pivot * inverse
+		sum := *pivot
+		for j, x := range factor {
+			v := adjoint[j] * inverse
+			adjoint[j], g.Data[below+j*g.RowStep] = v, v
+			sum -= x * v
+		}
+		*pivot = sum * inverse
 	}
 }
 
@@ -132,22 +129,8 @@ func quarters(a *vec.Matrix, h int) (top, side, rest vec.Matrix) {
 // row is for a matrix stored by rows.
 func row(a *vec.Matrix, i int) []float64 { return a.Data[i*a.RowStep:][:a.Cols] }
 
-// transpose reads four rows at a time, so as to write runs rather than single cells.
-func transpose(dst, src vec.Matrix) {
-	i := 0
-	for ; i+4 <= src.Rows; i += 4 {
-		a, b, c, d := row(&src, i), row(&src, i+1), row(&src, i+2), row(&src, i+3)
-		for j := range a {
-			run := dst.Data[j*dst.RowStep+i:][:4]
-			run[0], run[1], run[2], run[3] = a[j], b[j], c[j], d[j]
-		}
-	}
-	for ; i < src.Rows; i++ {
-		for j, x := range row(&src, i) {
-			dst.Data[j*dst.RowStep+i] = x
-		}
-	}
-}
+// transpose is for square matrices of order n.
+func transpose(dst, src []float64, n int) { vec.Transpose(dst, n, src, n, n, n) }
 
 // clearUpper zeroes what lies above the diagonal.
 func clearUpper(a []float64, n int) {

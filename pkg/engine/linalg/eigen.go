@@ -30,7 +30,7 @@ func (e *eigen) Forward(out, in []float64) error {
 	if !e.solver.Decompose(out[:n], e.work, in) {
 		return errNoEigenvalues
 	}
-	transpose(vec.RowMajor(out[n:], n, n), vec.RowMajor(e.work, n, n))
+	transpose(out[n:], e.work, n)
 	return nil
 }
 

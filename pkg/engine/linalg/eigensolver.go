@@ -23,12 +23,13 @@ func (s *Eigensolver) Decompose(values, vectors, a []float64) (ok bool) {
 	m, rest := vec.RowMajor(s.work, n, n), s.work[n*n:]
 	beside, scales, spare := rest[:n], rest[n:2*n], rest[2*n:]
 
-	largest := 0x1p-1000
+	size := math.Float64bits(0x1p-1000) // bits order like magnitudes, with NaN last
 	for i := range n {
 		for _, x := range a[i*n:][:i+1] {
-			largest = max(largest, math.Abs(x))
+			size = max(size, math.Float64bits(math.Abs(x)))
 		}
 	}
+	largest := math.Float64frombits(size)
 	if !(largest <= math.MaxFloat64) {
 		return false
 	}
@@ -47,7 +48,12 @@ func (s *Eigensolver) Decompose(values, vectors, a []float64) (ok bool) {
 		return false
 	}
 	for i := range values {
-		least := i + slices.Index(values[i:], slices.Min(values[i:]))
+		least := i
+		for j := i + 1; j < n; j++ {
+			if values[j] < values[least] {
+				least = j
+			}
+		}
 		values[least], values[i] = values[i], values[least]/scale
 		swapRows(vectors, n, i, least)
 	}

@@ -56,9 +56,9 @@ func verify(t *testing.T, op graph.Operation, in, direction, want []float64) {
 	}
 }
 
-// The orders lie on both sides of a leaf, and of a split.
+// The orders lie on both sides of a tile, and of a split.
 func TestOperationsMatchGonumAndFiniteDifferences(t *testing.T) {
-	for _, n := range []int{1, 2, 8, 9, 17, 45} {
+	for _, n := range []int{1, 2, 8, 9, 17, 25, 70} {
 		t.Run(fmt.Sprint(n), func(t *testing.T) {
 			r := random.New(1, n, random.Data)
 			s, a := positiveDefinite(r, n), normals(r, n, n)

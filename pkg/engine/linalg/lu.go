@@ -20,7 +20,26 @@ func (f *LU) Factor(a []float64, n int) {
 	a = append(f.factors.Data[:0], a[:n*n]...)
 	f.factors = vec.RowMajor(a, n, n)
 	f.swaps = slices.Grow(f.swaps[:0], n)[:n]
-	for k := range n {
+	if n <= direct {
+		f.eliminate(0, n)
+		return
+	}
+	// After each strip of columns, one product updates all that remains.
+	const strip = 2 * tile
+	for k := 0; k < n; k += strip {
+		width := min(strip, n-k)
+		f.eliminate(k, k+width)
+		remaining := f.factors.Block(k, k, n-k, n-k)
+		top, side, rest := quarters(&remaining, width)
+		substitute(&side, &top, unitLower)
+		vec.MatMulAdd(rest, -1, remaining.Block(width, 0, rest.Rows, width), side)
+	}
+}
+
+// eliminate factorises the columns from start up to end. Of the others it only exchanges rows.
+func (f *LU) eliminate(start, end int) {
+	a, n := f.factors.Data, f.factors.Rows
+	for k := start; k < end; k++ {
 		best := k
 		for i := k + 1; i < n; i++ {
 			if math.Abs(a[i*n+k]) > math.Abs(a[best*n+k]) {
@@ -34,7 +53,7 @@ func (f *LU) Factor(a []float64, n int) {
 			continue
 		}
 		for i := k + 1; i < n; i++ {
-			row := a[i*n+k : (i+1)*n]
+			row := a[i*n+k : i*n+end]
 			row[0] /= pivot
 			vec.AddScaled(row[1:], row[1:], -row[0], a[k*n+k+1:])
 		}

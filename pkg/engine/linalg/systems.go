@@ -49,19 +49,39 @@ func (s SolveLower) Instance(*graph.Env) graph.Instance { return substitution{So
 type substitution struct{ Solve }
 
 func (s substitution) Forward(out, in []float64) error {
-	l, b := s.split(in)
-	copy(out, b.Data)
-	SolveTriangular(l, s.right(out))
+	n := s.N
+	copy(out, in[n*n:])
+	if s.Cols != 1 {
+		SolveTriangular(vec.RowMajor(in, n, n), s.right(out))
+		return nil
+	}
+	for i := range out {
+		out[i] = (out[i] - vec.DotProduct(out[:i], in[i*n:])) / in[i*n+i]
+	}
 	return nil
 }
 
 func (s substitution) Backward(inAdjoint, outAdjoint, out, in []float64) {
-	l, _ := s.split(in)
-	dl, db := s.split(inAdjoint)
-	copy(db.Data, outAdjoint)
-	SolveTriangularTransposed(l, db)
-	vec.MatMulAdd(dl, -1, db, s.right(out).T())
-	clearUpper(dl.Data, s.N)
+	n := s.N
+	db := inAdjoint[n*n:]
+	copy(db, outAdjoint)
+	if s.Cols == 1 { // one pass over the triangle does both steps
+		for i := n - 1; i >= 0; i-- {
+			db[i] /= in[i*n+i]
+			vec.AddScaled(db[:i], db, -db[i], in[i*n:])
+			dl := inAdjoint[i*n:][:i+1]
+			vec.AddScaled(dl, dl, -db[i], out)
+		}
+		return
+	}
+	SolveTriangularTransposed(vec.RowMajor(in, n, n), s.right(db))
+	const strip = 8 * tile // of rows, whose product stops at the diagonal
+	for i := 0; i < n; i += strip {
+		rows := min(strip, n-i)
+		dl := vec.RowMajor(inAdjoint, n, n).Block(i, 0, rows, i+rows)
+		vec.MatMulAdd(dl, -1, vec.RowMajor(db[i*s.Cols:], rows, s.Cols), vec.RowMajor(out, i+rows, s.Cols).T())
+	}
+	clearUpper(inAdjoint, n)
 }
 
 // LogDeterminant is the Operation that gives log |det A| and the sign of det A, for A of N × N.

@@ -10,12 +10,16 @@ var (
 	upper, unitUpper = vec.Triangle{Upper: true}, vec.Triangle{Upper: true, UnitDiagonal: true}
 )
 
-// leaf is the order up to which a triangle is handled directly. Larger ones are
-// halved, which leaves most of the work to matrix products.
-const leaf = 8
+const (
+	// direct is the order up to which a triangle is handled row by row. Larger ones are
+	// halved, which leaves most of the work to matrix products.
+	direct = 24
+	// tile is a width that the kernels cover without a remainder.
+	tile = 8
+)
 
-// split returns the order of the first half of a triangle: whole leaves.
-func split(n int) int { return (n/2 + leaf - 1) / leaf * leaf }
+// split returns the order of the first half of a triangle: whole tiles.
+func split(n int) int { return (n/2 + tile - 1) / tile * tile }
 
 // SolveTriangular replaces x, which is stored by rows, with L⁻¹x. It reads only the lower triangle of l.
 func SolveTriangular(l, x vec.Matrix) { substitute(&x, &l, lower) }
@@ -29,7 +33,7 @@ func SolveTriangularTransposed(l, x vec.Matrix) {
 // substitute is vec.Substitute for any order.
 func substitute(x, t *vec.Matrix, part vec.Triangle) {
 	n := t.Rows
-	if n <= 3*leaf {
+	if n <= direct {
 		vec.Substitute(x, t, part)
 		return
 	}

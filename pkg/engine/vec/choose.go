@@ -1,6 +1,7 @@
 package vec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -67,8 +68,8 @@ func activate(setting string, check func() error) (c Choice) {
 // Emulators and new processors get vector instructions wrong, and that must not
 // become a wrong posterior.
 func selfCheck() error {
-	// The lengths are the least that reach every unrolled loop and a ragged tail.
-	const lanes, columns, cells = 37, 77, 8 * 48
+	// The lengths reach every unrolled loop and every kind of ragged tail.
+	const lanes, columns, cells = 37, 91, 8 * 48
 	mem, scratch := make([]float64, 9*columns+25), make([]float64, 2*cells)
 	for i := range mem {
 		mem[i] = float64(i*37%101)/12 - 2.5
@@ -79,7 +80,7 @@ func selfCheck() error {
 			return err
 		}
 	}
-	return checkSlices(mem, columns)
+	return cmp.Or(checkSlices(mem, 3), checkSlices(mem, 4), checkSlices(mem, 77), checkSlices(mem, columns))
 }
 
 // trial runs one instruction of n lanes with both the active kernels and a
@@ -138,7 +139,7 @@ func compare(what string, got, want []float64, scale float64) error {
 func checkSlices(x []float64, n int) error {
 	const rows = 5
 	run := func() []float64 {
-		out := slices.Repeat([]float64{0.5}, (4*rows+10)*n+2*rows+3)
+		out := slices.Repeat([]float64{0.5}, (5*rows+10)*n+2*rows+3)
 		rest := out
 		next := func(n int) (part []float64) {
 			part, rest = rest[:n], rest[n:]
@@ -158,6 +159,7 @@ func checkSlices(x []float64, n int) error {
 		MatTVecAddScaled(next(n), -2, x, x[:9])
 		MatMulAdd(RowMajor(next(rows*n), rows, n), -2, RowMajor(x, rows, 3), RowMajor(x, 3, n))
 		MatMulAdd(RowMajor(next(rows*n), rows, n), -2, RowMajor(x, rows, 3), RowMajor(x, n, 3).T())
+		Transpose(next(rows*n), rows, x, n, rows, n)
 		turned := next(2 * n)
 		copy(turned, x)
 		Rotate(turned[:n], turned[n:], 0.6, -0.8)

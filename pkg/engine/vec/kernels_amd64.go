@@ -48,3 +48,6 @@ func rotateNative(x, y *float64, n int, cos, sin float64)
 
 //go:noescape
 func substituteNative(x *float64, xStep, n int, t *float64, tRowStep, tColStep, order int, pivots *float64, pivotStep int)
+
+//go:noescape
+func transposeBy4Native(dst *float64, dstStep int, src *float64, srcStep, n int)

@@ -23759,27 +23759,27 @@ l9:
 TEXT ·combineRowsNative(SB), NOSPLIT, $0-72
 	MOVQ xStep+24(FP), AX
 	SHLQ $0x03, AX
-	LEAQ (AX)(AX*2), CX
-	MOVQ bStep+40(FP), DX
-	SHLQ $0x03, DX
-	LEAQ (DX)(DX*2), BX
-	MOVQ n+8(FP), SI
-	XORL DI, DI
-	LEAQ 8(DI), R8
-	CMPQ R8, SI
+	MOVQ bStep+40(FP), CX
+	SHLQ $0x03, CX
+	MOVQ n+8(FP), DX
+	XORL BX, BX
+	LEAQ 13(BX), SI
+	CMPQ SI, DX
 	JHI  l1
+	MOVQ DX, SI
+	SUBQ $0x05, SI
 	CMPB ·active+0(SB), $0x02
 	JNE  l2
-	LEAQ 64(DI), R8
-	CMPQ R8, SI
+	LEAQ 64(BX), DI
+	CMPQ DI, SI
 	JHI  l3
 
 l4:
-	MOVQ         x+16(FP), R9
-	MOVQ         b+32(FP), R10
-	LEAQ         (R10)(DI*8), R10
-	MOVQ         depth+48(FP), R11
-	XORL         R12, R12
+	MOVQ         x+16(FP), R8
+	MOVQ         b+32(FP), R9
+	LEAQ         (R9)(BX*8), R9
+	MOVQ         depth+48(FP), R10
+	XORL         R11, R11
 	VBROADCASTSD constants<>+64(SB), Z0
 	VBROADCASTSD constants<>+64(SB), Z1
 	VBROADCASTSD constants<>+64(SB), Z2
@@ -23788,93 +23788,111 @@ l4:
 	VBROADCASTSD constants<>+64(SB), Z5
 	VBROADCASTSD constants<>+64(SB), Z6
 	VBROADCASTSD constants<>+64(SB), Z7
-	LEAQ         1(R12), R13
-	CMPQ         R13, R11
+	LEAQ         1(R11), R12
+	CMPQ         R12, R10
 	JHI          l5
 
 l6:
-	VBROADCASTSD (R9), Z8
-	VMOVUPD      (R10), Z9
+	VBROADCASTSD (R8), Z8
+	VMOVUPD      (R9), Z9
 	VFMADD231PD  Z8, Z9, Z0
-	VMOVUPD      64(R10), Z9
+	VMOVUPD      64(R9), Z9
 	VFMADD231PD  Z8, Z9, Z1
-	VMOVUPD      128(R10), Z9
+	VMOVUPD      128(R9), Z9
 	VFMADD231PD  Z8, Z9, Z2
-	VMOVUPD      192(R10), Z9
+	VMOVUPD      192(R9), Z9
 	VFMADD231PD  Z8, Z9, Z3
-	VMOVUPD      256(R10), Z9
+	VMOVUPD      256(R9), Z9
 	VFMADD231PD  Z8, Z9, Z4
-	VMOVUPD      320(R10), Z9
+	VMOVUPD      320(R9), Z9
 	VFMADD231PD  Z8, Z9, Z5
-	VMOVUPD      384(R10), Z9
+	VMOVUPD      384(R9), Z9
 	VFMADD231PD  Z8, Z9, Z6
-	VMOVUPD      448(R10), Z9
+	VMOVUPD      448(R9), Z9
 	VFMADD231PD  Z8, Z9, Z7
-	LEAQ         (R9)(AX*1), R9
-	LEAQ         (R10)(DX*1), R10
-	MOVQ         R13, R12
-	ADDQ         $0x01, R13
-	CMPQ         R13, R11
+	ADDQ         AX, R8
+	ADDQ         CX, R9
+	MOVQ         R12, R11
+	ADDQ         $0x01, R12
+	CMPQ         R12, R10
 	JLS          l6
 
 l5:
-	MOVQ         dst+0(FP), R9
-	VBROADCASTSD keep+64(FP), Z8
+	MOVQ         dst+0(FP), R8
+	LEAQ         (R8)(BX*8), R8
+	VMOVUPD      (R8), Z8
+	VBROADCASTSD keep+64(FP), Z9
+	VANDPD       Z9, Z8, Z8
 	VBROADCASTSD alpha+56(FP), Z9
-	VMOVUPD      (R9)(DI*8), Z10
-	VANDPD       Z8, Z10, Z10
-	VFMADD231PD  Z9, Z0, Z10
-	VMOVUPD      Z10, (R9)(DI*8)
-	VMOVUPD      64(R9)(DI*8), Z0
-	VANDPD       Z8, Z0, Z0
+	VFMADD231PD  Z9, Z0, Z8
+	VMOVUPD      64(R8), Z0
+	VBROADCASTSD keep+64(FP), Z9
+	VANDPD       Z9, Z0, Z0
+	VBROADCASTSD alpha+56(FP), Z9
 	VFMADD231PD  Z9, Z1, Z0
-	VMOVUPD      Z0, 64(R9)(DI*8)
-	VMOVUPD      128(R9)(DI*8), Z0
-	VANDPD       Z8, Z0, Z0
-	VFMADD231PD  Z9, Z2, Z0
-	VMOVUPD      Z0, 128(R9)(DI*8)
-	VMOVUPD      192(R9)(DI*8), Z0
-	VANDPD       Z8, Z0, Z0
-	VFMADD231PD  Z9, Z3, Z0
-	VMOVUPD      Z0, 192(R9)(DI*8)
-	VMOVUPD      256(R9)(DI*8), Z0
-	VANDPD       Z8, Z0, Z0
-	VFMADD231PD  Z9, Z4, Z0
-	VMOVUPD      Z0, 256(R9)(DI*8)
-	VMOVUPD      320(R9)(DI*8), Z0
-	VANDPD       Z8, Z0, Z0
-	VFMADD231PD  Z9, Z5, Z0
-	VMOVUPD      Z0, 320(R9)(DI*8)
-	VMOVUPD      384(R9)(DI*8), Z0
-	VANDPD       Z8, Z0, Z0
-	VFMADD231PD  Z9, Z6, Z0
-	VMOVUPD      Z0, 384(R9)(DI*8)
-	VMOVUPD      448(R9)(DI*8), Z0
-	VANDPD       Z8, Z0, Z0
-	VFMADD231PD  Z9, Z7, Z0
-	VMOVUPD      Z0, 448(R9)(DI*8)
-	MOVQ         R8, DI
-	ADDQ         $0x40, R8
-	CMPQ         R8, SI
+	VMOVUPD      128(R8), Z1
+	VBROADCASTSD keep+64(FP), Z9
+	VANDPD       Z9, Z1, Z1
+	VBROADCASTSD alpha+56(FP), Z9
+	VFMADD231PD  Z9, Z2, Z1
+	VMOVUPD      192(R8), Z2
+	VBROADCASTSD keep+64(FP), Z9
+	VANDPD       Z9, Z2, Z2
+	VBROADCASTSD alpha+56(FP), Z9
+	VFMADD231PD  Z9, Z3, Z2
+	VMOVUPD      256(R8), Z3
+	VBROADCASTSD keep+64(FP), Z9
+	VANDPD       Z9, Z3, Z3
+	VBROADCASTSD alpha+56(FP), Z9
+	VFMADD231PD  Z9, Z4, Z3
+	VMOVUPD      320(R8), Z4
+	VBROADCASTSD keep+64(FP), Z9
+	VANDPD       Z9, Z4, Z4
+	VBROADCASTSD alpha+56(FP), Z9
+	VFMADD231PD  Z9, Z5, Z4
+	VMOVUPD      384(R8), Z5
+	VBROADCASTSD keep+64(FP), Z9
+	VANDPD       Z9, Z5, Z5
+	VBROADCASTSD alpha+56(FP), Z9
+	VFMADD231PD  Z9, Z6, Z5
+	VMOVUPD      448(R8), Z6
+	VBROADCASTSD keep+64(FP), Z9
+	VANDPD       Z9, Z6, Z6
+	VBROADCASTSD alpha+56(FP), Z9
+	VFMADD231PD  Z9, Z7, Z6
+	VMOVUPD      Z8, (R8)
+	VMOVUPD      Z0, 64(R8)
+	VMOVUPD      Z1, 128(R8)
+	VMOVUPD      Z2, 192(R8)
+	VMOVUPD      Z3, 256(R8)
+	VMOVUPD      Z4, 320(R8)
+	VMOVUPD      Z5, 384(R8)
+	VMOVUPD      Z6, 448(R8)
+	MOVQ         DI, BX
+	ADDQ         $0x40, DI
+	CMPQ         DI, SI
 	JLS          l4
 
 l3:
-	LEAQ 16(DI), R8
-	CMPQ R8, SI
-	JHI  l7
+l2:
+	CMPB ·active+0(SB), $0x02
+	JNE  l7
+	LEAQ 16(BX), DI
+	CMPQ DI, SI
+	JHI  l8
 
-l8:
-	MOVQ         x+16(FP), R9
-	MOVQ         b+32(FP), R10
-	LEAQ         (R10)(DI*8), R10
-	MOVQ         depth+48(FP), R11
-	XORL         R12, R12
+l9:
+	MOVQ         x+16(FP), R8
+	MOVQ         b+32(FP), R9
+	LEAQ         (R9)(BX*8), R9
+	MOVQ         depth+48(FP), R10
+	XORL         R11, R11
 	VBROADCASTSD constants<>+64(SB), Z0
 	VBROADCASTSD constants<>+64(SB), Z1
-	LEAQ         8(R12), R13
-	CMPQ         R13, R11
-	JHI          l9
-	SUBQ         $0x04, R13
+	LEAQ         8(R11), R12
+	CMPQ         R12, R10
+	JHI          l10
+	SUBQ         $0x04, R12
 	VBROADCASTSD constants<>+64(SB), Z2
 	VBROADCASTSD constants<>+64(SB), Z3
 	VBROADCASTSD constants<>+64(SB), Z4
@@ -23882,33 +23900,39 @@ l8:
 	VBROADCASTSD constants<>+64(SB), Z6
 	VBROADCASTSD constants<>+64(SB), Z7
 
-l10:
-	VBROADCASTSD (R9), Z8
-	VMOVUPD      (R10), Z9
+l11:
+	VBROADCASTSD (R8), Z8
+	VMOVUPD      (R9), Z9
 	VFMADD231PD  Z8, Z9, Z0
-	VMOVUPD      64(R10), Z9
+	VMOVUPD      64(R9), Z9
 	VFMADD231PD  Z8, Z9, Z1
-	VBROADCASTSD (R9)(AX*1), Z8
-	VMOVUPD      (R10)(DX*1), Z9
+	ADDQ         AX, R8
+	ADDQ         CX, R9
+	VBROADCASTSD (R8), Z8
+	VMOVUPD      (R9), Z9
 	VFMADD231PD  Z8, Z9, Z2
-	VMOVUPD      64(R10)(DX*1), Z9
+	VMOVUPD      64(R9), Z9
 	VFMADD231PD  Z8, Z9, Z3
-	VBROADCASTSD (R9)(AX*2), Z8
-	VMOVUPD      (R10)(DX*2), Z9
+	ADDQ         AX, R8
+	ADDQ         CX, R9
+	VBROADCASTSD (R8), Z8
+	VMOVUPD      (R9), Z9
 	VFMADD231PD  Z8, Z9, Z4
-	VMOVUPD      64(R10)(DX*2), Z9
+	VMOVUPD      64(R9), Z9
 	VFMADD231PD  Z8, Z9, Z5
-	VBROADCASTSD (R9)(CX*1), Z8
-	VMOVUPD      (R10)(BX*1), Z9
+	ADDQ         AX, R8
+	ADDQ         CX, R9
+	VBROADCASTSD (R8), Z8
+	VMOVUPD      (R9), Z9
 	VFMADD231PD  Z8, Z9, Z6
-	VMOVUPD      64(R10)(BX*1), Z9
+	VMOVUPD      64(R9), Z9
 	VFMADD231PD  Z8, Z9, Z7
-	LEAQ         (R9)(AX*4), R9
-	LEAQ         (R10)(DX*4), R10
-	MOVQ         R13, R12
-	ADDQ         $0x04, R13
-	CMPQ         R13, R11
-	JLS          l10
+	ADDQ         AX, R8
+	ADDQ         CX, R9
+	MOVQ         R12, R11
+	ADDQ         $0x04, R12
+	CMPQ         R12, R10
+	JLS          l11
 	VADDPD       Z2, Z0, Z0
 	VADDPD       Z3, Z1, Z1
 	VADDPD       Z6, Z4, Z2
@@ -23916,148 +23940,166 @@ l10:
 	VADDPD       Z2, Z0, Z0
 	VADDPD       Z3, Z1, Z1
 
-l9:
-	LEAQ 1(R12), R13
-	CMPQ R13, R11
-	JHI  l11
-
-l12:
-	VBROADCASTSD (R9), Z2
-	VMOVUPD      (R10), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VMOVUPD      64(R10), Z3
-	VFMADD231PD  Z2, Z3, Z1
-	LEAQ         (R9)(AX*1), R9
-	LEAQ         (R10)(DX*1), R10
-	MOVQ         R13, R12
-	ADDQ         $0x01, R13
-	CMPQ         R13, R11
-	JLS          l12
-
-l11:
-	MOVQ         dst+0(FP), R9
-	VBROADCASTSD keep+64(FP), Z2
-	VBROADCASTSD alpha+56(FP), Z3
-	VMOVUPD      (R9)(DI*8), Z4
-	VANDPD       Z2, Z4, Z4
-	VFMADD231PD  Z3, Z0, Z4
-	VMOVUPD      Z4, (R9)(DI*8)
-	VMOVUPD      64(R9)(DI*8), Z0
-	VANDPD       Z2, Z0, Z0
-	VFMADD231PD  Z3, Z1, Z0
-	VMOVUPD      Z0, 64(R9)(DI*8)
-	MOVQ         R8, DI
-	ADDQ         $0x10, R8
-	CMPQ         R8, SI
-	JLS          l8
-
-l7:
-l2:
-	LEAQ 32(DI), R8
-	CMPQ R8, SI
-	JHI  l13
-
-l14:
-	MOVQ         x+16(FP), R9
-	MOVQ         b+32(FP), R10
-	LEAQ         (R10)(DI*8), R10
-	MOVQ         depth+48(FP), R11
-	XORL         R12, R12
-	VBROADCASTSD constants<>+64(SB), Y0
-	VBROADCASTSD constants<>+64(SB), Y1
-	VBROADCASTSD constants<>+64(SB), Y2
-	VBROADCASTSD constants<>+64(SB), Y3
-	VBROADCASTSD constants<>+64(SB), Y4
-	VBROADCASTSD constants<>+64(SB), Y5
-	VBROADCASTSD constants<>+64(SB), Y6
-	VBROADCASTSD constants<>+64(SB), Y7
-	LEAQ         1(R12), R13
-	CMPQ         R13, R11
-	JHI          l15
-
-l16:
-	VBROADCASTSD (R9), Y8
-	VMOVUPD      (R10), Y9
-	VFMADD231PD  Y8, Y9, Y0
-	VMOVUPD      32(R10), Y9
-	VFMADD231PD  Y8, Y9, Y1
-	VMOVUPD      64(R10), Y9
-	VFMADD231PD  Y8, Y9, Y2
-	VMOVUPD      96(R10), Y9
-	VFMADD231PD  Y8, Y9, Y3
-	VMOVUPD      128(R10), Y9
-	VFMADD231PD  Y8, Y9, Y4
-	VMOVUPD      160(R10), Y9
-	VFMADD231PD  Y8, Y9, Y5
-	VMOVUPD      192(R10), Y9
-	VFMADD231PD  Y8, Y9, Y6
-	VMOVUPD      224(R10), Y9
-	VFMADD231PD  Y8, Y9, Y7
-	LEAQ         (R9)(AX*1), R9
-	LEAQ         (R10)(DX*1), R10
-	MOVQ         R13, R12
-	ADDQ         $0x01, R13
-	CMPQ         R13, R11
-	JLS          l16
-
-l15:
-	MOVQ         dst+0(FP), R9
-	VBROADCASTSD keep+64(FP), Y8
-	VBROADCASTSD alpha+56(FP), Y9
-	VMOVUPD      (R9)(DI*8), Y10
-	VANDPD       Y8, Y10, Y10
-	VFMADD231PD  Y9, Y0, Y10
-	VMOVUPD      Y10, (R9)(DI*8)
-	VMOVUPD      32(R9)(DI*8), Y0
-	VANDPD       Y8, Y0, Y0
-	VFMADD231PD  Y9, Y1, Y0
-	VMOVUPD      Y0, 32(R9)(DI*8)
-	VMOVUPD      64(R9)(DI*8), Y0
-	VANDPD       Y8, Y0, Y0
-	VFMADD231PD  Y9, Y2, Y0
-	VMOVUPD      Y0, 64(R9)(DI*8)
-	VMOVUPD      96(R9)(DI*8), Y0
-	VANDPD       Y8, Y0, Y0
-	VFMADD231PD  Y9, Y3, Y0
-	VMOVUPD      Y0, 96(R9)(DI*8)
-	VMOVUPD      128(R9)(DI*8), Y0
-	VANDPD       Y8, Y0, Y0
-	VFMADD231PD  Y9, Y4, Y0
-	VMOVUPD      Y0, 128(R9)(DI*8)
-	VMOVUPD      160(R9)(DI*8), Y0
-	VANDPD       Y8, Y0, Y0
-	VFMADD231PD  Y9, Y5, Y0
-	VMOVUPD      Y0, 160(R9)(DI*8)
-	VMOVUPD      192(R9)(DI*8), Y0
-	VANDPD       Y8, Y0, Y0
-	VFMADD231PD  Y9, Y6, Y0
-	VMOVUPD      Y0, 192(R9)(DI*8)
-	VMOVUPD      224(R9)(DI*8), Y0
-	VANDPD       Y8, Y0, Y0
-	VFMADD231PD  Y9, Y7, Y0
-	VMOVUPD      Y0, 224(R9)(DI*8)
-	MOVQ         R8, DI
-	ADDQ         $0x20, R8
-	CMPQ         R8, SI
-	JLS          l14
+l10:
+	LEAQ 1(R11), R12
+	CMPQ R12, R10
+	JHI  l12
 
 l13:
-	LEAQ 8(DI), R8
-	CMPQ R8, SI
-	JHI  l17
+	VBROADCASTSD (R8), Z2
+	VMOVUPD      (R9), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VMOVUPD      64(R9), Z3
+	VFMADD231PD  Z2, Z3, Z1
+	ADDQ         AX, R8
+	ADDQ         CX, R9
+	MOVQ         R12, R11
+	ADDQ         $0x01, R12
+	CMPQ         R12, R10
+	JLS          l13
 
-l18:
-	MOVQ         x+16(FP), R9
-	MOVQ         b+32(FP), R10
-	LEAQ         (R10)(DI*8), R10
-	MOVQ         depth+48(FP), R11
-	XORL         R12, R12
+l12:
+	MOVQ         dst+0(FP), R8
+	LEAQ         (R8)(BX*8), R8
+	VMOVUPD      (R8), Z2
+	VBROADCASTSD keep+64(FP), Z3
+	VANDPD       Z3, Z2, Z2
+	VBROADCASTSD alpha+56(FP), Z3
+	VFMADD231PD  Z3, Z0, Z2
+	VMOVUPD      64(R8), Z0
+	VBROADCASTSD keep+64(FP), Z3
+	VANDPD       Z3, Z0, Z0
+	VBROADCASTSD alpha+56(FP), Z3
+	VFMADD231PD  Z3, Z1, Z0
+	VMOVUPD      Z2, (R8)
+	VMOVUPD      Z0, 64(R8)
+	MOVQ         DI, BX
+	ADDQ         $0x10, DI
+	CMPQ         DI, SI
+	JLS          l9
+
+l8:
+l7:
+	LEAQ 32(BX), DI
+	CMPQ DI, SI
+	JHI  l14
+
+l15:
+	MOVQ         x+16(FP), R8
+	MOVQ         b+32(FP), R9
+	LEAQ         (R9)(BX*8), R9
+	MOVQ         depth+48(FP), R10
+	XORL         R11, R11
 	VBROADCASTSD constants<>+64(SB), Y0
 	VBROADCASTSD constants<>+64(SB), Y1
-	LEAQ         8(R12), R13
-	CMPQ         R13, R11
-	JHI          l19
-	SUBQ         $0x04, R13
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VBROADCASTSD constants<>+64(SB), Y4
+	VBROADCASTSD constants<>+64(SB), Y5
+	VBROADCASTSD constants<>+64(SB), Y6
+	VBROADCASTSD constants<>+64(SB), Y7
+	LEAQ         1(R11), R12
+	CMPQ         R12, R10
+	JHI          l16
+
+l17:
+	VBROADCASTSD (R8), Y8
+	VMOVUPD      (R9), Y9
+	VFMADD231PD  Y8, Y9, Y0
+	VMOVUPD      32(R9), Y9
+	VFMADD231PD  Y8, Y9, Y1
+	VMOVUPD      64(R9), Y9
+	VFMADD231PD  Y8, Y9, Y2
+	VMOVUPD      96(R9), Y9
+	VFMADD231PD  Y8, Y9, Y3
+	VMOVUPD      128(R9), Y9
+	VFMADD231PD  Y8, Y9, Y4
+	VMOVUPD      160(R9), Y9
+	VFMADD231PD  Y8, Y9, Y5
+	VMOVUPD      192(R9), Y9
+	VFMADD231PD  Y8, Y9, Y6
+	VMOVUPD      224(R9), Y9
+	VFMADD231PD  Y8, Y9, Y7
+	ADDQ         AX, R8
+	ADDQ         CX, R9
+	MOVQ         R12, R11
+	ADDQ         $0x01, R12
+	CMPQ         R12, R10
+	JLS          l17
+
+l16:
+	MOVQ         dst+0(FP), R8
+	LEAQ         (R8)(BX*8), R8
+	VMOVUPD      (R8), Y8
+	VBROADCASTSD keep+64(FP), Y9
+	VANDPD       Y9, Y8, Y8
+	VBROADCASTSD alpha+56(FP), Y9
+	VFMADD231PD  Y9, Y0, Y8
+	VMOVUPD      32(R8), Y0
+	VBROADCASTSD keep+64(FP), Y9
+	VANDPD       Y9, Y0, Y0
+	VBROADCASTSD alpha+56(FP), Y9
+	VFMADD231PD  Y9, Y1, Y0
+	VMOVUPD      64(R8), Y1
+	VBROADCASTSD keep+64(FP), Y9
+	VANDPD       Y9, Y1, Y1
+	VBROADCASTSD alpha+56(FP), Y9
+	VFMADD231PD  Y9, Y2, Y1
+	VMOVUPD      96(R8), Y2
+	VBROADCASTSD keep+64(FP), Y9
+	VANDPD       Y9, Y2, Y2
+	VBROADCASTSD alpha+56(FP), Y9
+	VFMADD231PD  Y9, Y3, Y2
+	VMOVUPD      128(R8), Y3
+	VBROADCASTSD keep+64(FP), Y9
+	VANDPD       Y9, Y3, Y3
+	VBROADCASTSD alpha+56(FP), Y9
+	VFMADD231PD  Y9, Y4, Y3
+	VMOVUPD      160(R8), Y4
+	VBROADCASTSD keep+64(FP), Y9
+	VANDPD       Y9, Y4, Y4
+	VBROADCASTSD alpha+56(FP), Y9
+	VFMADD231PD  Y9, Y5, Y4
+	VMOVUPD      192(R8), Y5
+	VBROADCASTSD keep+64(FP), Y9
+	VANDPD       Y9, Y5, Y5
+	VBROADCASTSD alpha+56(FP), Y9
+	VFMADD231PD  Y9, Y6, Y5
+	VMOVUPD      224(R8), Y6
+	VBROADCASTSD keep+64(FP), Y9
+	VANDPD       Y9, Y6, Y6
+	VBROADCASTSD alpha+56(FP), Y9
+	VFMADD231PD  Y9, Y7, Y6
+	VMOVUPD      Y8, (R8)
+	VMOVUPD      Y0, 32(R8)
+	VMOVUPD      Y1, 64(R8)
+	VMOVUPD      Y2, 96(R8)
+	VMOVUPD      Y3, 128(R8)
+	VMOVUPD      Y4, 160(R8)
+	VMOVUPD      Y5, 192(R8)
+	VMOVUPD      Y6, 224(R8)
+	MOVQ         DI, BX
+	ADDQ         $0x20, DI
+	CMPQ         DI, SI
+	JLS          l15
+
+l14:
+	LEAQ 8(BX), DI
+	CMPQ DI, SI
+	JHI  l18
+
+l19:
+	MOVQ         x+16(FP), R8
+	MOVQ         b+32(FP), R9
+	LEAQ         (R9)(BX*8), R9
+	MOVQ         depth+48(FP), R10
+	XORL         R11, R11
+	VBROADCASTSD constants<>+64(SB), Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	LEAQ         8(R11), R12
+	CMPQ         R12, R10
+	JHI          l20
+	SUBQ         $0x04, R12
 	VBROADCASTSD constants<>+64(SB), Y2
 	VBROADCASTSD constants<>+64(SB), Y3
 	VBROADCASTSD constants<>+64(SB), Y4
@@ -24065,33 +24107,39 @@ l18:
 	VBROADCASTSD constants<>+64(SB), Y6
 	VBROADCASTSD constants<>+64(SB), Y7
 
-l20:
-	VBROADCASTSD (R9), Y8
-	VMOVUPD      (R10), Y9
+l21:
+	VBROADCASTSD (R8), Y8
+	VMOVUPD      (R9), Y9
 	VFMADD231PD  Y8, Y9, Y0
-	VMOVUPD      32(R10), Y9
+	VMOVUPD      32(R9), Y9
 	VFMADD231PD  Y8, Y9, Y1
-	VBROADCASTSD (R9)(AX*1), Y8
-	VMOVUPD      (R10)(DX*1), Y9
+	ADDQ         AX, R8
+	ADDQ         CX, R9
+	VBROADCASTSD (R8), Y8
+	VMOVUPD      (R9), Y9
 	VFMADD231PD  Y8, Y9, Y2
-	VMOVUPD      32(R10)(DX*1), Y9
+	VMOVUPD      32(R9), Y9
 	VFMADD231PD  Y8, Y9, Y3
-	VBROADCASTSD (R9)(AX*2), Y8
-	VMOVUPD      (R10)(DX*2), Y9
+	ADDQ         AX, R8
+	ADDQ         CX, R9
+	VBROADCASTSD (R8), Y8
+	VMOVUPD      (R9), Y9
 	VFMADD231PD  Y8, Y9, Y4
-	VMOVUPD      32(R10)(DX*2), Y9
+	VMOVUPD      32(R9), Y9
 	VFMADD231PD  Y8, Y9, Y5
-	VBROADCASTSD (R9)(CX*1), Y8
-	VMOVUPD      (R10)(BX*1), Y9
+	ADDQ         AX, R8
+	ADDQ         CX, R9
+	VBROADCASTSD (R8), Y8
+	VMOVUPD      (R9), Y9
 	VFMADD231PD  Y8, Y9, Y6
-	VMOVUPD      32(R10)(BX*1), Y9
+	VMOVUPD      32(R9), Y9
 	VFMADD231PD  Y8, Y9, Y7
-	LEAQ         (R9)(AX*4), R9
-	LEAQ         (R10)(DX*4), R10
-	MOVQ         R13, R12
-	ADDQ         $0x04, R13
-	CMPQ         R13, R11
-	JLS          l20
+	ADDQ         AX, R8
+	ADDQ         CX, R9
+	MOVQ         R12, R11
+	ADDQ         $0x04, R12
+	CMPQ         R12, R10
+	JLS          l21
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y6, Y4, Y2
@@ -24099,259 +24147,504 @@ l20:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 
-l19:
-	LEAQ 1(R12), R13
-	CMPQ R13, R11
-	JHI  l21
+l20:
+	LEAQ 1(R11), R12
+	CMPQ R12, R10
+	JHI  l22
+
+l23:
+	VBROADCASTSD (R8), Y2
+	VMOVUPD      (R9), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VMOVUPD      32(R9), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	ADDQ         AX, R8
+	ADDQ         CX, R9
+	MOVQ         R12, R11
+	ADDQ         $0x01, R12
+	CMPQ         R12, R10
+	JLS          l23
 
 l22:
-	VBROADCASTSD (R9), Y2
-	VMOVUPD      (R10), Y3
-	VFMADD231PD  Y2, Y3, Y0
-	VMOVUPD      32(R10), Y3
-	VFMADD231PD  Y2, Y3, Y1
-	LEAQ         (R9)(AX*1), R9
-	LEAQ         (R10)(DX*1), R10
-	MOVQ         R13, R12
-	ADDQ         $0x01, R13
-	CMPQ         R13, R11
-	JLS          l22
-
-l21:
-	MOVQ         dst+0(FP), R9
-	VBROADCASTSD keep+64(FP), Y2
+	MOVQ         dst+0(FP), R8
+	LEAQ         (R8)(BX*8), R8
+	VMOVUPD      (R8), Y2
+	VBROADCASTSD keep+64(FP), Y3
+	VANDPD       Y3, Y2, Y2
 	VBROADCASTSD alpha+56(FP), Y3
-	VMOVUPD      (R9)(DI*8), Y4
-	VANDPD       Y2, Y4, Y4
-	VFMADD231PD  Y3, Y0, Y4
-	VMOVUPD      Y4, (R9)(DI*8)
-	VMOVUPD      32(R9)(DI*8), Y0
-	VANDPD       Y2, Y0, Y0
+	VFMADD231PD  Y3, Y0, Y2
+	VMOVUPD      32(R8), Y0
+	VBROADCASTSD keep+64(FP), Y3
+	VANDPD       Y3, Y0, Y0
+	VBROADCASTSD alpha+56(FP), Y3
 	VFMADD231PD  Y3, Y1, Y0
-	VMOVUPD      Y0, 32(R9)(DI*8)
-	MOVQ         R8, DI
-	ADDQ         $0x08, R8
-	CMPQ         R8, SI
-	JLS          l18
+	VMOVUPD      Y2, (R8)
+	VMOVUPD      Y0, 32(R8)
+	MOVQ         DI, BX
+	ADDQ         $0x08, DI
+	CMPQ         DI, SI
+	JLS          l19
 
-l17:
+l18:
 l1:
-	LEAQ 4(DI), R8
-	CMPQ R8, SI
-	JHI  l23
+	LEAQ         9(BX), SI
+	CMPQ         SI, DX
+	JHI          l24
+	SUBQ         BX, DX
+	MOVQ         x+16(FP), SI
+	MOVQ         b+32(FP), DI
+	LEAQ         (DI)(BX*8), DI
+	MOVQ         depth+48(FP), R8
+	XORL         R9, R9
+	VBROADCASTSD constants<>+64(SB), Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	LEAQ         8(R9), R10
+	CMPQ         R10, R8
+	JHI          l25
+	SUBQ         $0x04, R10
+	VBROADCASTSD constants<>+64(SB), Y3
+	VBROADCASTSD constants<>+64(SB), Y4
+	VBROADCASTSD constants<>+64(SB), Y5
+	VBROADCASTSD constants<>+64(SB), Y6
+	VBROADCASTSD constants<>+64(SB), Y7
+	VBROADCASTSD constants<>+64(SB), Y8
+	VBROADCASTSD constants<>+64(SB), Y9
+	VBROADCASTSD constants<>+64(SB), Y10
+	VBROADCASTSD constants<>+64(SB), Y11
+
+l26:
+	VBROADCASTSD (SI), Y12
+	VMOVUPD      (DI), Y13
+	VFMADD231PD  Y12, Y13, Y0
+	VMOVUPD      32(DI), Y13
+	VFMADD231PD  Y12, Y13, Y1
+	VMOVUPD      -32(DI)(DX*8), Y13
+	VFMADD231PD  Y12, Y13, Y2
+	ADDQ         AX, SI
+	ADDQ         CX, DI
+	VBROADCASTSD (SI), Y12
+	VMOVUPD      (DI), Y13
+	VFMADD231PD  Y12, Y13, Y3
+	VMOVUPD      32(DI), Y13
+	VFMADD231PD  Y12, Y13, Y4
+	VMOVUPD      -32(DI)(DX*8), Y13
+	VFMADD231PD  Y12, Y13, Y5
+	ADDQ         AX, SI
+	ADDQ         CX, DI
+	VBROADCASTSD (SI), Y12
+	VMOVUPD      (DI), Y13
+	VFMADD231PD  Y12, Y13, Y6
+	VMOVUPD      32(DI), Y13
+	VFMADD231PD  Y12, Y13, Y7
+	VMOVUPD      -32(DI)(DX*8), Y13
+	VFMADD231PD  Y12, Y13, Y8
+	ADDQ         AX, SI
+	ADDQ         CX, DI
+	VBROADCASTSD (SI), Y12
+	VMOVUPD      (DI), Y13
+	VFMADD231PD  Y12, Y13, Y9
+	VMOVUPD      32(DI), Y13
+	VFMADD231PD  Y12, Y13, Y10
+	VMOVUPD      -32(DI)(DX*8), Y13
+	VFMADD231PD  Y12, Y13, Y11
+	ADDQ         AX, SI
+	ADDQ         CX, DI
+	MOVQ         R10, R9
+	ADDQ         $0x04, R10
+	CMPQ         R10, R8
+	JLS          l26
+	VADDPD       Y3, Y0, Y0
+	VADDPD       Y4, Y1, Y1
+	VADDPD       Y5, Y2, Y2
+	VADDPD       Y9, Y6, Y3
+	VADDPD       Y10, Y7, Y4
+	VADDPD       Y11, Y8, Y5
+	VADDPD       Y3, Y0, Y0
+	VADDPD       Y4, Y1, Y1
+	VADDPD       Y5, Y2, Y2
+
+l25:
+	LEAQ 1(R9), R10
+	CMPQ R10, R8
+	JHI  l27
+
+l28:
+	VBROADCASTSD (SI), Y3
+	VMOVUPD      (DI), Y4
+	VFMADD231PD  Y3, Y4, Y0
+	VMOVUPD      32(DI), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VMOVUPD      -32(DI)(DX*8), Y4
+	VFMADD231PD  Y3, Y4, Y2
+	ADDQ         AX, SI
+	ADDQ         CX, DI
+	MOVQ         R10, R9
+	ADDQ         $0x01, R10
+	CMPQ         R10, R8
+	JLS          l28
+
+l27:
+	MOVQ         dst+0(FP), AX
+	LEAQ         (AX)(BX*8), AX
+	VMOVUPD      (AX), Y3
+	VBROADCASTSD keep+64(FP), Y4
+	VANDPD       Y4, Y3, Y3
+	VBROADCASTSD alpha+56(FP), Y4
+	VFMADD231PD  Y4, Y0, Y3
+	VMOVUPD      32(AX), Y0
+	VBROADCASTSD keep+64(FP), Y4
+	VANDPD       Y4, Y0, Y0
+	VBROADCASTSD alpha+56(FP), Y4
+	VFMADD231PD  Y4, Y1, Y0
+	VMOVUPD      -32(AX)(DX*8), Y1
+	VBROADCASTSD keep+64(FP), Y4
+	VANDPD       Y4, Y1, Y1
+	VBROADCASTSD alpha+56(FP), Y4
+	VFMADD231PD  Y4, Y2, Y1
+	VMOVUPD      Y3, (AX)
+	VMOVUPD      Y0, 32(AX)
+	VMOVUPD      Y1, -32(AX)(DX*8)
+	VZEROUPPER
+	RET
 
 l24:
-	MOVQ         x+16(FP), R9
-	MOVQ         b+32(FP), R10
-	LEAQ         (R10)(DI*8), R10
-	MOVQ         depth+48(FP), R11
-	XORL         R12, R12
+	LEAQ         5(BX), SI
+	CMPQ         SI, DX
+	JHI          l29
+	SUBQ         BX, DX
+	MOVQ         x+16(FP), SI
+	MOVQ         b+32(FP), DI
+	LEAQ         (DI)(BX*8), DI
+	MOVQ         depth+48(FP), R8
+	XORL         R9, R9
 	VBROADCASTSD constants<>+64(SB), Y0
-	LEAQ         8(R12), R13
-	CMPQ         R13, R11
-	JHI          l25
-	SUBQ         $0x04, R13
+	VBROADCASTSD constants<>+64(SB), Y1
+	LEAQ         8(R9), R10
+	CMPQ         R10, R8
+	JHI          l30
+	SUBQ         $0x04, R10
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VBROADCASTSD constants<>+64(SB), Y4
+	VBROADCASTSD constants<>+64(SB), Y5
+	VBROADCASTSD constants<>+64(SB), Y6
+	VBROADCASTSD constants<>+64(SB), Y7
+
+l31:
+	VBROADCASTSD (SI), Y8
+	VMOVUPD      (DI), Y9
+	VFMADD231PD  Y8, Y9, Y0
+	VMOVUPD      -32(DI)(DX*8), Y9
+	VFMADD231PD  Y8, Y9, Y1
+	ADDQ         AX, SI
+	ADDQ         CX, DI
+	VBROADCASTSD (SI), Y8
+	VMOVUPD      (DI), Y9
+	VFMADD231PD  Y8, Y9, Y2
+	VMOVUPD      -32(DI)(DX*8), Y9
+	VFMADD231PD  Y8, Y9, Y3
+	ADDQ         AX, SI
+	ADDQ         CX, DI
+	VBROADCASTSD (SI), Y8
+	VMOVUPD      (DI), Y9
+	VFMADD231PD  Y8, Y9, Y4
+	VMOVUPD      -32(DI)(DX*8), Y9
+	VFMADD231PD  Y8, Y9, Y5
+	ADDQ         AX, SI
+	ADDQ         CX, DI
+	VBROADCASTSD (SI), Y8
+	VMOVUPD      (DI), Y9
+	VFMADD231PD  Y8, Y9, Y6
+	VMOVUPD      -32(DI)(DX*8), Y9
+	VFMADD231PD  Y8, Y9, Y7
+	ADDQ         AX, SI
+	ADDQ         CX, DI
+	MOVQ         R10, R9
+	ADDQ         $0x04, R10
+	CMPQ         R10, R8
+	JLS          l31
+	VADDPD       Y2, Y0, Y0
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y6, Y4, Y2
+	VADDPD       Y7, Y5, Y3
+	VADDPD       Y2, Y0, Y0
+	VADDPD       Y3, Y1, Y1
+
+l30:
+	LEAQ 1(R9), R10
+	CMPQ R10, R8
+	JHI  l32
+
+l33:
+	VBROADCASTSD (SI), Y2
+	VMOVUPD      (DI), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VMOVUPD      -32(DI)(DX*8), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	ADDQ         AX, SI
+	ADDQ         CX, DI
+	MOVQ         R10, R9
+	ADDQ         $0x01, R10
+	CMPQ         R10, R8
+	JLS          l33
+
+l32:
+	MOVQ         dst+0(FP), AX
+	LEAQ         (AX)(BX*8), AX
+	VMOVUPD      (AX), Y2
+	VBROADCASTSD keep+64(FP), Y3
+	VANDPD       Y3, Y2, Y2
+	VBROADCASTSD alpha+56(FP), Y3
+	VFMADD231PD  Y3, Y0, Y2
+	VMOVUPD      -32(AX)(DX*8), Y0
+	VBROADCASTSD keep+64(FP), Y3
+	VANDPD       Y3, Y0, Y0
+	VBROADCASTSD alpha+56(FP), Y3
+	VFMADD231PD  Y3, Y1, Y0
+	VMOVUPD      Y2, (AX)
+	VMOVUPD      Y0, -32(AX)(DX*8)
+	VZEROUPPER
+	RET
+
+l29:
+	LEAQ 4(BX), SI
+	CMPQ SI, DX
+	JHI  l34
+
+l35:
+	MOVQ         x+16(FP), DI
+	MOVQ         b+32(FP), R8
+	LEAQ         (R8)(BX*8), R8
+	MOVQ         depth+48(FP), R9
+	XORL         R10, R10
+	VBROADCASTSD constants<>+64(SB), Y0
+	LEAQ         8(R10), R11
+	CMPQ         R11, R9
+	JHI          l36
+	SUBQ         $0x04, R11
 	VBROADCASTSD constants<>+64(SB), Y1
 	VBROADCASTSD constants<>+64(SB), Y2
 	VBROADCASTSD constants<>+64(SB), Y3
 
-l26:
-	VBROADCASTSD (R9), Y4
-	VMOVUPD      (R10), Y5
+l37:
+	VBROADCASTSD (DI), Y4
+	VMOVUPD      (R8), Y5
 	VFMADD231PD  Y4, Y5, Y0
-	VBROADCASTSD (R9)(AX*1), Y4
-	VMOVUPD      (R10)(DX*1), Y5
+	ADDQ         AX, DI
+	ADDQ         CX, R8
+	VBROADCASTSD (DI), Y4
+	VMOVUPD      (R8), Y5
 	VFMADD231PD  Y4, Y5, Y1
-	VBROADCASTSD (R9)(AX*2), Y4
-	VMOVUPD      (R10)(DX*2), Y5
+	ADDQ         AX, DI
+	ADDQ         CX, R8
+	VBROADCASTSD (DI), Y4
+	VMOVUPD      (R8), Y5
 	VFMADD231PD  Y4, Y5, Y2
-	VBROADCASTSD (R9)(CX*1), Y4
-	VMOVUPD      (R10)(BX*1), Y5
+	ADDQ         AX, DI
+	ADDQ         CX, R8
+	VBROADCASTSD (DI), Y4
+	VMOVUPD      (R8), Y5
 	VFMADD231PD  Y4, Y5, Y3
-	LEAQ         (R9)(AX*4), R9
-	LEAQ         (R10)(DX*4), R10
-	MOVQ         R13, R12
-	ADDQ         $0x04, R13
-	CMPQ         R13, R11
-	JLS          l26
+	ADDQ         AX, DI
+	ADDQ         CX, R8
+	MOVQ         R11, R10
+	ADDQ         $0x04, R11
+	CMPQ         R11, R9
+	JLS          l37
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y1
 	VADDPD       Y1, Y0, Y0
 
-l25:
-	LEAQ 1(R12), R13
-	CMPQ R13, R11
-	JHI  l27
-
-l28:
-	VBROADCASTSD (R9), Y1
-	VMOVUPD      (R10), Y2
-	VFMADD231PD  Y1, Y2, Y0
-	LEAQ         (R9)(AX*1), R9
-	LEAQ         (R10)(DX*1), R10
-	MOVQ         R13, R12
-	ADDQ         $0x01, R13
-	CMPQ         R13, R11
-	JLS          l28
-
-l27:
-	MOVQ         dst+0(FP), R9
-	VBROADCASTSD keep+64(FP), Y1
-	VBROADCASTSD alpha+56(FP), Y2
-	VMOVUPD      (R9)(DI*8), Y3
-	VANDPD       Y1, Y3, Y1
-	VFMADD231PD  Y2, Y0, Y1
-	VMOVUPD      Y1, (R9)(DI*8)
-	MOVQ         R8, DI
-	ADDQ         $0x04, R8
-	CMPQ         R8, SI
-	JLS          l24
-
-l23:
-	LEAQ 2(DI), R8
-	CMPQ R8, SI
-	JHI  l29
-
-l30:
-	MOVQ     x+16(FP), R9
-	MOVQ     b+32(FP), R10
-	LEAQ     (R10)(DI*8), R10
-	MOVQ     depth+48(FP), R11
-	XORL     R12, R12
-	VMOVDDUP constants<>+64(SB), X0
-	LEAQ     8(R12), R13
-	CMPQ     R13, R11
-	JHI      l31
-	SUBQ     $0x04, R13
-	VMOVDDUP constants<>+64(SB), X1
-	VMOVDDUP constants<>+64(SB), X2
-	VMOVDDUP constants<>+64(SB), X3
-
-l32:
-	VMOVDDUP    (R9), X4
-	VMOVUPD     (R10), X5
-	VFMADD231PD X4, X5, X0
-	VMOVDDUP    (R9)(AX*1), X4
-	VMOVUPD     (R10)(DX*1), X5
-	VFMADD231PD X4, X5, X1
-	VMOVDDUP    (R9)(AX*2), X4
-	VMOVUPD     (R10)(DX*2), X5
-	VFMADD231PD X4, X5, X2
-	VMOVDDUP    (R9)(CX*1), X4
-	VMOVUPD     (R10)(BX*1), X5
-	VFMADD231PD X4, X5, X3
-	LEAQ        (R9)(AX*4), R9
-	LEAQ        (R10)(DX*4), R10
-	MOVQ        R13, R12
-	ADDQ        $0x04, R13
-	CMPQ        R13, R11
-	JLS         l32
-	VADDPD      X1, X0, X0
-	VADDPD      X3, X2, X1
-	VADDPD      X1, X0, X0
-
-l31:
-	LEAQ 1(R12), R13
-	CMPQ R13, R11
-	JHI  l33
-
-l34:
-	VMOVDDUP    (R9), X1
-	VMOVUPD     (R10), X2
-	VFMADD231PD X1, X2, X0
-	LEAQ        (R9)(AX*1), R9
-	LEAQ        (R10)(DX*1), R10
-	MOVQ        R13, R12
-	ADDQ        $0x01, R13
-	CMPQ        R13, R11
-	JLS         l34
-
-l33:
-	MOVQ        dst+0(FP), R9
-	VMOVDDUP    keep+64(FP), X1
-	VMOVDDUP    alpha+56(FP), X2
-	VMOVUPD     (R9)(DI*8), X3
-	VANDPD      X1, X3, X1
-	VFMADD231PD X2, X0, X1
-	VMOVUPD     X1, (R9)(DI*8)
-	MOVQ        R8, DI
-	ADDQ        $0x02, R8
-	CMPQ        R8, SI
-	JLS         l30
-
-l29:
-	LEAQ 1(DI), R8
-	CMPQ R8, SI
-	JHI  l35
-
 l36:
-	MOVQ     x+16(FP), R9
-	MOVQ     b+32(FP), R10
-	LEAQ     (R10)(DI*8), R10
-	MOVQ     depth+48(FP), R11
-	XORL     R12, R12
-	VMOVDDUP constants<>+64(SB), X0
-	LEAQ     8(R12), R13
-	CMPQ     R13, R11
-	JHI      l37
-	SUBQ     $0x04, R13
-	VMOVDDUP constants<>+64(SB), X1
-	VMOVDDUP constants<>+64(SB), X2
-	VMOVDDUP constants<>+64(SB), X3
-
-l38:
-	VMOVDDUP    (R9), X4
-	VMOVDDUP    (R10), X5
-	VFMADD231PD X4, X5, X0
-	VMOVDDUP    (R9)(AX*1), X4
-	VMOVDDUP    (R10)(DX*1), X5
-	VFMADD231PD X4, X5, X1
-	VMOVDDUP    (R9)(AX*2), X4
-	VMOVDDUP    (R10)(DX*2), X5
-	VFMADD231PD X4, X5, X2
-	VMOVDDUP    (R9)(CX*1), X4
-	VMOVDDUP    (R10)(BX*1), X5
-	VFMADD231PD X4, X5, X3
-	LEAQ        (R9)(AX*4), R9
-	LEAQ        (R10)(DX*4), R10
-	MOVQ        R13, R12
-	ADDQ        $0x04, R13
-	CMPQ        R13, R11
-	JLS         l38
-	VADDPD      X1, X0, X0
-	VADDPD      X3, X2, X1
-	VADDPD      X1, X0, X0
-
-l37:
-	LEAQ 1(R12), R13
-	CMPQ R13, R11
-	JHI  l39
-
-l40:
-	VMOVDDUP    (R9), X1
-	VMOVDDUP    (R10), X2
-	VFMADD231PD X1, X2, X0
-	LEAQ        (R9)(AX*1), R9
-	LEAQ        (R10)(DX*1), R10
-	MOVQ        R13, R12
-	ADDQ        $0x01, R13
-	CMPQ        R13, R11
-	JLS         l40
+	LEAQ 1(R10), R11
+	CMPQ R11, R9
+	JHI  l38
 
 l39:
-	MOVQ        dst+0(FP), R9
-	VMOVDDUP    keep+64(FP), X1
-	VMOVDDUP    alpha+56(FP), X2
-	VMOVDDUP    (R9)(DI*8), X3
-	VANDPD      X1, X3, X1
-	VFMADD231PD X2, X0, X1
-	VMOVSD      X1, (R9)(DI*8)
-	MOVQ        R8, DI
-	ADDQ        $0x01, R8
-	CMPQ        R8, SI
-	JLS         l36
+	VBROADCASTSD (DI), Y1
+	VMOVUPD      (R8), Y2
+	VFMADD231PD  Y1, Y2, Y0
+	ADDQ         AX, DI
+	ADDQ         CX, R8
+	MOVQ         R11, R10
+	ADDQ         $0x01, R11
+	CMPQ         R11, R9
+	JLS          l39
 
-l35:
+l38:
+	MOVQ         dst+0(FP), DI
+	LEAQ         (DI)(BX*8), DI
+	VMOVUPD      (DI), Y1
+	VBROADCASTSD keep+64(FP), Y2
+	VANDPD       Y2, Y1, Y1
+	VBROADCASTSD alpha+56(FP), Y2
+	VFMADD231PD  Y2, Y0, Y1
+	VMOVUPD      Y1, (DI)
+	MOVQ         SI, BX
+	ADDQ         $0x04, SI
+	CMPQ         SI, DX
+	JLS          l35
+
+l34:
+	LEAQ 2(BX), SI
+	CMPQ SI, DX
+	JHI  l40
+
+l41:
+	MOVQ     x+16(FP), DI
+	MOVQ     b+32(FP), R8
+	LEAQ     (R8)(BX*8), R8
+	MOVQ     depth+48(FP), R9
+	XORL     R10, R10
+	VMOVDDUP constants<>+64(SB), X0
+	LEAQ     8(R10), R11
+	CMPQ     R11, R9
+	JHI      l42
+	SUBQ     $0x04, R11
+	VMOVDDUP constants<>+64(SB), X1
+	VMOVDDUP constants<>+64(SB), X2
+	VMOVDDUP constants<>+64(SB), X3
+
+l43:
+	VMOVDDUP    (DI), X4
+	VMOVUPD     (R8), X5
+	VFMADD231PD X4, X5, X0
+	ADDQ        AX, DI
+	ADDQ        CX, R8
+	VMOVDDUP    (DI), X4
+	VMOVUPD     (R8), X5
+	VFMADD231PD X4, X5, X1
+	ADDQ        AX, DI
+	ADDQ        CX, R8
+	VMOVDDUP    (DI), X4
+	VMOVUPD     (R8), X5
+	VFMADD231PD X4, X5, X2
+	ADDQ        AX, DI
+	ADDQ        CX, R8
+	VMOVDDUP    (DI), X4
+	VMOVUPD     (R8), X5
+	VFMADD231PD X4, X5, X3
+	ADDQ        AX, DI
+	ADDQ        CX, R8
+	MOVQ        R11, R10
+	ADDQ        $0x04, R11
+	CMPQ        R11, R9
+	JLS         l43
+	VADDPD      X1, X0, X0
+	VADDPD      X3, X2, X1
+	VADDPD      X1, X0, X0
+
+l42:
+	LEAQ 1(R10), R11
+	CMPQ R11, R9
+	JHI  l44
+
+l45:
+	VMOVDDUP    (DI), X1
+	VMOVUPD     (R8), X2
+	VFMADD231PD X1, X2, X0
+	ADDQ        AX, DI
+	ADDQ        CX, R8
+	MOVQ        R11, R10
+	ADDQ        $0x01, R11
+	CMPQ        R11, R9
+	JLS         l45
+
+l44:
+	MOVQ        dst+0(FP), DI
+	LEAQ        (DI)(BX*8), DI
+	VMOVUPD     (DI), X1
+	VMOVDDUP    keep+64(FP), X2
+	VANDPD      X2, X1, X1
+	VMOVDDUP    alpha+56(FP), X2
+	VFMADD231PD X2, X0, X1
+	VMOVUPD     X1, (DI)
+	MOVQ        SI, BX
+	ADDQ        $0x02, SI
+	CMPQ        SI, DX
+	JLS         l41
+
+l40:
+	LEAQ 1(BX), SI
+	CMPQ SI, DX
+	JHI  l46
+
+l47:
+	MOVQ     x+16(FP), DI
+	MOVQ     b+32(FP), R8
+	LEAQ     (R8)(BX*8), R8
+	MOVQ     depth+48(FP), R9
+	XORL     R10, R10
+	VMOVDDUP constants<>+64(SB), X0
+	LEAQ     8(R10), R11
+	CMPQ     R11, R9
+	JHI      l48
+	SUBQ     $0x04, R11
+	VMOVDDUP constants<>+64(SB), X1
+	VMOVDDUP constants<>+64(SB), X2
+	VMOVDDUP constants<>+64(SB), X3
+
+l49:
+	VMOVDDUP    (DI), X4
+	VMOVDDUP    (R8), X5
+	VFMADD231PD X4, X5, X0
+	ADDQ        AX, DI
+	ADDQ        CX, R8
+	VMOVDDUP    (DI), X4
+	VMOVDDUP    (R8), X5
+	VFMADD231PD X4, X5, X1
+	ADDQ        AX, DI
+	ADDQ        CX, R8
+	VMOVDDUP    (DI), X4
+	VMOVDDUP    (R8), X5
+	VFMADD231PD X4, X5, X2
+	ADDQ        AX, DI
+	ADDQ        CX, R8
+	VMOVDDUP    (DI), X4
+	VMOVDDUP    (R8), X5
+	VFMADD231PD X4, X5, X3
+	ADDQ        AX, DI
+	ADDQ        CX, R8
+	MOVQ        R11, R10
+	ADDQ        $0x04, R11
+	CMPQ        R11, R9
+	JLS         l49
+	VADDPD      X1, X0, X0
+	VADDPD      X3, X2, X1
+	VADDPD      X1, X0, X0
+
+l48:
+	LEAQ 1(R10), R11
+	CMPQ R11, R9
+	JHI  l50
+
+l51:
+	VMOVDDUP    (DI), X1
+	VMOVDDUP    (R8), X2
+	VFMADD231PD X1, X2, X0
+	ADDQ        AX, DI
+	ADDQ        CX, R8
+	MOVQ        R11, R10
+	ADDQ        $0x01, R11
+	CMPQ        R11, R9
+	JLS         l51
+
+l50:
+	MOVQ        dst+0(FP), DI
+	LEAQ        (DI)(BX*8), DI
+	VMOVDDUP    (DI), X1
+	VMOVDDUP    keep+64(FP), X2
+	VANDPD      X2, X1, X1
+	VMOVDDUP    alpha+56(FP), X2
+	VFMADD231PD X2, X0, X1
+	VMOVSD      X1, (DI)
+	MOVQ        SI, BX
+	ADDQ        $0x01, SI
+	CMPQ        SI, DX
+	JLS         l47
+
+l46:
 	VZEROUPPER
 	RET
 
@@ -24367,20 +24660,22 @@ TEXT ·combineRowsBy4Native(SB), NOSPLIT, $0-88
 	SHLQ $0x03, BX
 	MOVQ n+16(FP), SI
 	XORL DI, DI
-	LEAQ 8(DI), R8
+	LEAQ 13(DI), R8
 	CMPQ R8, SI
 	JHI  l1
+	MOVQ SI, R8
+	SUBQ $0x05, R8
 	CMPB ·active+0(SB), $0x02
 	JNE  l2
-	LEAQ 16(DI), R8
-	CMPQ R8, SI
+	LEAQ 16(DI), R9
+	CMPQ R9, R8
 	JHI  l3
 
 l4:
-	MOVQ         a+24(FP), R9
-	MOVQ         b+48(FP), R10
-	LEAQ         (R10)(DI*8), R10
-	MOVQ         depth+64(FP), R11
+	MOVQ         a+24(FP), R10
+	MOVQ         b+48(FP), R11
+	LEAQ         (R11)(DI*8), R11
+	MOVQ         depth+64(FP), R12
 	VBROADCASTSD constants<>+64(SB), Z0
 	VBROADCASTSD constants<>+64(SB), Z1
 	VBROADCASTSD constants<>+64(SB), Z2
@@ -24391,88 +24686,96 @@ l4:
 	VBROADCASTSD constants<>+64(SB), Z7
 
 l5:
-	VMOVUPD      (R10), Z8
-	VMOVUPD      64(R10), Z9
-	VBROADCASTSD (R9), Z10
+	VMOVUPD      (R11), Z8
+	VMOVUPD      64(R11), Z9
+	VBROADCASTSD (R10), Z10
 	VFMADD231PD  Z10, Z8, Z0
 	VFMADD231PD  Z10, Z9, Z1
-	VBROADCASTSD (R9)(AX*1), Z10
+	VBROADCASTSD (R10)(AX*1), Z10
 	VFMADD231PD  Z10, Z8, Z2
 	VFMADD231PD  Z10, Z9, Z3
-	VBROADCASTSD (R9)(AX*2), Z10
+	VBROADCASTSD (R10)(AX*2), Z10
 	VFMADD231PD  Z10, Z8, Z4
 	VFMADD231PD  Z10, Z9, Z5
-	VBROADCASTSD (R9)(CX*1), Z10
+	VBROADCASTSD (R10)(CX*1), Z10
 	VFMADD231PD  Z10, Z8, Z6
 	VFMADD231PD  Z10, Z9, Z7
-	ADDQ         DX, R9
-	ADDQ         BX, R10
-	DECQ         R11
+	ADDQ         DX, R10
+	ADDQ         BX, R11
+	DECQ         R12
 	JNZ          l5
-	MOVQ         dst+0(FP), R9
-	LEAQ         (R9)(DI*8), R9
+	MOVQ         dst+0(FP), R10
+	LEAQ         (R10)(DI*8), R10
 	MOVQ         dstStep+8(FP), DI
 	SHLQ         $0x03, DI
-	VBROADCASTSD keep+80(FP), Z8
+	VMOVUPD      (R10), Z8
+	VBROADCASTSD keep+80(FP), Z9
+	VANDPD       Z9, Z8, Z8
 	VBROADCASTSD alpha+72(FP), Z9
-	VMOVUPD      (R9), Z10
-	VANDPD       Z8, Z10, Z10
-	VFMADD231PD  Z9, Z0, Z10
-	VMOVUPD      Z10, (R9)
-	VMOVUPD      64(R9), Z0
-	VANDPD       Z8, Z0, Z0
+	VFMADD231PD  Z9, Z0, Z8
+	VMOVUPD      64(R10), Z0
+	VBROADCASTSD keep+80(FP), Z9
+	VANDPD       Z9, Z0, Z0
+	VBROADCASTSD alpha+72(FP), Z9
 	VFMADD231PD  Z9, Z1, Z0
-	VMOVUPD      Z0, 64(R9)
-	ADDQ         DI, R9
-	VBROADCASTSD keep+80(FP), Z0
+	VMOVUPD      Z8, (R10)
+	VMOVUPD      Z0, 64(R10)
+	ADDQ         DI, R10
+	VMOVUPD      (R10), Z0
+	VBROADCASTSD keep+80(FP), Z1
+	VANDPD       Z1, Z0, Z0
 	VBROADCASTSD alpha+72(FP), Z1
-	VMOVUPD      (R9), Z8
-	VANDPD       Z0, Z8, Z8
-	VFMADD231PD  Z1, Z2, Z8
-	VMOVUPD      Z8, (R9)
-	VMOVUPD      64(R9), Z2
-	VANDPD       Z0, Z2, Z0
-	VFMADD231PD  Z1, Z3, Z0
-	VMOVUPD      Z0, 64(R9)
-	ADDQ         DI, R9
-	VBROADCASTSD keep+80(FP), Z0
+	VFMADD231PD  Z1, Z2, Z0
+	VMOVUPD      64(R10), Z1
+	VBROADCASTSD keep+80(FP), Z2
+	VANDPD       Z2, Z1, Z1
+	VBROADCASTSD alpha+72(FP), Z2
+	VFMADD231PD  Z2, Z3, Z1
+	VMOVUPD      Z0, (R10)
+	VMOVUPD      Z1, 64(R10)
+	ADDQ         DI, R10
+	VMOVUPD      (R10), Z0
+	VBROADCASTSD keep+80(FP), Z1
+	VANDPD       Z1, Z0, Z0
 	VBROADCASTSD alpha+72(FP), Z1
-	VMOVUPD      (R9), Z2
-	VANDPD       Z0, Z2, Z2
-	VFMADD231PD  Z1, Z4, Z2
-	VMOVUPD      Z2, (R9)
-	VMOVUPD      64(R9), Z2
-	VANDPD       Z0, Z2, Z0
-	VFMADD231PD  Z1, Z5, Z0
-	VMOVUPD      Z0, 64(R9)
-	ADDQ         DI, R9
-	VBROADCASTSD keep+80(FP), Z0
+	VFMADD231PD  Z1, Z4, Z0
+	VMOVUPD      64(R10), Z1
+	VBROADCASTSD keep+80(FP), Z2
+	VANDPD       Z2, Z1, Z1
+	VBROADCASTSD alpha+72(FP), Z2
+	VFMADD231PD  Z2, Z5, Z1
+	VMOVUPD      Z0, (R10)
+	VMOVUPD      Z1, 64(R10)
+	ADDQ         DI, R10
+	VMOVUPD      (R10), Z0
+	VBROADCASTSD keep+80(FP), Z1
+	VANDPD       Z1, Z0, Z0
 	VBROADCASTSD alpha+72(FP), Z1
-	VMOVUPD      (R9), Z2
-	VANDPD       Z0, Z2, Z2
-	VFMADD231PD  Z1, Z6, Z2
-	VMOVUPD      Z2, (R9)
-	VMOVUPD      64(R9), Z2
-	VANDPD       Z0, Z2, Z0
-	VFMADD231PD  Z1, Z7, Z0
-	VMOVUPD      Z0, 64(R9)
-	ADDQ         DI, R9
-	MOVQ         R8, DI
-	ADDQ         $0x10, R8
-	CMPQ         R8, SI
+	VFMADD231PD  Z1, Z6, Z0
+	VMOVUPD      64(R10), Z1
+	VBROADCASTSD keep+80(FP), Z2
+	VANDPD       Z2, Z1, Z1
+	VBROADCASTSD alpha+72(FP), Z2
+	VFMADD231PD  Z2, Z7, Z1
+	VMOVUPD      Z0, (R10)
+	VMOVUPD      Z1, 64(R10)
+	ADDQ         DI, R10
+	MOVQ         R9, DI
+	ADDQ         $0x10, R9
+	CMPQ         R9, R8
 	JLS          l4
 
 l3:
 l2:
-	LEAQ 8(DI), R8
-	CMPQ R8, SI
+	LEAQ 8(DI), R9
+	CMPQ R9, R8
 	JHI  l6
 
 l7:
-	MOVQ         a+24(FP), R9
-	MOVQ         b+48(FP), R10
-	LEAQ         (R10)(DI*8), R10
-	MOVQ         depth+64(FP), R11
+	MOVQ         a+24(FP), R10
+	MOVQ         b+48(FP), R11
+	LEAQ         (R11)(DI*8), R11
+	MOVQ         depth+64(FP), R12
 	VBROADCASTSD constants<>+64(SB), Y0
 	VBROADCASTSD constants<>+64(SB), Y1
 	VBROADCASTSD constants<>+64(SB), Y2
@@ -24483,84 +24786,317 @@ l7:
 	VBROADCASTSD constants<>+64(SB), Y7
 
 l8:
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
-	VBROADCASTSD (R9), Y10
+	VMOVUPD      (R11), Y8
+	VMOVUPD      32(R11), Y9
+	VBROADCASTSD (R10), Y10
 	VFMADD231PD  Y10, Y8, Y0
 	VFMADD231PD  Y10, Y9, Y1
-	VBROADCASTSD (R9)(AX*1), Y10
+	VBROADCASTSD (R10)(AX*1), Y10
 	VFMADD231PD  Y10, Y8, Y2
 	VFMADD231PD  Y10, Y9, Y3
-	VBROADCASTSD (R9)(AX*2), Y10
+	VBROADCASTSD (R10)(AX*2), Y10
 	VFMADD231PD  Y10, Y8, Y4
 	VFMADD231PD  Y10, Y9, Y5
-	VBROADCASTSD (R9)(CX*1), Y10
+	VBROADCASTSD (R10)(CX*1), Y10
 	VFMADD231PD  Y10, Y8, Y6
 	VFMADD231PD  Y10, Y9, Y7
-	ADDQ         DX, R9
-	ADDQ         BX, R10
-	DECQ         R11
+	ADDQ         DX, R10
+	ADDQ         BX, R11
+	DECQ         R12
 	JNZ          l8
-	MOVQ         dst+0(FP), R9
-	LEAQ         (R9)(DI*8), R9
+	MOVQ         dst+0(FP), R10
+	LEAQ         (R10)(DI*8), R10
 	MOVQ         dstStep+8(FP), DI
 	SHLQ         $0x03, DI
-	VBROADCASTSD keep+80(FP), Y8
+	VMOVUPD      (R10), Y8
+	VBROADCASTSD keep+80(FP), Y9
+	VANDPD       Y9, Y8, Y8
 	VBROADCASTSD alpha+72(FP), Y9
-	VMOVUPD      (R9), Y10
-	VANDPD       Y8, Y10, Y10
-	VFMADD231PD  Y9, Y0, Y10
-	VMOVUPD      Y10, (R9)
-	VMOVUPD      32(R9), Y0
-	VANDPD       Y8, Y0, Y0
+	VFMADD231PD  Y9, Y0, Y8
+	VMOVUPD      32(R10), Y0
+	VBROADCASTSD keep+80(FP), Y9
+	VANDPD       Y9, Y0, Y0
+	VBROADCASTSD alpha+72(FP), Y9
 	VFMADD231PD  Y9, Y1, Y0
-	VMOVUPD      Y0, 32(R9)
-	ADDQ         DI, R9
-	VBROADCASTSD keep+80(FP), Y0
+	VMOVUPD      Y8, (R10)
+	VMOVUPD      Y0, 32(R10)
+	ADDQ         DI, R10
+	VMOVUPD      (R10), Y0
+	VBROADCASTSD keep+80(FP), Y1
+	VANDPD       Y1, Y0, Y0
 	VBROADCASTSD alpha+72(FP), Y1
-	VMOVUPD      (R9), Y8
-	VANDPD       Y0, Y8, Y8
-	VFMADD231PD  Y1, Y2, Y8
-	VMOVUPD      Y8, (R9)
-	VMOVUPD      32(R9), Y2
-	VANDPD       Y0, Y2, Y0
-	VFMADD231PD  Y1, Y3, Y0
-	VMOVUPD      Y0, 32(R9)
-	ADDQ         DI, R9
-	VBROADCASTSD keep+80(FP), Y0
+	VFMADD231PD  Y1, Y2, Y0
+	VMOVUPD      32(R10), Y1
+	VBROADCASTSD keep+80(FP), Y2
+	VANDPD       Y2, Y1, Y1
+	VBROADCASTSD alpha+72(FP), Y2
+	VFMADD231PD  Y2, Y3, Y1
+	VMOVUPD      Y0, (R10)
+	VMOVUPD      Y1, 32(R10)
+	ADDQ         DI, R10
+	VMOVUPD      (R10), Y0
+	VBROADCASTSD keep+80(FP), Y1
+	VANDPD       Y1, Y0, Y0
 	VBROADCASTSD alpha+72(FP), Y1
-	VMOVUPD      (R9), Y2
-	VANDPD       Y0, Y2, Y2
-	VFMADD231PD  Y1, Y4, Y2
-	VMOVUPD      Y2, (R9)
-	VMOVUPD      32(R9), Y2
-	VANDPD       Y0, Y2, Y0
-	VFMADD231PD  Y1, Y5, Y0
-	VMOVUPD      Y0, 32(R9)
-	ADDQ         DI, R9
-	VBROADCASTSD keep+80(FP), Y0
+	VFMADD231PD  Y1, Y4, Y0
+	VMOVUPD      32(R10), Y1
+	VBROADCASTSD keep+80(FP), Y2
+	VANDPD       Y2, Y1, Y1
+	VBROADCASTSD alpha+72(FP), Y2
+	VFMADD231PD  Y2, Y5, Y1
+	VMOVUPD      Y0, (R10)
+	VMOVUPD      Y1, 32(R10)
+	ADDQ         DI, R10
+	VMOVUPD      (R10), Y0
+	VBROADCASTSD keep+80(FP), Y1
+	VANDPD       Y1, Y0, Y0
 	VBROADCASTSD alpha+72(FP), Y1
-	VMOVUPD      (R9), Y2
-	VANDPD       Y0, Y2, Y2
-	VFMADD231PD  Y1, Y6, Y2
-	VMOVUPD      Y2, (R9)
-	VMOVUPD      32(R9), Y2
-	VANDPD       Y0, Y2, Y0
-	VFMADD231PD  Y1, Y7, Y0
-	VMOVUPD      Y0, 32(R9)
-	ADDQ         DI, R9
-	MOVQ         R8, DI
-	ADDQ         $0x08, R8
-	CMPQ         R8, SI
+	VFMADD231PD  Y1, Y6, Y0
+	VMOVUPD      32(R10), Y1
+	VBROADCASTSD keep+80(FP), Y2
+	VANDPD       Y2, Y1, Y1
+	VBROADCASTSD alpha+72(FP), Y2
+	VFMADD231PD  Y2, Y7, Y1
+	VMOVUPD      Y0, (R10)
+	VMOVUPD      Y1, 32(R10)
+	ADDQ         DI, R10
+	MOVQ         R9, DI
+	ADDQ         $0x08, R9
+	CMPQ         R9, R8
 	JLS          l7
 
 l6:
 l1:
-	LEAQ 4(DI), R8
-	CMPQ R8, SI
-	JHI  l9
+	LEAQ         9(DI), R8
+	CMPQ         R8, SI
+	JHI          l9
+	SUBQ         DI, SI
+	MOVQ         a+24(FP), R8
+	MOVQ         b+48(FP), R9
+	LEAQ         (R9)(DI*8), R9
+	MOVQ         depth+64(FP), R10
+	VBROADCASTSD constants<>+64(SB), Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VBROADCASTSD constants<>+64(SB), Y4
+	VBROADCASTSD constants<>+64(SB), Y5
+	VBROADCASTSD constants<>+64(SB), Y6
+	VBROADCASTSD constants<>+64(SB), Y7
+	VBROADCASTSD constants<>+64(SB), Y8
+	VBROADCASTSD constants<>+64(SB), Y9
+	VBROADCASTSD constants<>+64(SB), Y10
+	VBROADCASTSD constants<>+64(SB), Y11
 
 l10:
+	VMOVUPD      (R9), Y12
+	VMOVUPD      32(R9), Y13
+	VMOVUPD      -32(R9)(SI*8), Y14
+	VBROADCASTSD (R8), Y15
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y1
+	VFMADD231PD  Y15, Y14, Y2
+	VBROADCASTSD (R8)(AX*1), Y15
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y5
+	VBROADCASTSD (R8)(AX*2), Y15
+	VFMADD231PD  Y15, Y12, Y6
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y8
+	VBROADCASTSD (R8)(CX*1), Y15
+	VFMADD231PD  Y15, Y12, Y9
+	VFMADD231PD  Y15, Y13, Y10
+	VFMADD231PD  Y15, Y14, Y11
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          l10
+	MOVQ         dst+0(FP), AX
+	LEAQ         (AX)(DI*8), AX
+	MOVQ         dstStep+8(FP), CX
+	SHLQ         $0x03, CX
+	VMOVUPD      (AX), Y12
+	VBROADCASTSD keep+80(FP), Y13
+	VANDPD       Y13, Y12, Y12
+	VBROADCASTSD alpha+72(FP), Y13
+	VFMADD231PD  Y13, Y0, Y12
+	VMOVUPD      32(AX), Y0
+	VBROADCASTSD keep+80(FP), Y13
+	VANDPD       Y13, Y0, Y0
+	VBROADCASTSD alpha+72(FP), Y13
+	VFMADD231PD  Y13, Y1, Y0
+	VMOVUPD      -32(AX)(SI*8), Y1
+	VBROADCASTSD keep+80(FP), Y13
+	VANDPD       Y13, Y1, Y1
+	VBROADCASTSD alpha+72(FP), Y13
+	VFMADD231PD  Y13, Y2, Y1
+	VMOVUPD      Y12, (AX)
+	VMOVUPD      Y0, 32(AX)
+	VMOVUPD      Y1, -32(AX)(SI*8)
+	ADDQ         CX, AX
+	VMOVUPD      (AX), Y0
+	VBROADCASTSD keep+80(FP), Y1
+	VANDPD       Y1, Y0, Y0
+	VBROADCASTSD alpha+72(FP), Y1
+	VFMADD231PD  Y1, Y3, Y0
+	VMOVUPD      32(AX), Y1
+	VBROADCASTSD keep+80(FP), Y2
+	VANDPD       Y2, Y1, Y1
+	VBROADCASTSD alpha+72(FP), Y2
+	VFMADD231PD  Y2, Y4, Y1
+	VMOVUPD      -32(AX)(SI*8), Y2
+	VBROADCASTSD keep+80(FP), Y3
+	VANDPD       Y3, Y2, Y2
+	VBROADCASTSD alpha+72(FP), Y3
+	VFMADD231PD  Y3, Y5, Y2
+	VMOVUPD      Y0, (AX)
+	VMOVUPD      Y1, 32(AX)
+	VMOVUPD      Y2, -32(AX)(SI*8)
+	ADDQ         CX, AX
+	VMOVUPD      (AX), Y0
+	VBROADCASTSD keep+80(FP), Y1
+	VANDPD       Y1, Y0, Y0
+	VBROADCASTSD alpha+72(FP), Y1
+	VFMADD231PD  Y1, Y6, Y0
+	VMOVUPD      32(AX), Y1
+	VBROADCASTSD keep+80(FP), Y2
+	VANDPD       Y2, Y1, Y1
+	VBROADCASTSD alpha+72(FP), Y2
+	VFMADD231PD  Y2, Y7, Y1
+	VMOVUPD      -32(AX)(SI*8), Y2
+	VBROADCASTSD keep+80(FP), Y3
+	VANDPD       Y3, Y2, Y2
+	VBROADCASTSD alpha+72(FP), Y3
+	VFMADD231PD  Y3, Y8, Y2
+	VMOVUPD      Y0, (AX)
+	VMOVUPD      Y1, 32(AX)
+	VMOVUPD      Y2, -32(AX)(SI*8)
+	ADDQ         CX, AX
+	VMOVUPD      (AX), Y0
+	VBROADCASTSD keep+80(FP), Y1
+	VANDPD       Y1, Y0, Y0
+	VBROADCASTSD alpha+72(FP), Y1
+	VFMADD231PD  Y1, Y9, Y0
+	VMOVUPD      32(AX), Y1
+	VBROADCASTSD keep+80(FP), Y2
+	VANDPD       Y2, Y1, Y1
+	VBROADCASTSD alpha+72(FP), Y2
+	VFMADD231PD  Y2, Y10, Y1
+	VMOVUPD      -32(AX)(SI*8), Y2
+	VBROADCASTSD keep+80(FP), Y3
+	VANDPD       Y3, Y2, Y2
+	VBROADCASTSD alpha+72(FP), Y3
+	VFMADD231PD  Y3, Y11, Y2
+	VMOVUPD      Y0, (AX)
+	VMOVUPD      Y1, 32(AX)
+	VMOVUPD      Y2, -32(AX)(SI*8)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+l9:
+	LEAQ         5(DI), R8
+	CMPQ         R8, SI
+	JHI          l11
+	SUBQ         DI, SI
+	MOVQ         a+24(FP), R8
+	MOVQ         b+48(FP), R9
+	LEAQ         (R9)(DI*8), R9
+	MOVQ         depth+64(FP), R10
+	VBROADCASTSD constants<>+64(SB), Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VBROADCASTSD constants<>+64(SB), Y4
+	VBROADCASTSD constants<>+64(SB), Y5
+	VBROADCASTSD constants<>+64(SB), Y6
+	VBROADCASTSD constants<>+64(SB), Y7
+
+l12:
+	VMOVUPD      (R9), Y8
+	VMOVUPD      -32(R9)(SI*8), Y9
+	VBROADCASTSD (R8), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y1
+	VBROADCASTSD (R8)(AX*1), Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y3
+	VBROADCASTSD (R8)(AX*2), Y10
+	VFMADD231PD  Y10, Y8, Y4
+	VFMADD231PD  Y10, Y9, Y5
+	VBROADCASTSD (R8)(CX*1), Y10
+	VFMADD231PD  Y10, Y8, Y6
+	VFMADD231PD  Y10, Y9, Y7
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          l12
+	MOVQ         dst+0(FP), AX
+	LEAQ         (AX)(DI*8), AX
+	MOVQ         dstStep+8(FP), CX
+	SHLQ         $0x03, CX
+	VMOVUPD      (AX), Y8
+	VBROADCASTSD keep+80(FP), Y9
+	VANDPD       Y9, Y8, Y8
+	VBROADCASTSD alpha+72(FP), Y9
+	VFMADD231PD  Y9, Y0, Y8
+	VMOVUPD      -32(AX)(SI*8), Y0
+	VBROADCASTSD keep+80(FP), Y9
+	VANDPD       Y9, Y0, Y0
+	VBROADCASTSD alpha+72(FP), Y9
+	VFMADD231PD  Y9, Y1, Y0
+	VMOVUPD      Y8, (AX)
+	VMOVUPD      Y0, -32(AX)(SI*8)
+	ADDQ         CX, AX
+	VMOVUPD      (AX), Y0
+	VBROADCASTSD keep+80(FP), Y1
+	VANDPD       Y1, Y0, Y0
+	VBROADCASTSD alpha+72(FP), Y1
+	VFMADD231PD  Y1, Y2, Y0
+	VMOVUPD      -32(AX)(SI*8), Y1
+	VBROADCASTSD keep+80(FP), Y2
+	VANDPD       Y2, Y1, Y1
+	VBROADCASTSD alpha+72(FP), Y2
+	VFMADD231PD  Y2, Y3, Y1
+	VMOVUPD      Y0, (AX)
+	VMOVUPD      Y1, -32(AX)(SI*8)
+	ADDQ         CX, AX
+	VMOVUPD      (AX), Y0
+	VBROADCASTSD keep+80(FP), Y1
+	VANDPD       Y1, Y0, Y0
+	VBROADCASTSD alpha+72(FP), Y1
+	VFMADD231PD  Y1, Y4, Y0
+	VMOVUPD      -32(AX)(SI*8), Y1
+	VBROADCASTSD keep+80(FP), Y2
+	VANDPD       Y2, Y1, Y1
+	VBROADCASTSD alpha+72(FP), Y2
+	VFMADD231PD  Y2, Y5, Y1
+	VMOVUPD      Y0, (AX)
+	VMOVUPD      Y1, -32(AX)(SI*8)
+	ADDQ         CX, AX
+	VMOVUPD      (AX), Y0
+	VBROADCASTSD keep+80(FP), Y1
+	VANDPD       Y1, Y0, Y0
+	VBROADCASTSD alpha+72(FP), Y1
+	VFMADD231PD  Y1, Y6, Y0
+	VMOVUPD      -32(AX)(SI*8), Y1
+	VBROADCASTSD keep+80(FP), Y2
+	VANDPD       Y2, Y1, Y1
+	VBROADCASTSD alpha+72(FP), Y2
+	VFMADD231PD  Y2, Y7, Y1
+	VMOVUPD      Y0, (AX)
+	VMOVUPD      Y1, -32(AX)(SI*8)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+l11:
+	LEAQ 4(DI), R8
+	CMPQ R8, SI
+	JHI  l13
+
+l14:
 	MOVQ         a+24(FP), R9
 	MOVQ         b+48(FP), R10
 	LEAQ         (R10)(DI*8), R10
@@ -24570,7 +25106,7 @@ l10:
 	VBROADCASTSD constants<>+64(SB), Y2
 	VBROADCASTSD constants<>+64(SB), Y3
 
-l11:
+l15:
 	VMOVUPD      (R10), Y4
 	VBROADCASTSD (R9), Y5
 	VFMADD231PD  Y5, Y4, Y0
@@ -24583,50 +25119,50 @@ l11:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          l11
+	JNZ          l15
 	MOVQ         dst+0(FP), R9
 	LEAQ         (R9)(DI*8), R9
 	MOVQ         dstStep+8(FP), DI
 	SHLQ         $0x03, DI
-	VBROADCASTSD keep+80(FP), Y4
+	VMOVUPD      (R9), Y4
+	VBROADCASTSD keep+80(FP), Y5
+	VANDPD       Y5, Y4, Y4
 	VBROADCASTSD alpha+72(FP), Y5
-	VMOVUPD      (R9), Y6
-	VANDPD       Y4, Y6, Y4
 	VFMADD231PD  Y5, Y0, Y4
 	VMOVUPD      Y4, (R9)
 	ADDQ         DI, R9
-	VBROADCASTSD keep+80(FP), Y0
+	VMOVUPD      (R9), Y0
+	VBROADCASTSD keep+80(FP), Y4
+	VANDPD       Y4, Y0, Y0
 	VBROADCASTSD alpha+72(FP), Y4
-	VMOVUPD      (R9), Y5
-	VANDPD       Y0, Y5, Y0
 	VFMADD231PD  Y4, Y1, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         DI, R9
-	VBROADCASTSD keep+80(FP), Y0
+	VMOVUPD      (R9), Y0
+	VBROADCASTSD keep+80(FP), Y1
+	VANDPD       Y1, Y0, Y0
 	VBROADCASTSD alpha+72(FP), Y1
-	VMOVUPD      (R9), Y4
-	VANDPD       Y0, Y4, Y0
 	VFMADD231PD  Y1, Y2, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         DI, R9
-	VBROADCASTSD keep+80(FP), Y0
+	VMOVUPD      (R9), Y0
+	VBROADCASTSD keep+80(FP), Y1
+	VANDPD       Y1, Y0, Y0
 	VBROADCASTSD alpha+72(FP), Y1
-	VMOVUPD      (R9), Y2
-	VANDPD       Y0, Y2, Y0
 	VFMADD231PD  Y1, Y3, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         DI, R9
 	MOVQ         R8, DI
 	ADDQ         $0x04, R8
 	CMPQ         R8, SI
-	JLS          l10
-
-l9:
-	LEAQ 2(DI), R8
-	CMPQ R8, SI
-	JHI  l12
+	JLS          l14
 
 l13:
+	LEAQ 2(DI), R8
+	CMPQ R8, SI
+	JHI  l16
+
+l17:
 	MOVQ     a+24(FP), R9
 	MOVQ     b+48(FP), R10
 	LEAQ     (R10)(DI*8), R10
@@ -24636,7 +25172,7 @@ l13:
 	VMOVDDUP constants<>+64(SB), X2
 	VMOVDDUP constants<>+64(SB), X3
 
-l14:
+l18:
 	VMOVUPD     (R10), X4
 	VMOVDDUP    (R9), X5
 	VFMADD231PD X5, X4, X0
@@ -24649,50 +25185,50 @@ l14:
 	ADDQ        DX, R9
 	ADDQ        BX, R10
 	DECQ        R11
-	JNZ         l14
+	JNZ         l18
 	MOVQ        dst+0(FP), R9
 	LEAQ        (R9)(DI*8), R9
 	MOVQ        dstStep+8(FP), DI
 	SHLQ        $0x03, DI
-	VMOVDDUP    keep+80(FP), X4
+	VMOVUPD     (R9), X4
+	VMOVDDUP    keep+80(FP), X5
+	VANDPD      X5, X4, X4
 	VMOVDDUP    alpha+72(FP), X5
-	VMOVUPD     (R9), X6
-	VANDPD      X4, X6, X4
 	VFMADD231PD X5, X0, X4
 	VMOVUPD     X4, (R9)
 	ADDQ        DI, R9
-	VMOVDDUP    keep+80(FP), X0
+	VMOVUPD     (R9), X0
+	VMOVDDUP    keep+80(FP), X4
+	VANDPD      X4, X0, X0
 	VMOVDDUP    alpha+72(FP), X4
-	VMOVUPD     (R9), X5
-	VANDPD      X0, X5, X0
 	VFMADD231PD X4, X1, X0
 	VMOVUPD     X0, (R9)
 	ADDQ        DI, R9
-	VMOVDDUP    keep+80(FP), X0
+	VMOVUPD     (R9), X0
+	VMOVDDUP    keep+80(FP), X1
+	VANDPD      X1, X0, X0
 	VMOVDDUP    alpha+72(FP), X1
-	VMOVUPD     (R9), X4
-	VANDPD      X0, X4, X0
 	VFMADD231PD X1, X2, X0
 	VMOVUPD     X0, (R9)
 	ADDQ        DI, R9
-	VMOVDDUP    keep+80(FP), X0
+	VMOVUPD     (R9), X0
+	VMOVDDUP    keep+80(FP), X1
+	VANDPD      X1, X0, X0
 	VMOVDDUP    alpha+72(FP), X1
-	VMOVUPD     (R9), X2
-	VANDPD      X0, X2, X0
 	VFMADD231PD X1, X3, X0
 	VMOVUPD     X0, (R9)
 	ADDQ        DI, R9
 	MOVQ        R8, DI
 	ADDQ        $0x02, R8
 	CMPQ        R8, SI
-	JLS         l13
-
-l12:
-	LEAQ 1(DI), R8
-	CMPQ R8, SI
-	JHI  l15
+	JLS         l17
 
 l16:
+	LEAQ 1(DI), R8
+	CMPQ R8, SI
+	JHI  l19
+
+l20:
 	MOVQ     a+24(FP), R9
 	MOVQ     b+48(FP), R10
 	LEAQ     (R10)(DI*8), R10
@@ -24702,7 +25238,7 @@ l16:
 	VMOVDDUP constants<>+64(SB), X2
 	VMOVDDUP constants<>+64(SB), X3
 
-l17:
+l21:
 	VMOVDDUP    (R10), X4
 	VMOVDDUP    (R9), X5
 	VFMADD231PD X5, X4, X0
@@ -24715,45 +25251,45 @@ l17:
 	ADDQ        DX, R9
 	ADDQ        BX, R10
 	DECQ        R11
-	JNZ         l17
+	JNZ         l21
 	MOVQ        dst+0(FP), R9
 	LEAQ        (R9)(DI*8), R9
 	MOVQ        dstStep+8(FP), DI
 	SHLQ        $0x03, DI
-	VMOVDDUP    keep+80(FP), X4
+	VMOVDDUP    (R9), X4
+	VMOVDDUP    keep+80(FP), X5
+	VANDPD      X5, X4, X4
 	VMOVDDUP    alpha+72(FP), X5
-	VMOVDDUP    (R9), X6
-	VANDPD      X4, X6, X4
 	VFMADD231PD X5, X0, X4
 	VMOVSD      X4, (R9)
 	ADDQ        DI, R9
-	VMOVDDUP    keep+80(FP), X0
+	VMOVDDUP    (R9), X0
+	VMOVDDUP    keep+80(FP), X4
+	VANDPD      X4, X0, X0
 	VMOVDDUP    alpha+72(FP), X4
-	VMOVDDUP    (R9), X5
-	VANDPD      X0, X5, X0
 	VFMADD231PD X4, X1, X0
 	VMOVSD      X0, (R9)
 	ADDQ        DI, R9
-	VMOVDDUP    keep+80(FP), X0
+	VMOVDDUP    (R9), X0
+	VMOVDDUP    keep+80(FP), X1
+	VANDPD      X1, X0, X0
 	VMOVDDUP    alpha+72(FP), X1
-	VMOVDDUP    (R9), X4
-	VANDPD      X0, X4, X0
 	VFMADD231PD X1, X2, X0
 	VMOVSD      X0, (R9)
 	ADDQ        DI, R9
-	VMOVDDUP    keep+80(FP), X0
+	VMOVDDUP    (R9), X0
+	VMOVDDUP    keep+80(FP), X1
+	VANDPD      X1, X0, X0
 	VMOVDDUP    alpha+72(FP), X1
-	VMOVDDUP    (R9), X2
-	VANDPD      X0, X2, X0
 	VFMADD231PD X1, X3, X0
 	VMOVSD      X0, (R9)
 	ADDQ        DI, R9
 	MOVQ        R8, DI
 	ADDQ        $0x01, R8
 	CMPQ        R8, SI
-	JLS         l16
+	JLS         l20
 
-l15:
+l19:
 	VZEROUPPER
 	RET
 
@@ -24823,10 +25359,10 @@ l2:
 	VBLENDPD     $0x0c, Y3, Y2, Y4
 	VPERM2F128   $0x21, Y3, Y2, Y2
 	VADDPD       Y2, Y4, Y2
-	VBROADCASTSD keep+56(FP), Y3
+	VMOVUPD      (R9)(R8*8), Y3
+	VBROADCASTSD keep+56(FP), Y4
+	VANDPD       Y4, Y3, Y3
 	VBROADCASTSD alpha+48(FP), Y4
-	VMOVUPD      (R9)(R8*8), Y5
-	VANDPD       Y3, Y5, Y3
 	VFMADD231PD  Y4, Y2, Y3
 	VMOVUPD      Y3, (R9)(R8*8)
 	LEAQ         (DX)(AX*4), DX
@@ -25127,6 +25663,70 @@ l27:
 	JLS    l24
 
 l23:
+	VZEROUPPER
+	RET
+
+// func transposeBy4Native(dst *float64, dstStep int, src *float64, srcStep int, n int)
+// Requires: AVX
+TEXT ·transposeBy4Native(SB), NOSPLIT, $0-40
+	MOVQ dstStep+8(FP), AX
+	SHLQ $0x03, AX
+	LEAQ (AX)(AX*2), CX
+	MOVQ srcStep+24(FP), DX
+	SHLQ $0x03, DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ n+32(FP), SI
+	XORL DI, DI
+	SUBQ $0x04, SI
+
+l1:
+	MOVQ        src+16(FP), R8
+	LEAQ        (R8)(DI*8), R8
+	MOVQ        DI, R9
+	IMULQ       AX, R9
+	MOVQ        dst+0(FP), R10
+	ADDQ        R10, R9
+	VMOVUPD     (R8), X0
+	VINSERTF128 $0x01, (R8)(DX*2), Y0, Y1
+	VMOVUPD     (R8)(DX*1), X0
+	VINSERTF128 $0x01, (R8)(BX*1), Y0, Y2
+	VUNPCKLPD   Y2, Y1, Y3
+	VMOVUPD     Y3, (R9)
+	VUNPCKHPD   Y2, Y1, Y1
+	VMOVUPD     Y1, (R9)(AX*1)
+	VMOVUPD     16(R8), X0
+	VINSERTF128 $0x01, 16(R8)(DX*2), Y0, Y1
+	VMOVUPD     16(R8)(DX*1), X0
+	VINSERTF128 $0x01, 16(R8)(BX*1), Y0, Y2
+	VUNPCKLPD   Y2, Y1, Y3
+	VMOVUPD     Y3, (R9)(AX*2)
+	VUNPCKHPD   Y2, Y1, Y1
+	VMOVUPD     Y1, (R9)(CX*1)
+	ADDQ        $0x04, DI
+	CMPQ        DI, SI
+	JCS         l1
+	MOVQ        SI, DI
+	MOVQ        src+16(FP), SI
+	LEAQ        (SI)(DI*8), SI
+	IMULQ       AX, DI
+	MOVQ        dst+0(FP), R8
+	ADDQ        R8, DI
+	VMOVUPD     (SI), X0
+	VINSERTF128 $0x01, (SI)(DX*2), Y0, Y1
+	VMOVUPD     (SI)(DX*1), X0
+	VINSERTF128 $0x01, (SI)(BX*1), Y0, Y2
+	VUNPCKLPD   Y2, Y1, Y3
+	VMOVUPD     Y3, (DI)
+	VUNPCKHPD   Y2, Y1, Y1
+	VMOVUPD     Y1, (DI)(AX*1)
+	VMOVUPD     16(SI), X0
+	VINSERTF128 $0x01, 16(SI)(DX*2), Y0, Y1
+	VMOVUPD     16(SI)(DX*1), X0
+	VINSERTF128 $0x01, 16(SI)(BX*1), Y0, Y0
+	VUNPCKLPD   Y0, Y1, Y2
+	VMOVUPD     Y2, (DI)(AX*2)
+	VUNPCKHPD   Y0, Y1, Y0
+	VMOVUPD     Y0, (DI)(CX*1)
 	VZEROUPPER
 	RET
 

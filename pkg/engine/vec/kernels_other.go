@@ -32,3 +32,4 @@ func rotateNative(x, y *float64, n int, cos, sin float64) {
 func substituteNative(x *float64, xStep, n int, t *float64, tRowStep, tColStep, order int, pivots *float64, pivotStep int) {
 	panic(noAssembly)
 }
+func transposeBy4Native(dst *float64, dstStep int, src *float64, srcStep, n int) { panic(noAssembly) }

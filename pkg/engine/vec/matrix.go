@@ -52,6 +52,11 @@ func MatTVecAddScaled(dst []float64, alpha float64, a, x []float64) {
 	combineRows(dst, alpha, x, 1, a, len(dst), len(x), add)
 }
 
+// SubtractRows subtracts from dst depth rows of b, which lie bStep apart, weighted by elements of x that lie xStep apart.
+func SubtractRows(dst, x []float64, xStep int, b []float64, bStep, depth int) {
+	combineRows(dst, -1, x, xStep, b, bStep, depth, add)
+}
+
 // dotRows gives dst alpha times the products of x with the rows of a, which lie step apart.
 func dotRows(dst []float64, alpha float64, a []float64, step int, x []float64, m mode) {
 	done := 0
@@ -102,6 +107,43 @@ func MatMulAdd(dst Matrix, alpha float64, a, b Matrix) {
 	dst.verify()
 	a.verify()
 	b.verify()
+	// A copy of b pays if enough rows use it, and b is transposed or too large for the caches.
+	turned, large := b.ColStep != 1 && b.Rows*b.Cols >= 64, b.Rows*b.Cols >= 16*panelCells && dst.Rows >= 32
+	if active != portable && dst.Rows >= 8 && dst.Cols >= 4 && (turned || large) {
+		multiplyByPanels(&dst, alpha, &a, &b)
+	} else {
+		multiply(&dst, alpha, &a, &b)
+	}
+}
+
+// A panel fills half of a first-level cache.
+const panelCells, panelDepth = 2048, 128
+
+// multiplyByPanels copies b, piece by piece, to a panel that is stored by rows, after Goto and van
+// de Geijn (2008), Anatomy of high-performance matrix multiplication.
+func multiplyByPanels(dst *Matrix, alpha float64, a, b *Matrix) {
+	var cells [panelCells]float64
+	for k := 0; k < b.Rows; k += panelDepth {
+		depth := min(panelDepth, b.Rows-k)
+		weights, width := a.Block(0, k, a.Rows, depth), panelCells/depth&^7
+		for j := 0; j < b.Cols; j += width {
+			cols := min(width, b.Cols-j)
+			panel, source := RowMajor(cells[:], depth, cols), b.Data[k*b.RowStep+j*b.ColStep:]
+			if b.ColStep != 1 {
+				Transpose(panel.Data, cols, source, b.ColStep, cols, depth)
+			} else {
+				for i := range depth {
+					copy(panel.Data[i*cols:][:cols], source[i*b.RowStep:])
+				}
+			}
+			part := dst.Block(0, j, dst.Rows, cols)
+			multiply(&part, alpha, &weights, &panel)
+		}
+	}
+}
+
+// multiply is MatMulAdd for verified views, and a dst that is stored by rows.
+func multiply(dst *Matrix, alpha float64, a, b *Matrix) {
 	for i := 0; i < dst.Rows; i++ {
 		row, weights := dst.Data[i*dst.RowStep:][:dst.Cols], a.Data[i*a.RowStep:]
 		switch {
@@ -120,6 +162,32 @@ func MatMulAdd(dst Matrix, alpha float64, a, b Matrix) {
 				}
 				row[j] += alpha * sum
 			}
+		}
+	}
+}
+
+// Transpose writes the rows × cols matrix in src, whose rows lie srcStep apart, as the columns of
+// one in dst. They must not overlap.
+func Transpose(dst []float64, dstStep int, src []float64, srcStep, rows, cols int) {
+	if rows < 4 || cols < 4 {
+		for i := range rows {
+			for j := range cols {
+				dst[j*dstStep+i] = src[i*srcStep+j]
+			}
+		}
+		return
+	}
+	_, _ = dst[(cols-1)*dstStep+rows-1], src[(rows-1)*srcStep+cols-1]
+	for next := 0; next < rows; next += 4 {
+		i := min(next, rows-4)
+		if active != portable {
+			transposeBy4Native(&dst[i], dstStep, &src[i*srcStep], srcStep, cols)
+			continue
+		}
+		a, b, c, d := fourRows(src[i*srcStep:], srcStep, cols)
+		for j := range a {
+			run := (*quad)(dst[j*dstStep+i:])
+			run[0], run[1], run[2], run[3] = a[j], b[j], c[j], d[j]
 		}
 	}
 }

@@ -232,8 +232,11 @@ func multiplyViews(t *testing.T) {
 		return RowMajor(data, cols, rows).T()
 	}
 	at := func(m Matrix, i, j int) *float64 { return &m.Data[i*m.RowStep+j*m.ColStep] }
-	for range 2000 {
-		rows, depth, cols := 1+rng.IntN(10), 1+rng.IntN(10), 1+rng.IntN(1+rng.IntN(40))
+	for round := range 2000 {
+		rows, depth, cols := 1+rng.IntN(14), 1+rng.IntN(10), 1+rng.IntN(1+rng.IntN(60))
+		if round%100 == 0 { // several panels each way
+			rows, depth, cols = rows+32, depth+2*panelDepth-4, cols+130
+		}
 		dst, a, b := view(rows, cols), view(rows, depth), view(depth, cols)
 		want := dst
 		want.Data = slices.Clone(dst.Data)
@@ -245,7 +248,7 @@ func multiplyViews(t *testing.T) {
 			}
 		}
 		if MatMulAdd(dst, 2, a, b); !slices.Equal(dst.Data, want.Data) {
-			t.Fatalf("%+v times %+v is %v, want %v", a, b, dst.Data, want.Data)
+			t.Fatalf("round %d: the product of %d × %d and %[3]d × %d is wrong", round, rows, depth, cols)
 		}
 	}
 }

@@ -13,6 +13,7 @@ func matrixKernels() {
 	combineRowsBy4()
 	dotRowsBy4()
 	substitute()
+	transposeBy4()
 }
 
 // stride loads a step counted in cells, as bytes.
@@ -61,35 +62,88 @@ func column(name string, i reg.Register) reg.Register {
 	return r
 }
 
-func (s shape) deliver(dst operand.Mem, product value) {
-	keep, alpha := s.broadcast(argument("keep")), s.broadcast(argument("alpha"))
-	one := s.times(1)
-	for k := range product {
-		m := dst.Offset(8 * s.lanes * k)
-		one.store(m, addProduct(one.and(one.load(m), keep), alpha, product[k:]))
+// places has the address of each register of a value.
+type places []operand.Mem
+
+func (s shape) consecutive(start operand.Mem) (at places) {
+	for k := range s.count {
+		at = append(at, start.Offset(8*s.lanes*k))
 	}
+	return at
+}
+
+func (s shape) loadFrom(at places) (v value) {
+	for _, m := range at {
+		v = append(v, s.times(1).load(m)...)
+	}
+	return v
+}
+
+// deliver reads all places before it writes one, so they may overlap where their products agree.
+func (s shape) deliver(at places, product value) {
+	one := s.times(1)
+	for k, m := range at {
+		product[k] = addProduct(one.and(one.load(m), one.broadcast(argument("keep"))), one.broadcast(argument("alpha")), product[k:])[0]
+	}
+	for k, m := range at {
+		one.store(m, product[k:k+1])
+	}
+}
+
+// coverRagged covers every lane with tiles of the given shape or smaller. Rather than leave a few
+// lanes to slow narrow tiles, the last one has up to three vectors, and moves its final vector back
+// to end with the row. A tile is told the places of its vectors, given where it starts.
+func (c cursor) coverRagged(wide []shape, tile func(s shape, from func(start reg.Register) places)) {
+	whole := func(s shape) {
+		tile(s, func(start reg.Register) places { return s.consecutive(operand.Mem{Base: start}) })
+	}
+	end := c.end
+	c.ifRoom(13, func(reg.Register) {
+		c.end = copyOf(end)
+		asm.SUBQ(operand.U8(5), c.end)
+		for _, s := range wide {
+			if s.lanes == 8 {
+				ifAVX512(func() { c.cover([]shape{s}, whole) })
+			} else {
+				c.cover([]shape{s}, whole)
+			}
+		}
+	})
+	c.end = end
+	for _, s := range []shape{ymm.times(3), ymm.times(2)} {
+		c.ifRoom(s.total()-3, func(reg.Register) {
+			width := copyOf(end)
+			asm.SUBQ(c.i, width)
+			tile(s, func(start reg.Register) places {
+				return append(s.times(s.count-1).consecutive(operand.Mem{Base: start}), cell(start, width).Offset(-32))
+			})
+			finish()
+		})
+	}
+	c.cover([]shape{ymm, pair, scalar}, whole)
+	finish()
 }
 
 // combineRows forms one row of n: the sum of the depth rows of b, weighted by x.
 func combineRows() {
 	function("combineRowsNative", "func(dst *float64, n int, x *float64, xStep int, b *float64, bStep, depth int, alpha float64, keep uint64)")
-	xs, bs, c := newWalker(stride("xStep")), newWalker(stride("bStep")), newCursor(param("n"))
-	tile := func(s shape) {
-		x, b, k := xs.from(param("x")), bs.from(column("b", c.i)), newCursor(param("depth"))
+	xStep, bStep, c := stride("xStep"), stride("bStep"), newCursor(param("n"))
+	c.coverRagged([]shape{zmm.times(8), zmm.times(2), ymm.times(8), ymm.times(2)}, func(s shape, from func(reg.Register) places) {
+		x, b, k := param("x"), column("b", c.i), newCursor(param("depth"))
 		sum := s.variable(0)
 		rows := func(sums ...value) func() {
 			return func() {
-				for r, sum := range sums {
-					weight := s.broadcast(x.row(r))
-					for j := range sum {
-						addProduct(sum[j:j+1], weight, s.times(1).load(b.row(r).Offset(8*s.lanes*j)))
+				for _, sum := range sums {
+					weight := s.broadcast(operand.Mem{Base: x})
+					for j, m := range from(b) {
+						addProduct(sum[j:j+1], weight, s.times(1).load(m))
 					}
+					asm.ADDQ(xStep, x)
+					asm.ADDQ(bStep, b)
 				}
-				x.advance(len(sums))
-				b.advance(len(sums))
 			}
 		}
-		if s.count <= 2 { // too few sums to hide the latency of adding, so take four rows at once
+		if s.count <= 3 { // too few sums to hide the latency of adding, so take four rows at once
 			k.ifRoom(8, func(next reg.Register) {
 				asm.SUBQ(operand.U8(4), next)
 				second, third, fourth := s.variable(0), s.variable(0), s.variable(0)
@@ -99,26 +153,20 @@ func combineRows() {
 			})
 		}
 		k.repeat(1, rows(sum))
-		s.deliver(cell(param("dst"), c.i), sum)
-	}
-	c.ifRoom(8, func(reg.Register) {
-		ifAVX512(func() { c.cover([]shape{zmm.times(8), zmm.times(2)}, tile) })
-		c.cover([]shape{ymm.times(8), ymm.times(2)}, tile)
+		s.deliver(from(column("dst", c.i)), sum)
 	})
-	c.cover([]shape{ymm, pair, scalar}, tile)
-	finish()
 }
 
 // combineRowsBy4 is combineRows for four rows of dst, with the weights in four rows of a.
 func combineRowsBy4() {
 	function("combineRowsBy4Native", "func(dst *float64, dstStep, n int, a *float64, aRowStep, aColStep int, b *float64, bStep, depth int, alpha float64, keep uint64)")
 	as, aColStep, bStep, c := newWalker(stride("aRowStep")), stride("aColStep"), stride("bStep"), newCursor(param("n"))
-	c.coverAll(2, func(s shape) {
+	c.coverRagged([]shape{zmm.times(2), ymm.times(2)}, func(s shape, from func(reg.Register) places) {
 		a, b, left := as.from(param("a")), column("b", c.i), param("depth")
 		sums := []value{s.variable(0), s.variable(0), s.variable(0), s.variable(0)}
 		again := newLabel()
 		place(again)
-		row := s.load(operand.Mem{Base: b})
+		row := s.loadFrom(from(b))
 		for r, sum := range sums {
 			addProduct(sum, s.broadcast(a.row(r)), row)
 		}
@@ -128,11 +176,10 @@ func combineRowsBy4() {
 		asm.JNZ(again)
 		dst, dstStep := column("dst", c.i), stride("dstStep")
 		for _, sum := range sums {
-			s.deliver(operand.Mem{Base: dst}, sum)
+			s.deliver(from(dst), sum)
 			asm.ADDQ(dstStep, dst)
 		}
 	})
-	finish()
 }
 
 // dotRowsBy4 forms the dot products of x with rows of a, whose number is a
@@ -164,7 +211,7 @@ func dotRowsBy4() {
 		for r, sum := range sums {
 			addProduct(sum, lastX, loadLast(a.row(r)))
 		}
-		s.deliver(cell(param("dst"), c.i), transposedSums(sums))
+		s.deliver(places{cell(param("dst"), c.i)}, transposedSums(sums))
 		as.advance(4)
 	})
 	finish()
@@ -196,6 +243,33 @@ func substitute() {
 		asm.DECQ(left)
 		asm.JNZ(nextRow)
 	})
+	finish()
+}
+
+// transposeBy4 writes four rows of n, which is at least 4, as four columns. Its last square may overlap the one before.
+func transposeBy4() {
+	function("transposeBy4Native", "func(dst *float64, dstStep int, src *float64, srcStep, n int)")
+	columns, rows, c := newWalker(stride("dstStep")), newWalker(stride("srcStep")), newCursor(param("n"))
+	square := func() {
+		src, dst := rows.from(column("src", c.i)), columns.from(copyOf(c.i))
+		asm.IMULQ(dst.stride, dst.start)
+		asm.ADDQ(param("dst"), dst.start)
+		for half := range 2 {
+			join := func(r int) value {
+				low := pair.load(src.row(r).Offset(16 * half))[0]
+				return ymm.each(func(_ int, v reg.Register) {
+					asm.VINSERTF128(operand.U8(1), src.row(r+2).Offset(16*half), ymm.view(low), v)
+				})
+			}
+			even, odd := join(0), join(1)
+			ymm.store(dst.row(2*half), ymm.binary(asm.VUNPCKLPD, even, odd))
+			ymm.store(dst.row(2*half+1), ymm.binary(asm.VUNPCKHPD, even, odd))
+		}
+	}
+	asm.SUBQ(operand.U8(4), c.end)
+	c.atLeastOnce(4, square)
+	asm.MOVQ(c.end, c.i)
+	square()
 	finish()
 }
 
