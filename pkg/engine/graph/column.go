@@ -199,7 +199,7 @@ func (g *columns) elementwise(op vec.Op, args ...*node) *node {
 		n, constant = max(n, arg.n), constant && arg.kind == constantNode
 	}
 	if constant {
-		var values series
+		values := series{expected: n}
 		for row := range n {
 			var operands [3]float64
 			for i, arg := range args {

@@ -111,7 +111,7 @@ func (k *compiler) locate(refs *series) series {
 	for _, group := range groupByClass(refs) {
 		k.place(k.classes[group.at(0).class()], &group)
 	}
-	var cells series
+	cells := series{expected: refs.n}
 	for i := range refs.n {
 		x := refs.at(i)
 		if !x.known() {
@@ -132,7 +132,7 @@ func (k *compiler) resolve(places series) series {
 
 // groupByClass splits the references among refs by class, keeping their order.
 func groupByClass(refs *series) []series {
-	if refs.run() {
+	if first := refs.at(0); refs.run() || refs.every(func(x Real) bool { return !x.known() && x.class() == first.class() }) {
 		return []series{*refs}
 	}
 	var groups []series

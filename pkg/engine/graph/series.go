@@ -7,6 +7,7 @@ type series struct {
 	n           int
 	first, step uint64
 	listed      []Real // nil for a progression
+	expected    int    // a length to make room for at once, should it need a list
 }
 
 func single(x Real) series { return series{n: 1, first: x.bits} }
@@ -15,7 +16,7 @@ func single(x Real) series { return series{n: 1, first: x.bits} }
 func rowsOf(class, n int) series { return series{n: n, first: reference(class, 0).bits, step: 1} }
 
 func seriesOf(xs []Real) series {
-	var s series
+	s := series{expected: len(xs)}
 	for _, x := range xs {
 		s.append(x)
 	}
@@ -48,7 +49,7 @@ func (s *series) appendIrregular(x Real) {
 		return
 	}
 	if s.n >= cap(s.listed) { // doubling, where append would copy a long list many times
-		grown := make([]Real, s.n, 2*s.n+2)
+		grown := make([]Real, s.n, s.room())
 		if copy(grown, s.listed) == 0 {
 			for i := range grown {
 				grown[i] = s.at(i)
@@ -58,6 +59,13 @@ func (s *series) appendIrregular(x Real) {
 	}
 	s.listed = append(s.listed, x)
 	s.n++
+}
+
+func (s *series) room() int {
+	if s.expected > s.n {
+		return s.expected
+	}
+	return 2*s.n + 2
 }
 
 // truncate keeps the first n elements.
@@ -103,7 +111,7 @@ func (s *series) pick(refs *series) series {
 			return *s
 		}
 	}
-	var picked series
+	picked := series{expected: refs.n}
 	for i := range refs.n {
 		picked.append(s.at(refs.at(i).row()))
 	}
