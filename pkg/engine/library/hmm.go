@@ -13,19 +13,19 @@ func init() {
 
 	g.density("hmm_marginal", model, func(e *Env, a []value.Value) graph.Real {
 		out := e.Arena.Reals(1)
-		h, densities := e.hiddenMarkov(a)
+		h, densities, shifts := e.hiddenMarkov(a)
 		e.Apply(h, out, densities, a[1].Data, a[2].Data)
-		return out[0]
+		return e.Add(out[0], e.Sum(shifts))
 	})
 	g.def("hmm_hidden_state_prob", model+" => matrix", func(e *Env, a []value.Value) value.Value {
-		h, densities := e.hiddenMarkov(a)
+		h, densities, _ := e.hiddenMarkov(a)
 		h.gives = hiddenProbabilities
 		out := e.Arena.New(value.Matrix, h.steps, h.states)
 		e.Apply(h, out.Data, densities, a[1].Data, a[2].Data)
 		return e.transpose(e.each(out, (*graph.Builder).Detach)) // Stan allows it only data
 	})
 	g.def("hmm_latent_rng", model+" => array[] int", func(e *Env, a []value.Value) value.Value {
-		h, densities := e.hiddenMarkov(a)
+		h, densities, _ := e.hiddenMarkov(a)
 		h.gives = hiddenPath
 		out, uniforms := e.Arena.New(value.Vector, h.steps), e.list(h.steps, func(int) graph.Real { return e.Call(uniformDraw) })
 		e.Apply(h, out.Data, densities, a[1].Data, a[2].Data, uniforms)
@@ -33,9 +33,10 @@ func init() {
 	})
 }
 
-// hiddenMarkov checks the arguments, and gives the log densities step by step.
-func (e *Env) hiddenMarkov(a []value.Value) (hmm, []graph.Real) {
-	h := hmm{states: a[0].Rows(), steps: a[0].Cols()}
+// hiddenMarkov checks the arguments, and gives the densities step by step, each step's divided by
+// the greatest, whose logarithm is its shift. Out here the exponentials run on the vector kernels.
+func (e *Env) hiddenMarkov(a []value.Value) (h hmm, densities, shifts []graph.Real) {
+	h = hmm{states: a[0].Rows(), steps: a[0].Cols()}
 	nonEmpty(a[0], "the matrix of log densities")
 	sameSize("the rows of the transition matrix", order(a[1]), "the rows of the log densities", h.states)
 	sameSize("the number of initial probabilities", len(a[2].Data), "the rows of the log densities", h.states)
@@ -43,10 +44,21 @@ func (e *Env) hiddenMarkov(a []value.Value) (hmm, []graph.Real) {
 		e.simplex("a row of the transition matrix", row(a[1], i))
 	}
 	e.simplex("the vector of initial probabilities", a[2].Data)
-	return h, e.transpose(a[0]).Data
+	logs := a[0].Data
+	shifts = e.list(h.steps, func(t int) graph.Real {
+		top := logs[t]
+		for k := 1; k < h.states; k++ {
+			top = e.Max(top, logs[k*h.steps+t])
+		}
+		return e.Detach(top)
+	})
+	return h, e.list(len(logs), func(i int) graph.Real {
+		t, k := i/h.states, i%h.states
+		return e.Exp(e.Sub(logs[k*h.steps+t], shifts[t]))
+	}), shifts
 }
 
-// hmm is the Operation of the scaled forward-backward algorithm (Rabiner 1989). It takes the log
+// hmm is the Operation of the scaled forward-backward algorithm (Rabiner 1989). It takes the
 // densities, the transition matrix, the initial probabilities and, for a path, a uniform draw per step.
 type hmm struct {
 	states, steps int
@@ -63,14 +75,15 @@ const (
 
 func (h hmm) Instance(*graph.Env) graph.Instance {
 	n := h.states * h.steps
-	return &hmmFilter{hmm: h, filtered: make([]float64, n), evidence: make([]float64, n), scratch: make([]float64, 2*h.states)}
+	return &hmmFilter{hmm: h, filtered: make([]float64, n), perDensity: make([]float64, n), evidence: make([]float64, n), scratch: make([]float64, 2*h.states)}
 }
 
 type hmmFilter struct {
 	hmm
-	filtered []float64 // the probability of each state, given the observations so far
-	evidence []float64 // its ratio to that before the step's own observation
-	scratch  []float64
+	filtered   []float64 // the probability of each state, given the observations so far
+	perDensity []float64 // its ratio to the state's density
+	evidence   []float64 // its ratio to that before the step's own observation
+	scratch    []float64
 }
 
 // split serves the inputs and their adjoints alike.
@@ -80,7 +93,7 @@ func (h hmm) split(in []float64) (densities, transitions, initial, uniforms []fl
 }
 
 // of gives row t of a table with a column for each state.
-func (h hmm) of(table []float64, t int) []float64 { return table[t*h.states : (t+1)*h.states] }
+func (f *hmmFilter) of(table []float64, t int) []float64 { return table[t*f.states : (t+1)*f.states] }
 
 func (f *hmmFilter) Forward(out, in []float64) error {
 	densities, transitions, initial, uniforms := f.split(in)
@@ -89,7 +102,7 @@ func (f *hmmFilter) Forward(out, in []float64) error {
 	case !graph.Finite.Contains(total):
 		return &graph.DomainError{Message: "the observations of a hidden Markov model have no positive, finite density"}
 	case f.gives == hiddenProbabilities:
-		f.smooth(transitions, out, nil)
+		f.smooth(transitions, f.filtered, out, nil)
 	case f.gives == hiddenPath:
 		f.samplePath(transitions, uniforms, out)
 	default:
@@ -99,55 +112,58 @@ func (f *hmmFilter) Forward(out, in []float64) error {
 }
 
 func (f *hmmFilter) filter(densities, transitions, initial []float64) (total float64) {
+	n, product := f.states, 1.0 // of the scales whose logarithms total still lacks
 	for t := range f.steps {
-		p, evidence, logs := f.of(f.filtered, t), f.of(f.evidence, t), f.of(densities, t)
-		if t == 0 {
-			copy(p, initial)
-		} else {
-			clear(p)
-			for i, from := range f.of(f.filtered, t-1) {
-				for j, move := range f.of(transitions, i) {
-					p[j] += from * move
+		filtered, p, evidence, density := f.of(f.filtered, t), f.of(f.perDensity, t), f.of(f.evidence, t), f.of(densities, t)
+		before, scale := f.of(f.filtered, max(t-1, 0)), 0.0
+		for j := range p {
+			predicted := initial[j]
+			if t > 0 {
+				predicted = 0
+				for i, from := range before {
+					predicted += from * transitions[i*n+j]
 				}
 			}
-		}
-		top, scale := slices.Max(logs), 0.0
-		for k := range p {
-			evidence[k] = math.Exp(logs[k] - top)
-			scale += p[k] * evidence[k]
+			p[j] = predicted
+			scale += predicted * density[j]
 		}
 		for k := range p {
-			evidence[k] /= scale
-			p[k] *= evidence[k]
+			p[k], evidence[k] = p[k]/scale, density[k]/scale
+			filtered[k] = p[k] * density[k]
 		}
-		total += top + math.Log(scale)
+		if product*scale < 1e-200 {
+			total, product = total+math.Log(product), 1
+		}
+		product *= scale
 	}
-	return total
+	return total + math.Log(product)
 }
 
-// smooth sets each state's probability given all observations, which is also the derivative of the
-// log likelihood by its log density. It adds that by the transitions to dTransitions, unless that is
-// nil, and returns that by the initial probabilities.
-func (f *hmmFilter) smooth(transitions, smoothed, dTransitions []float64) []float64 {
-	future, ratio := f.of(f.scratch, 0), f.of(f.scratch, 1)
+// smooth sets out to table times what later observations say of each state: from filtered that gives
+// its probability given all observations, and from perDensity the derivative of the log likelihood
+// by its density. It adds that by the transitions to dTransitions, unless that is nil, and returns
+// that by the initial probabilities.
+func (f *hmmFilter) smooth(transitions, table, out, dTransitions []float64) []float64 {
+	n, future, ratio := f.states, f.of(f.scratch, 0), f.of(f.scratch, 1)
 	for k := range future {
 		future[k] = 1
 	}
 	for t := f.steps - 1; ; t-- {
 		for k, later := range future {
-			f.of(smoothed, t)[k], ratio[k] = f.of(f.filtered, t)[k]*later, f.of(f.evidence, t)[k]*later
+			out[t*n+k], ratio[k] = table[t*n+k]*later, f.evidence[t*n+k]*later
 		}
 		if t == 0 {
 			return ratio
 		}
 		for i, from := range f.of(f.filtered, t-1) {
-			future[i] = 0
-			for j, move := range f.of(transitions, i) {
-				future[i] += move * ratio[j]
+			sum := 0.0
+			for j, r := range ratio {
+				sum += transitions[i*n+j] * r
 				if dTransitions != nil {
-					dTransitions[i*f.states+j] += from * ratio[j]
+					dTransitions[i*n+j] += from * r
 				}
 			}
+			future[i] = sum
 		}
 	}
 }
@@ -175,7 +191,7 @@ func (f *hmmFilter) Backward(inAdjoint, outAdjoint, _, in []float64) {
 	}
 	_, transitions, _, _ := f.split(in)
 	dDensities, dTransitions, dInitial, _ := f.split(inAdjoint)
-	copy(dInitial, f.smooth(transitions, dDensities, dTransitions))
+	copy(dInitial, f.smooth(transitions, f.perDensity, dDensities, dTransitions))
 	for i := range inAdjoint {
 		inAdjoint[i] *= outAdjoint[0]
 	}
