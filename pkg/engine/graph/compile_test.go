@@ -243,7 +243,7 @@ func randomFormula(seed uint64) formula {
 				b.MatMul(products, last[:36], last[4:], 6, 6, 6)
 				b.MatMul(products[:2], last[:40], last[10:], 2, 20, 1)
 				b.MatMul(make([]Real, 40), last[:40], last[:40], 5, 8, 5)
-				b.Apply(product{2, 2, 2}, products[2:6], last[3:11])
+				b.Apply(product{rows: 2, inner: 2, cols: 2}, products[2:6], last[3:11])
 				arrays = append(arrays, products)
 			}
 		}

@@ -112,7 +112,7 @@ func (b *Builder) MatMul(dst, x, y []Real, rows, inner, cols int) {
 	}
 	x, y = x[:rows*inner], y[:inner*cols]
 	if b.wholeProduct(x, y, rows, inner, cols) {
-		b.Apply(product{rows, inner, cols}, dst[:rows*cols], x, y)
+		b.Apply(product{rows, inner, cols, allKnown(x), allKnown(y)}, dst[:rows*cols], x, y)
 		return
 	}
 	for j := range cols {
@@ -144,7 +144,10 @@ func (b *Builder) wholeProduct(x, y []Real, rows, inner, cols int) bool {
 }
 
 // product is the Operation that multiplies two matrices.
-type product struct{ rows, inner, cols int }
+type product struct {
+	rows, inner, cols int
+	knownX, knownY    bool // nothing reads the adjoint of a constant
+}
 
 func (p product) Instance(*Env) Instance { return p }
 
@@ -163,6 +166,10 @@ func (p product) Backward(inAdjoint, outAdjoint, _, in []float64) {
 	x, y := p.split(in)
 	dx, dy := p.split(inAdjoint)
 	g := vec.RowMajor(outAdjoint, p.rows, p.cols)
-	vec.MatMulAdd(dx, 1, g, y.T())
-	vec.MatMulAdd(dy, 1, x.T(), g)
+	if !p.knownX {
+		vec.MatMulAdd(dx, 1, g, y.T())
+	}
+	if !p.knownY {
+		vec.MatMulAdd(dy, 1, x.T(), g)
+	}
 }
