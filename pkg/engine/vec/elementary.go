@@ -152,23 +152,13 @@ func bySign(x, negative, positive float64) float64 {
 // stirlingFrom is where the asymptotic forms start to hold.
 const stirlingFrom = 6
 
-// climb returns u = x(x+5) and x(x+1)...(x+5), by which the gamma function grows from x to x + 6.
-func climb(x float64) (u, rising float64) {
-	u = x * (x + 5)
-	return u, u * (u + 4) * (u + 6)
-}
-
 func stirlingLogGamma(x float64) float64 {
-	if !(x > 0x1p-70 && x < 0x1p1000) {
+	if !(x >= stirlingFrom && x < 0x1p1000) {
 		return logGamma(x)
 	}
-	sum := 0.4189385332046727418 // (log(2π) - 1)/2
-	if x < stirlingFrom {
-		_, rising := climb(x)
-		sum, x = sum-normalLog(rising), x+stirlingFrom
-	}
+	const offset = 0.4189385332046727418 // (log(2π) - 1)/2
 	r := 1 / x
-	return sum + (normalLog(x)-1)*(x-0.5) + r*stirlingTail(r*r)
+	return (normalLog(x)-1)*(x-0.5) + (offset + r*stirlingTail(r*r))
 }
 
 func stirlingDigamma(x float64) float64 {
@@ -177,8 +167,8 @@ func stirlingDigamma(x float64) float64 {
 	}
 	steps := 0.0
 	if x < stirlingFrom {
-		u, rising := climb(x)
-		steps, x = (24+u*(20+3*u))*(5+2*x)/rising, x+stirlingFrom
+		u := x * (x + 5) // 1/x + ... + 1/(x+5) is one fraction in u
+		steps, x = (24+u*(20+3*u))*(5+2*x)/(u*(u+4)*(u+6)), x+stirlingFrom
 	}
 	r := 1 / x
 	return normalLog(x) - (steps + r*(0.5+r*digammaTail(r*r)))

@@ -110,7 +110,7 @@ func MatMulAdd(dst Matrix, alpha float64, a, b Matrix) {
 	// A copy of b pays if enough rows use it, and b is transposed or too large for the caches.
 	turned, large := b.ColStep != 1 && b.Rows*b.Cols >= 64, b.Rows*b.Cols >= 16*panelCells && dst.Rows >= 32
 	if active != portable && dst.Rows >= 8 && dst.Cols >= 4 && (turned || large) {
-		multiplyByPanels(&dst, alpha, &a, &b)
+		multiplyCopy(&dst, alpha, &a, &b)
 	} else {
 		multiply(&dst, alpha, &a, &b)
 	}
@@ -119,16 +119,24 @@ func MatMulAdd(dst Matrix, alpha float64, a, b Matrix) {
 // A panel fills half of a first-level cache.
 const panelCells, panelDepth = 2048, 128
 
+// multiplyCopy finds room for a panel, or for all of b if that is less. Go clears that room, which a small product would feel.
+func multiplyCopy(dst *Matrix, alpha float64, a, b *Matrix) {
+	if b.Rows*b.Cols <= panelCells/8 {
+		multiplyByPanels(dst, alpha, a, b, make([]float64, panelCells/8))
+	} else {
+		multiplyByPanels(dst, alpha, a, b, make([]float64, panelCells))
+	}
+}
+
 // multiplyByPanels copies b, piece by piece, to a panel that is stored by rows, after Goto and van
 // de Geijn (2008), Anatomy of high-performance matrix multiplication.
-func multiplyByPanels(dst *Matrix, alpha float64, a, b *Matrix) {
-	var cells [panelCells]float64
+func multiplyByPanels(dst *Matrix, alpha float64, a, b *Matrix, cells []float64) {
 	for k := 0; k < b.Rows; k += panelDepth {
 		depth := min(panelDepth, b.Rows-k)
 		weights, width := a.Block(0, k, a.Rows, depth), panelCells/depth&^7
 		for j := 0; j < b.Cols; j += width {
 			cols := min(width, b.Cols-j)
-			panel, source := RowMajor(cells[:], depth, cols), b.Data[k*b.RowStep+j*b.ColStep:]
+			panel, source := RowMajor(cells, depth, cols), b.Data[k*b.RowStep+j*b.ColStep:]
 			if b.ColStep != 1 {
 				Transpose(panel.Data, cols, source, b.ColStep, cols, depth)
 			} else {

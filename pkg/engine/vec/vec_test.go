@@ -121,9 +121,12 @@ func TestFunctionsAreAccurateToAFewULP(t *testing.T) {
 		const n = MaxLanes
 		mem := make([]float64, 2*n+Pad)
 		for op, limit := range map[Op]float64{Exp: 3, Expm1: 4, Log: 3, Log1p: 3, Log1pExp: 5, InvLogit: 5, Erfcx: 60} {
-			for _, spread := range []float64{0.3, 3, 30, 300} {
+			for _, spread := range slices.Repeat([]float64{0.3, 3, 30, 300}, 8) {
 				for i := range n {
 					mem[i] = math.Exp(spread*rng.NormFloat64()) * float64(2*rng.IntN(2)-1)
+				}
+				for i := 0; op == Log && i < n; i += 2 { // where the logarithm cancels
+					mem[i] = 1 + rng.NormFloat64()/spread/10
 				}
 				copy(mem, edges)
 				Compile([]Instr{{Op: op, N: n, Dst: n}}, nil, len(mem)).Run(mem)
@@ -233,7 +236,7 @@ func multiplyViews(t *testing.T) {
 	}
 	at := func(m Matrix, i, j int) *float64 { return &m.Data[i*m.RowStep+j*m.ColStep] }
 	for round := range 2000 {
-		rows, depth, cols := 1+rng.IntN(14), 1+rng.IntN(10), 1+rng.IntN(1+rng.IntN(60))
+		rows, depth, cols := 1+rng.IntN(14), 1+rng.IntN(1+rng.IntN(70)), 1+rng.IntN(1+rng.IntN(60))
 		if round%100 == 0 { // several panels each way
 			rows, depth, cols = rows+32, depth+2*panelDepth-4, cols+130
 		}

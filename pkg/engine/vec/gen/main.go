@@ -1,4 +1,4 @@
-// Command gen writes the assembly of package vec. Each kernel is described once,
+// Command gen writes the assembly and the polynomials of package vec. Each kernel is described once,
 // over a shape that says how many lanes and registers it works on.
 package main
 
