@@ -92,6 +92,10 @@ func (l *jumpingLoop) iteration(body statement) statement {
 		if j == nil {
 			return body(m)
 		}
+		if m.Unroll > 0 && len(j.breaks) >= m.Unroll {
+			m.b.Reject()
+			return rejected
+		}
 		guard, breaks := m.guard, len(j.breaks)
 		f := m.attempt(body)
 		if len(j.continues) == 0 {

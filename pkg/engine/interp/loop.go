@@ -32,6 +32,9 @@ func (c *compiler) loopBody(site int, variable *check.Variable, compile func() s
 	return l.iteration(body), l.whole
 }
 
+// Unbounded reports whether a trace has given up a loop for its many exits, which Unroll would cut short.
+func (m *Machine) Unbounded() bool { return m.unbounded }
+
 // loop is the state of a running loop.
 type loop struct {
 	exits int
@@ -46,6 +49,7 @@ func (l *loop) goesOn(m *Machine, site int, body statement) bool {
 	f := body(m)
 	if m.guard != guard {
 		if l.exits++; l.exits > maxExits {
+			m.unbounded = true
 			m.decline()
 		}
 	}

@@ -53,6 +53,9 @@ type Machine struct {
 	activation
 	// Graph says how the functions that are given to solvers are compiled, on a trace.
 	Graph graph.Options
+	// Unroll, unless 0, is how many symbolic breaks a traced loop has at most. The program fails
+	// at points where it would go on.
+	Unroll int
 
 	program *Program
 	host    *Host
@@ -76,6 +79,7 @@ type Machine struct {
 	abandoning   bool // a panic is under way that no branch may take for a rejection
 	drawFailed   bool // a panic is under way that an assignment may take, to store NaN
 	inconclusive bool
+	unbounded    bool
 	interpreted  int
 }
 

@@ -27,6 +27,8 @@ const (
 	maxBatchedCost  = 1000
 	maxBatchedSteps = 4096 // as every point is traced anew, even where its data collapse
 	maxBatch        = 128
+	// unrolledExits covers most series and Newton iterations.
+	unrolledExits = 32
 )
 
 // Density compiles a log density. Its outputs are one log density for each point.
@@ -38,6 +40,15 @@ func (m *Model) Density(poll func() error, d Density) (*Program, error) {
 	var err error
 	if p.single, err = p.compile(poll, 1, run); err != nil {
 		return nil, err
+	}
+	if p.single.unbounded {
+		p.unrolled, err = p.compile(poll, 1, func(machine *interp.Machine, x []graph.Real) []graph.Real {
+			machine.Unroll = unrolledExits
+			return run(machine, x)
+		})
+		if p.unrolled.interpreted > 0 {
+			p.unrolled = compiled{}
+		}
 	}
 	if d.Batch > 1 && p.Compiled() && p.single.graph.Cost() <= maxBatchedCost && p.single.steps <= maxBatchedSteps {
 		p.batch, err = p.compile(poll, min(d.Batch, maxBatch), run)
@@ -71,9 +82,11 @@ func (p *Program) logDensity(machine *interp.Machine, x []graph.Real) graph.Real
 // LogDensity runs a Density program at x. gradient is used only if it was compiled with Gradient.
 // Where x is rejected or gives NaN, the log density is -Inf.
 func (r *Runner) LogDensity(x, gradient []float64) float64 {
-	w := r.single
-	if w == nil || !r.run(&r.program.single, w, x) {
-		return orRejected(r.withoutGraph(x, gradient))
+	w := r.unrolled
+	if w == nil || !r.run(&r.program.unrolled, w, x) {
+		if w = r.single; w == nil || !r.run(&r.program.single, w, x) {
+			return orRejected(r.withoutGraph(x, gradient))
+		}
 	}
 	transfer(gradient, w.Gradient)
 	return orRejected(w.Out[0])

@@ -173,6 +173,22 @@ func TestDrawsAreIndependentAndDriveControlFlow(t *testing.T) {
 	})
 }
 
+func TestALoopWithoutABoundIsCompiledWhereItEndsSoon(t *testing.T) {
+	m := bind(t, `functions { real f(real x) { real s = 0; int k = 0; while (k < x) { k += 1; s += k * x; } return s; } }
+		parameters { real x; } model { target += f(x) + f(2); if (x < 0) reject("negative"); }`, "", Options{})
+	p := density(t, m, withGradient)
+	r := p.NewRunner(never)
+	for x, soon := range map[float64]bool{0.5: true, 30.5: true, 31.5: false, 200.5: false} {
+		slope := math.Ceil(x) * (math.Ceil(x) + 1) / 2
+		if got := at(r, x); !agree(got, []float64{slope*x + 6, slope}, 1e-12) || r.run(&p.unrolled, r.unrolled, []float64{x}) != soon {
+			t.Errorf("at %v got %v, or the unrolled program did not report %v", x, got, soon)
+		}
+	}
+	if got := at(r, -1)[0]; !math.IsInf(got, -1) || r.Err() != nil {
+		t.Errorf("a rejected point gave %v and %v", got, r.Err())
+	}
+}
+
 func TestEndlessProgramsCanBeCancelled(t *testing.T) {
 	errStop := errors.New("stop")
 	for _, body := range []string{"while (1) {}", "while (x < 1) {}", "target += twice(x, 60);", "target += ode_rk45_tol(spin, [x + 1]', 0, {1e9}, 1e-9, 1e-9, 2000000000)[1];"} {

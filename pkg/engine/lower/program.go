@@ -17,6 +17,7 @@ type Program struct {
 	offsets   []int             // and where each begins
 
 	single, batch compiled
+	unrolled      compiled // is tried before single, and fails where a loop runs long
 }
 
 // compiled is a traced program for some number of points. Without a graph it is interpreted.
@@ -24,8 +25,9 @@ type compiled struct {
 	graph        *graph.Program
 	points       int
 	inconclusive bool
-	interpreted  int // statements
-	steps        int // that tracing took
+	unbounded    bool // a loop was left to the interpreter for having no known end
+	interpreted  int  // statements
+	steps        int  // that tracing took
 }
 
 // body runs the program's text at the point x, and returns the outputs.
@@ -66,7 +68,7 @@ func (p *Program) compile(poll func() error, points int, run body) (compiled, er
 		program := trace.Compile(options)
 		if program.WorkspaceBytes() <= m.options.Memory {
 			m.workspaces.Add(int64(program.WorkspaceBytes()))
-			result = compiled{program, points, machine.Inconclusive(), machine.Interpreted(), machine.Steps()}
+			result = compiled{program, points, machine.Inconclusive(), machine.Unbounded(), machine.Interpreted(), machine.Steps()}
 		}
 	})
 	return result, host.Stopped()
@@ -90,9 +92,9 @@ func (p *Program) Operations() int {
 
 // Runner runs a Program.
 type Runner struct {
-	program       *Program
-	host          *interp.Host
-	single, batch *graph.Workspace // either may be nil
+	program                 *Program
+	host                    *interp.Host
+	single, batch, unrolled *graph.Workspace // any may be nil
 
 	tape            *graph.Tape
 	machine         *interp.Machine
@@ -110,6 +112,9 @@ func (p *Program) NewRunner(poll func() error) *Runner {
 	r.machine = p.code.OnTape(r.host, r.tape)
 	if p.single.graph != nil {
 		r.single = p.single.graph.NewWorkspace(&r.host.Env)
+	}
+	if p.unrolled.graph != nil {
+		r.unrolled = p.unrolled.graph.NewWorkspace(&r.host.Env)
 	}
 	if p.batch.graph != nil {
 		r.batch = p.batch.graph.NewWorkspace(&r.host.Env)

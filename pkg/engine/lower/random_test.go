@@ -44,6 +44,7 @@ var (
 		"for (i$# in 1:min(N, 3)) { $S if ($C) { $S if ($C) break; else continue; } $S }",
 		"for (i$# in 1:min(N, 3)) { if ($C) { $S continue; } $S if ($C) { $S break; } if ($C) continue; $S }",
 		"for (i$# in 1:2) { if ($C) continue; $S break; }",
+		"{ real t$# = 9 * tanh($R); int n$# = 0; while (exp(n$#) < t$# + 0.0789) { n$# += 1; $r = tanh($r + $R); } }",
 		"{ real r$# = $R; vector[N] v$# = $V; $S }",
 		"for (j$# in 2:N) $v[j$#] = 0.5 * $v[j$# - 1] + $R;",
 		"{ int n$# = 0; while (n$# < 2 && $C) { n$# += 1; $S } }",
