@@ -163,6 +163,7 @@ func (c *command) scaling() error {
 		{"parameters", 1000, func(n int) engine.Request { return briefly(independent(n), 4000) }, nsPerGradient, "ns a gradient"},
 		{"parameters, default job", 1000, independent, totalSeconds, "s"},
 		{"draws in each of 4 chains", 100_000, func(n int) engine.Request { return randomWalk(4, n) }, totalSeconds, "s"},
+		{"draws in each of 4 chains that do not mix", 100_000, stuck, totalSeconds, "s"},
 		{"chains of 100 draws", 1000, func(n int) engine.Request { return randomWalk(n, 100) }, totalSeconds, "s"},
 	} {
 		at := func(n int) side { return side{fmt.Sprint(n, " ", s.name), s.request(n), 0} }
@@ -182,7 +183,8 @@ func (c *command) memory() error {
 	}
 	for _, s := range []side{
 		{name: "305 MiB of draws in 1,000 variables", request: simulation(1000, 10_000)},
-		{name: "61 MiB of draws in one variable", request: randomWalk(4, 2_000_000)},
+		{name: "183 MiB of draws of one variable, log density and acceptance", request: randomWalk(4, 2_000_000)},
+		{name: "the same, from chains that do not mix", request: stuck(2_000_000)},
 		{name: "a million rows, 24 MiB as JSON", request: briefly(logistic(1_000_000, asLoop), 100)},
 	} {
 		body := encode(s.request)

@@ -37,6 +37,13 @@ func randomWalk(chains, draws int) engine.Request {
 	}
 }
 
+// stuck takes steps too short to cross the target, so its summary needs every lag.
+func stuck(draws int) engine.Request {
+	request := randomWalk(4, draws)
+	request.Sampler = json.RawMessage(`{"name": "mh", "proposal_sd": 0.0001}`)
+	return request
+}
+
 // Two spellings of one likelihood, whose data does not collapse.
 const (
 	asLoop   = "for (n in 1:N) y[n] ~ bernoulli_logit(a[group[n]] + b * x[n]);"

@@ -63,6 +63,16 @@ func TestTargetAcceptanceIsMet(t *testing.T) {
 	}
 }
 
+func TestAcceptanceIsRaisedOnlyWhereTheMetricFitsBadly(t *testing.T) {
+	for correlation, want := range map[float64]float64{0: defaultAcceptance, 0.99: roughAcceptance} {
+		chain := testtarget.Normal(spread(20), correlation).Chain(t, `{"name": "nuts", "metric": "diagonal"}`, 1)
+		testtarget.Draw(t, chain, 2000)
+		if got := chain.Totals.Acceptance / 2000; math.Abs(got-want) > 4*(1-want)/math.Sqrt(75) {
+			t.Errorf("correlation %v: acceptance %.3f, want %v", correlation, got, want)
+		}
+	}
+}
+
 func TestDivergenceAndTruncationAreCounted(t *testing.T) {
 	target := testtarget.Normal([]float64{1, 1}, 0)
 	unstable := target.Chain(t, `{"name": "nuts", "step_size": 100}`, 1)

@@ -21,6 +21,10 @@ const (
 	nearMiss, nearMissPenalty = 4, 1.5
 	// Near misses that remain at this acceptance are jumps in the density, which no step would cure.
 	penaltyEnds = 0.96
+
+	// On a standard normal the default acceptance gives a step of about 1.5 / dim^¼. A step under roughStep / dim^¼
+	// shows a target that the metric leaves far from one, on which a higher acceptance converges more often.
+	roughStep, roughAcceptance = 1.35, 0.9
 )
 
 // warmup is a kernel that decides when to adapt. It refits the metric at growing intervals to the
@@ -30,6 +34,7 @@ type warmup struct {
 	fitter *fitter // nil once the metric is frozen
 	search tune.Scale
 
+	cautious       bool // may raise the acceptance
 	done, length   int
 	finalDepth     int
 	meanAcceptance float64
@@ -38,7 +43,7 @@ type warmup struct {
 }
 
 func newWarmup(k *kernel, setup sampler.Setup, b budget, acceptance float64) *warmup {
-	w := &warmup{kernel: k, length: setup.Warmup, finalDepth: k.maxDepth}
+	w := &warmup{kernel: k, length: setup.Warmup, finalDepth: k.maxDepth, cautious: acceptance >= defaultAcceptance && b.form != Identity}
 	k.stepSize = 0.5 / math.Pow(float64(b.dim), 0.25)
 	w.search = tune.NewScale(k.stepSize, acceptance)
 	if b.form != Identity {
@@ -105,7 +110,12 @@ func (w *warmup) Tune(p *sampler.Point, t *sampler.Transition) {
 		w.tuneMetric(p, w.done == freeze)
 	}
 	if w.done == freeze {
+		if w.cautious && w.search.Average()*math.Pow(float64(len(p.X)), 0.25) < roughStep {
+			w.search.Raise(roughAcceptance)
+		}
 		w.fitter = nil
+	}
+	if w.done == freeze || w.done == w.length/2 {
 		w.search.Forget()
 	}
 }

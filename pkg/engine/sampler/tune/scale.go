@@ -46,6 +46,13 @@ func (s *Scale) Update(statistic float64) {
 // Restart makes the search as quick as it was at first, from a new value.
 func (s *Scale) Restart(value float64) { *s = NewScale(value, s.target) }
 
+// Raise aims a step size at a higher acceptance, if it is higher. Rejections go as the square of the step.
+func (s *Scale) Raise(target float64) {
+	if target > s.target {
+		s.log, s.target = s.log+math.Log((1-target)/(1-s.target))/2, target
+	}
+}
+
 // Forget starts the average afresh.
 func (s *Scale) Forget() { s.sum, s.n = 0, 0 }
 
