@@ -17,7 +17,7 @@ const (
 	ln2Head = 0x1.62e42feep-1
 	ln2Tail = math.Ln2 - ln2Head
 
-	expLimit = 690 // within which no intermediate result is denormal
+	rounder = 0x1.8p52 // adding it leaves the nearest integer in the low bits
 )
 
 var (
@@ -45,17 +45,22 @@ func fillTables() {
 		l := &logarithms[j]
 		l.centre = 1 + float64(j)/(1<<logBits)
 		l.inverse, l.head = 1/l.centre, math.Round(math.Log(l.centre)*0x1p40)/0x1p40
-		scale, q := preciseExp(l.head)
+		scale, q := preciseExp(splitExp(l.head))
 		l.tail = math.Log1p((l.centre - scale - scale*q) / (scale + scale*q))
 	}
 }
 
 // splitExp writes x as k log(2)/512 + r. The low bits of k are those of the result.
 func splitExp(x float64) (k uint64, r float64) {
-	const rounder = 0x1.8p52
 	rounded := x*(math.Log2E*(1<<expBits)) + rounder
 	whole := rounded - rounder
 	return math.Float64bits(rounded), x - whole*(ln2Head/(1<<expBits)) - whole*(ln2Tail/(1<<expBits))
+}
+
+// isModerate reports whether an exponential lies within 2^±960, where no intermediate result is denormal.
+func isModerate(k uint64) bool {
+	const limit = 960 << expBits
+	return k-math.Float64bits(rounder-limit) < 2*limit
 }
 
 // power is 2^(k/512).
@@ -67,16 +72,15 @@ func joinExp(k uint64, r float64) float64 {
 	return scale + scale*(r+square*(0.5+r*(1.0/6)+square*(1.0/24)))
 }
 
-// preciseExp writes exp(x) as scale (1 + q), to some ten more bits than a float64 has.
-func preciseExp(x float64) (scale, q float64) {
-	k, r := splitExp(x)
+// preciseExp is joinExp as scale (1 + q), to some ten more bits than a float64 has.
+func preciseExp(k uint64, r float64) (scale, q float64) {
 	square := r * r
 	return power(k), r + (powerErrors[k%(1<<expBits)] + square*(0.5+r*(1.0/6)+square*(1.0/24+r*(1.0/120))))
 }
 
 func tableExp(x float64) float64 {
-	if x > -expLimit && x < expLimit {
-		return joinExp(splitExp(x))
+	if k, r := splitExp(x); isModerate(k) {
+		return joinExp(k, r)
 	}
 	return exp(x)
 }
@@ -84,8 +88,8 @@ func tableExp(x float64) float64 {
 func expLanes(dst, x []float64) {
 	dst = dst[:len(x)]
 	for i, v := range x {
-		if v > -expLimit && v < expLimit {
-			dst[i] = joinExp(splitExp(v))
+		if k, r := splitExp(v); isModerate(k) {
+			dst[i] = joinExp(k, r)
 		} else {
 			dst[i] = exp(v)
 		}
@@ -93,8 +97,8 @@ func expLanes(dst, x []float64) {
 }
 
 func tableExpm1(x float64) float64 {
-	if x > -expLimit && x < expLimit {
-		scale, q := preciseExp(x)
+	if k, r := splitExp(x); isModerate(k) {
+		scale, q := preciseExp(k, r)
 		return scale - 1 + scale*q
 	}
 	return math.Expm1(x)

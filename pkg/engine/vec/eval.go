@@ -110,11 +110,14 @@ func log(x float64) float64 {
 }
 
 // share is InvLogit(x), given exp(-|x|).
-func share(x, decay float64) float64 {
-	if x < 0 {
-		return decay / (1 + decay)
+func share(x, decay float64) float64 { return bySign(x, decay, 1) / (1 + decay) }
+
+// difference is a - b, but 0 for equal infinities.
+func difference(a, b float64) float64 {
+	if a == b {
+		return 0
 	}
-	return 1 / (1 + decay)
+	return a - b
 }
 
 func logAddExp(a, b float64) float64 {

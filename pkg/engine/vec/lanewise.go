@@ -181,7 +181,8 @@ func (m memory) logistics(in *Instr) {
 	var spare [2]quad
 	var gaps, decays [batch]float64
 	a, b := m.operand(in.A, in.Broadcast&1, &spare[0]), lanes{unsafe.Pointer(&spare[1]), 0}
-	if in.Op == LogAddExp || in.Op == LogAddExpShares {
+	paired := in.Op == LogAddExp || in.Op == LogAddExpShares
+	if paired {
 		b = m.operand(in.B, in.Broadcast&2, &spare[1])
 	}
 	total, excess := 0.0, 0.0 // the product of the 1 + exp(-|a|), less 1
@@ -189,12 +190,16 @@ func (m memory) logistics(in *Instr) {
 		n := min(batch, int(in.N)-start)
 		gap, decay := gaps[:n], decays[:n]
 		output := func(offset uint32) []float64 { return m.cells(offset+uint32(start), n) }
-		for i := range gap {
-			x, y := a.at(start+i), b.at(start+i)
-			if gap[i] = x - y; x == y { // the difference of equal infinities is NaN
-				gap[i] = 0
+		if paired {
+			for i := range gap {
+				x := difference(a.at(start+i), b.at(start+i))
+				gap[i], decay[i] = x, -math.Abs(x)
 			}
-			decay[i] = -math.Abs(gap[i])
+		} else {
+			for i := range gap {
+				x := a.at(start + i)
+				gap[i], decay[i] = x, -math.Abs(x)
+			}
 		}
 		expLanes(decay, decay)
 		if in.Op != InvLogit && in.Op != SumLogistic {
@@ -218,7 +223,7 @@ func (m memory) logistics(in *Instr) {
 		case SumLogistic:
 			dst := output(in.B)
 			for i, d := range decay {
-				dst[i] = bySign(gap[i], d, 1) / (1 + d)
+				dst[i] = share(gap[i], d)
 				total, excess = total+bySign(gap[i], 0, gap[i]), excess*(1+d)+d
 			}
 			if excess > 0x1p900 {
@@ -233,6 +238,6 @@ func (m memory) logistics(in *Instr) {
 
 func invLogits(dst, x, decay []float64) {
 	for i, d := range decay {
-		dst[i] = bySign(x[i], d, 1) / (1 + d)
+		dst[i] = share(x[i], d)
 	}
 }

@@ -52,7 +52,7 @@ func portableSteps(code []Instr, index []uint32) []portableStep {
 				handler = scatterInRuns
 			}
 		}
-		if in.N == 1 && handler != logistics && in.Op != SumLog {
+		if in.N == 1 && in.Op != SumLog && in.Op != SumLogistic {
 			handler = in.Op
 		}
 		steps[i] = portableStep{in, handler}
@@ -116,6 +116,20 @@ func runPortable(steps []portableStep, index []uint32, m memory) {
 			*m.cell(s.Dst) = stirlingDigamma(a)
 		case Erfcx:
 			*m.cell(s.Dst) = mappedErfcx(a)
+		case InvLogit:
+			*m.cell(s.Dst) = share(a, tableExp(-math.Abs(a)))
+		case Log1pExp:
+			*m.cell(s.Dst) = bySign(a, 0, a) + tableLog1p(tableExp(-math.Abs(a)))
+		case Logistic:
+			decay := tableExp(-math.Abs(a))
+			*m.cell(s.Dst), *m.cell(s.B) = bySign(a, 0, a)+tableLog1p(decay), share(a, decay)
+		case LogAddExp, LogAddExpShares:
+			b := *m.cell(s.B)
+			gap := difference(a, b)
+			decay := tableExp(-math.Abs(gap))
+			if *m.cell(s.Dst) = bySign(gap, b, a) + tableLog1p(decay); s.Op == LogAddExpShares {
+				*m.cell(s.C), *m.cell(s.D) = share(gap, decay), share(-gap, decay)
+			}
 		case Within:
 			if !(*m.cell(s.B) <= a && a <= *m.cell(s.C)) {
 				*m.cell(s.Dst) = 1

@@ -2,7 +2,6 @@ package vec
 
 import "math"
 
-// The portable sums have four parts, which hides the latency of adding.
 func (m memory) reduce(in *Instr) {
 	var spare [2]quad
 	n, a := int(in.N), m.operand(in.A, in.Broadcast&1, &spare[0])
@@ -20,6 +19,7 @@ func (m memory) reduce(in *Instr) {
 	}
 }
 
+// sum keeps four parts, which hides the latency of adding.
 func sum(a lanes, n int) float64 {
 	var s0, s1, s2, s3 float64
 	for i := 0; i < n&^3; i += 4 {

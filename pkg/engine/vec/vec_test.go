@@ -57,7 +57,7 @@ func define(code []Instr, index []uint32, mem []float64) {
 		case Logistic:
 			mem[in.Dst+i], mem[in.B+i] = Eval(Log1pExp, a, 0, 0), Eval(InvLogit, a, 0, 0)
 		case LogAddExpShares:
-			gap := Eval(Select, indicator(a == b), 0, a-b)
+			gap := difference(a, b)
 			mem[in.Dst+i], mem[in.C+i], mem[in.D+i] = Eval(LogAddExp, a, b, 0), Eval(InvLogit, gap, 0, 0), Eval(InvLogit, -gap, 0, 0)
 		case Sum:
 			total += a
@@ -104,6 +104,23 @@ func TestKernelsMatchTheirDefinitions(t *testing.T) {
 							t.Fatal(err, "; lanes ", n, "; broadcast ", broadcast)
 						}
 					}
+				}
+			}
+		}
+	})
+}
+
+func TestAnOutputMayOverwriteABroadcast(t *testing.T) {
+	eachSet(t, portable, func(t *testing.T) {
+		for _, op := range []Op{Add, MulAdd, Exp, Log1pExp, LogAddExp} {
+			for n := range uint16(20) {
+				code := []Instr{{Op: op, Broadcast: 1, N: n + 1, B: 24}}
+				got := slices.Repeat([]float64{0.5, -1, 2}, 16)
+				want := slices.Clone(got)
+				Compile(code, nil, len(got)).Run(got)
+				define(code, nil, want)
+				if err := compare(op.String(), got[:n+1], want[:n+1], 0); err != nil {
+					t.Error(err, "; lanes ", n+1)
 				}
 			}
 		}
