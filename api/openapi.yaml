@@ -1394,7 +1394,7 @@ components:
           type: string
           enum: [auto, correlated, slope]
           default: auto
-          description: What differs between participants. `auto` fits a correlated intercept and slope, and the slope alone where that is singular.
+          description: What differs between participants. `auto` fits a correlated intercept and slope, and the slope alone in the few singular cases where samplr's search is likely to stop there.
     Coefficients:
       type: object
       description: The line of variance against m(1-m), and the Bayesian Sampler that it implies.

@@ -17,7 +17,7 @@ type RandomEffects string
 
 // The choices.
 const (
-	// Automatic is Correlated, reduced to SlopeOnly where that fit is singular.
+	// Automatic is Correlated, but SlopeOnly where that fit is singular and samplr's search sets off away from it.
 	Automatic RandomEffects = "auto"
 	// Correlated gives each participant an intercept and a slope.
 	Correlated RandomEffects = "correlated"
@@ -87,13 +87,13 @@ func MeanVariance(poll model.Poll, ids Labels, estimates Rows, effects RandomEff
 	}
 	if fit.Singular = mixed.singular; fit.Singular {
 		message := "The fit is singular: between participants, a variance is zero or a correlation is plus or minus one. Add participants or queries."
-		if effects == Automatic {
+		if effects == Automatic && mixed.misleading {
 			full := mixed.criterion
 			if mixed, err = fitMixed(poll, x, y, ids, SlopeOnly); err != nil {
 				return nil, err
 			}
-			fit.RandomEffects, message = SlopeOnly, fmt.Sprintf("The fit with a correlated intercept and slope for each participant is singular, so this is the "+
-				`simpler one in which all share an intercept. Its REML criterion is worse by %.2f; "random_effects": "correlated" gives the other.`, max(mixed.criterion-full, 0))
+			fit.RandomEffects, message = SlopeOnly, fmt.Sprintf("The fit with a correlated intercept and slope for each participant is singular. This is the "+
+				`simpler one in which all share an intercept, where samplr's search is likely to stop. Its REML criterion is worse by %.2f; "random_effects": "correlated" gives the other.`, max(mixed.criterion-full, 0))
 		}
 		fit.Warnings = append(fit.Warnings, model.Warning{Code: "singular_fit", Message: message})
 	}

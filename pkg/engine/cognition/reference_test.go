@@ -189,6 +189,29 @@ func TestSingularMeanVariance(t *testing.T) {
 	}
 }
 
+// On the first six participants of the same data, lme4 1.1.31 reaches the optimum, which is singular.
+func TestASingularFitIsTheREMLOptimumByDefault(t *testing.T) {
+	const rows = 6 * 40
+	all := load[struct {
+		Cases struct {
+			Data struct {
+				ID        []string
+				Estimates [][]float64
+			} `json:"mean_variance_singular"`
+		}
+	}](t, "cognition").Cases.Data
+	var first repeated
+	for i := range rows {
+		first.ID.Add(all.ID[i])
+		first.Estimates.Add(all.Estimates[i]...)
+	}
+	fit := must(cognition.MeanVariance(never, first.ID, first.Estimates, ""))
+	within(t, "criterion", float64(fit.REMLCriterion), -1411.542495, 1e-5)
+	if !fit.Singular || fit.RandomEffects != cognition.Correlated {
+		t.Errorf("the fit is %s, and singular is %t", fit.RandomEffects, fit.Singular)
+	}
+}
+
 func TestMeanVarianceOfOneParticipant(t *testing.T) {
 	// The variances 0.02, 0.08 and 0 are at m(1-m) of 0.16, 0.25 and 0.09.
 	data := parse[repeated](t, `{"id": [7, 7, 7.0], "estimates": [[0.1, 0.3], [0.3, 0.7], [0.1, 0.1, 0.1]]}`)

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/dsp/fourier"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 )
 
@@ -27,7 +28,7 @@ type Spectrum struct {
 func spectrum(residuals []float64, maxFreq float64) (*Spectrum, error) {
 	const taper, windows = 0.1, 9
 	n := len(residuals)
-	padded := make([]float64, smoothLength(n))
+	padded := make([]float64, diagnostics.SmoothLength(n))
 	copy(padded, residuals)
 	tapered := int(float64(n) * taper)
 	for i := range tapered {
@@ -63,21 +64,6 @@ func meanBetween(x, y []float64, low, high float64) (mean float64, ok bool) {
 	from, _ := slices.BinarySearch(x, low)
 	to, _ := slices.BinarySearch(x, high)
 	return stat.Mean(y[from:to], nil), to > from
-}
-
-// smoothLength is the least length from n up with no prime factor above 5.
-func smoothLength(n int) int {
-	for ; ; n++ {
-		rest := n
-		for _, factor := range [...]int{2, 3, 5} {
-			for rest%factor == 0 {
-				rest /= factor
-			}
-		}
-		if rest == 1 {
-			return n
-		}
-	}
 }
 
 // log10 rounds a positive number's logarithm as the C library under R does, which math.Log10 often
@@ -172,7 +158,7 @@ func sigmaScaling(poll model.Poll, values, residuals []float64) (*SigmaScaling, 
 	if lags < 2 {
 		return nil, tooShort(n, 15)
 	}
-	products := make([]float64, smoothLength(n+lags))
+	products := make([]float64, diagnostics.SmoothLength(n+lags))
 	copy(products, residuals)
 	fft := fourier.NewFFT(len(products))
 	power := fft.Coefficients(nil, products)

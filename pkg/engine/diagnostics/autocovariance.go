@@ -1,7 +1,6 @@
 package diagnostics
 
 import (
-	"math/bits"
 	"math/cmplx"
 
 	"gonum.org/v1/gonum/dsp/fourier"
@@ -60,23 +59,28 @@ type transformer struct {
 	block, previous, power []complex128
 }
 
-// transformBytes bounds the memory of a transform per value of a series: seven arrays of 2.5 times its length.
-const transformBytes = 7 * 2.5 * 8
+// transformBytes bounds the memory of a transform per value of a series: seven arrays of a little over twice its length.
+const transformBytes = 7 * 2.2 * 8
 
-// smoothSize rounds n up to 4, 5 or 6 times a power of two, which the transform handles quickly.
-func smoothSize(n int) int {
-	shift := max(0, bits.Len(uint(n))-3)
-	factor := (n-1)>>shift + 1
-	if factor == 7 {
-		factor++
+// SmoothLength is the least length from n up with no prime factor above 5, which a Fourier transform handles quickly.
+func SmoothLength(n int) int {
+	for ; ; n++ {
+		rest := n
+		for _, factor := range [...]int{2, 3, 5} {
+			for rest%factor == 0 {
+				rest /= factor
+			}
+		}
+		if rest == 1 {
+			return n
+		}
 	}
-	return factor << shift
 }
 
 // transform fills lags to a reach that will probably do. Each block of that length is correlated with itself
 // and the next, so memory follows the reach and not the series (Rader 1970, IEEE Trans. Audio Electroacoust. 18(4)).
 func (s *splitChains) transform() {
-	reach := smoothSize(max(min(s.length, 4*len(s.lags)), s.likelyReach()))
+	reach := SmoothLength(max(min(s.length, 4*len(s.lags)), s.likelyReach()))
 	t := &s.fft
 	if t.FFT == nil || t.Len() != 2*reach {
 		t.FFT = fourier.NewFFT(2 * reach)
