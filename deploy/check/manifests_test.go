@@ -3,6 +3,8 @@
 package check
 
 import (
+	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -27,7 +29,12 @@ func build(t *testing.T, dir string) (objects []runtime.Object) {
 	if err := groups.AddToScheme(scheme); err != nil {
 		t.Fatal(err)
 	}
-	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), dir)
+	// The operator writes the tokens, so the manifests are built in a copy that has some.
+	root := t.TempDir()
+	if err := errors.Join(os.CopyFS(root, os.DirFS("../k8s")), os.WriteFile(filepath.Join(root, "base", "tokens"), []byte("owner token\n"), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), filepath.Join(root, dir))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -57,12 +64,12 @@ func TestEveryKustomizationDecodes(t *testing.T) {
 		t.Fatal(files, err)
 	}
 	for _, file := range files {
-		build(t, filepath.Dir(file))
+		build(t, filepath.Base(filepath.Dir(file)))
 	}
 }
 
 func TestBaseHangsTogether(t *testing.T) {
-	objects := build(t, "../k8s/base")
+	objects := build(t, "base")
 	deployment, service := first[*apps.Deployment](t, objects), first[*core.Service](t, objects)
 	pod := deployment.Spec.Template
 	server := pod.Spec.Containers[0]
@@ -87,7 +94,7 @@ func TestBaseHangsTogether(t *testing.T) {
 }
 
 func TestClusterHangsTogether(t *testing.T) {
-	objects := build(t, "../k8s/cluster")
+	objects := build(t, "cluster")
 	deployment, broker := first[*apps.Deployment](t, objects), first[*apps.StatefulSet](t, objects)
 	pod := deployment.Spec.Template.Spec
 	data := pod.Volumes[slices.IndexFunc(pod.Volumes, func(v core.Volume) bool { return v.Name == "data" })]

@@ -9,6 +9,6 @@ labels:
     includeSelectors: true
 secretGenerator:
   - name: chainmill-tokens
-    files: [tokens]
+    files: [tokens] # yours to write: one owner and token a line; git ignores it
 images:
   - {name: chainmill, newName: chainmill, newTag: latest} # where you pushed it
