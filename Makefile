@@ -7,10 +7,21 @@ LINTER := $(CURDIR)/bin/golangci-lint-$(LINTER_VERSION)/golangci-lint
 
 in_modules = set -e; for module in $(1); do (cd $$module && $(2)); done
 
-.PHONY: build run test test-browser race vet lint check
+PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
+
+.PHONY: build dist run test test-browser race vet lint check
 
 build:
 	CGO_ENABLED=0 go build -o bin/chainmill ./cmd/server
+
+# The go command records the version: the commit's tag, or else its time and hash.
+dist:
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		export CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-}; \
+		go build -trimpath -ldflags='-s -w' -o dist/chainmill-$$platform$$(go env GOEXE) ./cmd/server; \
+	done
+	cd dist && shasum -a 256 chainmill-* > SHA256SUMS
 
 run:
 	go run ./cmd/server
