@@ -68,6 +68,7 @@ func TestUnsafeFlagsAreRefused(t *testing.T) {
 		"line 2 is not":          {tokensFlag(t, "ann first\nsecond\n")},
 		"repeats a token of ann": {tokensFlag(t, "ann first\nbob first\n")},
 		"contradict":             {"--open", tokensFlag(t, "ann first\n")},
+		"given in bytes":         {"--max-memory=8589934592"},
 		"must be positive":       {"--workers=0"},
 	} {
 		s, err := server.Start(append([]string{"--addr=127.0.0.1:0", "--data-dir=" + t.TempDir()}, flags...)...)
@@ -76,6 +77,14 @@ func TestUnsafeFlagsAreRefused(t *testing.T) {
 		} else if !strings.Contains(err.Error(), words) {
 			t.Errorf("got %v, want %q", err, words)
 		}
+	}
+}
+
+func TestEmptyVariableIsNotTheWorkingDirectory(t *testing.T) {
+	t.Chdir(t.TempDir())
+	t.Setenv("CHAINMILL_DATA_DIR", "")
+	if _, err := server.Start("--addr=127.0.0.1:0"); err == nil || !strings.Contains(err.Error(), "cannot be empty") {
+		t.Errorf("got %v", err)
 	}
 }
 

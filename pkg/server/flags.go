@@ -42,6 +42,7 @@ type flags struct {
 	MaxJobs          int           `default:"10000" help:"Unfinished jobs."`
 	MaxJobsPerOwner  int           `default:"2000" help:"Unfinished jobs of one owner."`
 	MaxStreams       int           `default:"4000" help:"Open event streams, waits and downloads; with tokens, an owner may have a quarter."`
+	MaxConnections   int           `default:"16000" help:"Open connections; keep it above --max-jobs and --max-streams together."`
 	MaxRequestTime   time.Duration `default:"2m" help:"Time to compile, check, evaluate, analyse or plot within a request."`
 	MaxRunTime       time.Duration `default:"168h" help:"The longest timeout of a job, and that of one which gives none."`
 	ClientTimeout    time.Duration `default:"30s" help:"Time for a client to send its headers, and to send or take each 256 KiB."`
@@ -57,20 +58,28 @@ type flags struct {
 
 	NATS natsFlags `embed:"" prefix:"nats-"`
 
-	ShutdownDelay time.Duration `help:"Time to go on answering after SIGTERM, with /readyz false, for a load balancer to notice."`
-	Probe         bool          `env:"-" help:"Start nothing; exit with 0 if the server at --addr is ready."`
-	LogLevel      zapcore.Level `default:"info" help:"The least that is logged: debug, info, warn or error."`
+	ShutdownDelay time.Duration    `help:"Time to go on answering after SIGTERM, with /readyz false, for a load balancer to notice."`
+	Probe         bool             `env:"-" help:"Start nothing; exit with 0 if the server at --addr is ready."`
+	Version       kong.VersionFlag `env:"-" help:"Print the version, and exit."`
+	LogLevel      zapcore.Level    `default:"info" help:"The least that is logged: debug, info, warn or error."`
 }
 
 // Validate is called by the parser.
 func (f *flags) Validate() error {
+	// The parser takes a variable that is set but empty as a value. That would put the store wherever the server is started.
+	if f.Addr == "" || f.DataDir == "" {
+		return errors.New("--addr and --data-dir cannot be empty; for the defaults, unset CHAINMILL_ADDR and CHAINMILL_DATA_DIR")
+	}
 	if f.Open && f.TokensFile != "" {
 		return errors.New("--open and --tokens-file contradict each other; choose one")
 	}
 	if f.MaxStorage < 0 || f.MaxModelMemory < 0 || min(f.MaxMemory, f.MaxWorkingMemory, f.MaxBody) <= 0 || min(f.MaxRequestTime, f.MaxRunTime, f.ClientTimeout) <= 0 ||
-		min(f.Workers, f.MaxJSONDepth, f.MaxJobs, f.MaxJobsPerOwner, f.MaxStreams) <= 0 ||
+		min(f.Workers, f.MaxJSONDepth, f.MaxJobs, f.MaxJobsPerOwner, f.MaxStreams, f.MaxConnections) <= 0 ||
 		min(f.MaxDraws, f.MaxProgramSize, f.MaxProgramDepth, f.MaxCallDepth, f.MaxCompileSteps, f.MaxSteps, f.MaxPrinted) <= 0 {
 		return errors.New("--workers, --client-timeout and each --max- flag must be positive")
+	}
+	if max(f.MaxMemory, f.MaxWorkingMemory, f.MaxStorage, f.MaxBody, int64(f.MaxModelMemory), int64(f.MaxProgramSize), int64(f.MaxPrinted)) >= 1<<30 {
+		return errors.New("sizes are in MiB or KiB, as --help says of each flag, and must be below 2^30; was one given in bytes?")
 	}
 	if f.MaxDraws > diagnostics.MaxDraws || f.MaxProgramDepth > syntax.MaxDepth {
 		return fmt.Errorf("--max-draws can be at most %d, and --max-program-depth at most %d", diagnostics.MaxDraws, syntax.MaxDepth)
@@ -95,20 +104,22 @@ func (f *flags) engineLimits() engine.Limits {
 	}}
 }
 
-// processMemory is the bytes that the container or machine has, or GOMEMLIMIT if that is less.
+// processMemory is the least of the machine's bytes, the container's limit and GOMEMLIMIT.
 func processMemory() (int64, error) {
-	memory, err := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
-	return min(int64(memory), debug.SetMemoryLimit(-1)), err
+	machine, err := memlimit.FromSystem()
+	container, _ := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.Limit(machine))()
+	return min(int64(min(machine, container)), debug.SetMemoryLimit(-1)), err
 }
 
 func parseFlags(args []string) (f flags, err error) {
 	memory, err := processMemory()
 	if err != nil {
-		return f, err
+		return f, fmt.Errorf("reading the size of the machine's memory: %w", err)
 	}
 	parser, err := kong.New(&f,
 		kong.Name("chainmill"), kong.Description("Monte Carlo sampling as an HTTP service."), kong.DefaultEnvars("CHAINMILL"),
 		kong.Vars{
+			"version":       "chainmill " + version(),
 			"data_dir":      filepath.Join(xdg.DataHome, "chainmill"),
 			"workers":       strconv.Itoa(runtime.GOMAXPROCS(0)),
 			"draws":         strconv.Itoa(diagnostics.MaxDraws),

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"reflect"
 	"regexp"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -122,6 +123,13 @@ func TestManualNamesEveryFlagAndMetric(t *testing.T) {
 				t.Errorf("%s is missing from the manual, or from the metrics", match[1])
 			}
 		}
+	}
+}
+
+func TestVersionNamesThePlatform(t *testing.T) {
+	text, err := command(t, "--version").Output()
+	if want := " " + runtime.GOOS + "/" + runtime.GOARCH + "\n"; err != nil || !bytes.HasPrefix(text, []byte("chainmill ")) || !bytes.HasSuffix(text, []byte(want)) {
+		t.Errorf("--version gave %q, %v", text, err)
 	}
 }
 

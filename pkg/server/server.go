@@ -107,7 +107,7 @@ func start(f flags) (_ *Server, err error) {
 	}
 	listener, err := net.ListenTCP("tcp", address)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; --addr chooses another address", err)
 	}
 	defer undo(&err, listener.Close)
 
@@ -116,7 +116,7 @@ func start(f flags) (_ *Server, err error) {
 	if kernels.Rejected != nil {
 		log.Warn("faster kernels gave wrong results on this processor, and are not used", zap.Error(kernels.Rejected))
 	}
-	log.Info("kernels chosen", zap.String("kernels", vec.Kernels()))
+	log.Info("starting", zap.String("version", version()), zap.String("kernels", vec.Kernels()), zap.String("data_dir", f.DataDir))
 	if s.store, err = openStore(f, log); err != nil {
 		return nil, err
 	}
@@ -145,9 +145,11 @@ func start(f flags) (_ *Server, err error) {
 		s.manager.Close()
 		return nil, err
 	}
+	connections := newConnections(f.MaxConnections)
+	errorLog, _ := zap.NewStdLogAt(log, zap.ErrorLevel) // fails only for an unknown level
 	s.http = &http.Server{
-		Handler: handler, BaseContext: func(net.Listener) context.Context { return limited },
-		ReadHeaderTimeout: f.ClientTimeout, MaxHeaderBytes: 256 << 10, IdleTimeout: 2 * time.Minute, ErrorLog: zap.NewStdLog(log),
+		Handler: connections.guard(handler), ConnState: connections.track, BaseContext: func(net.Listener) context.Context { return limited },
+		ReadHeaderTimeout: f.ClientTimeout, MaxHeaderBytes: 64 << 10, IdleTimeout: 2 * time.Minute, ErrorLog: errorLog,
 	}
 	go func() {
 		defer close(s.stopped)
