@@ -48,6 +48,7 @@ func TestOwnersSeeOnlyTheirJobs(t *testing.T) {
 }
 
 func TestLoopbackRefusesWebPages(t *testing.T) {
+	localOnly(t)
 	c := start(t)
 	for _, host := range []string{"other.example", "localhost.other.example:8080", "127.0.0.1.other.example"} {
 		c.with("Host", host).call("GET /v1/jobs", "").refusal(http.StatusForbidden, host)
@@ -62,6 +63,7 @@ func TestLoopbackRefusesWebPages(t *testing.T) {
 
 // Each of these is refused before anything listens.
 func TestUnsafeFlagsAreRefused(t *testing.T) {
+	localOnly(t)
 	for words, flags := range map[string][]string{
 		"give --tokens-file":     {"--addr=:0"},
 		"no tokens":              {tokensFlag(t, "# nobody\n")},
@@ -106,6 +108,7 @@ func TestLimits(t *testing.T) {
 }
 
 func TestListedOriginsMayCall(t *testing.T) {
+	localOnly(t)
 	const lab = "https://lab.example"
 	c := start(t, "--cors-origin="+lab+"/", tokensFlag(t, "ann first")).with("Sec-Fetch-Site", "cross-site")
 	for origin, allowed := range map[string]string{lab: lab, "https://other.example": ""} {

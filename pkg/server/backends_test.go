@@ -24,7 +24,7 @@ func runOnEachBackend(m *testing.M) {
 	m.Run()
 }
 
-// localOnly marks a test of the local store's files, or of a whole process.
+// localOnly marks a test of the local store's files, of a whole process, or of what no store affects.
 func localOnly(t *testing.T) {
 	if onJetStream {
 		t.Skip("a test of a single server")

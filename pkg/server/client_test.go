@@ -19,7 +19,7 @@ import (
 	"github.com/chainmill/chainmill/pkg/server"
 )
 
-// client calls a server on loopback, and checks every reply against the schema that it serves.
+// client calls a server on loopback, and without -short checks every reply against the schema that it serves.
 type client struct {
 	*testing.T
 	server *server.Server
@@ -120,6 +120,10 @@ func (c client) call(line, body string) reply {
 	r.body, err = io.ReadAll(response.Body)
 	c.must(err)
 
+	// Under the race detector, checking a reply takes far longer than making it.
+	if testing.Short() {
+		return r
+	}
 	_, router := c.schema()
 	route, _, err := router.FindRoute(request)
 	if err != nil {

@@ -145,6 +145,7 @@ func TestTrials(t *testing.T) {
 const joint = `"a_and_b": 0.4, "b_and_not_a": 0.3, "a_and_not_b": 0.1, "not_a_and_not_b": 0.2, "beta": 1, "N": 12`
 
 func TestAnalysesOfJudgements(t *testing.T) {
+	localOnly(t)
 	c := start(t)
 	post := func(route, body string) reply { return c.call("POST /v1/analyses/"+route, body) }
 	one := decode[struct{ Z1, Z2 *float64 }](post("z-identities", `{"a": 0.62, "b": 0.3, "a_and_b": 0.27, "a_or_b": 0.66}`).want(http.StatusOK))
@@ -187,6 +188,7 @@ func TestSequenceOfAChain(t *testing.T) {
 }
 
 func TestGridOfANormalisedDensity(t *testing.T) {
+	localOnly(t)
 	c := start(t)
 	var patches struct{ Model json.RawMessage }
 	c.must(json.Unmarshal([]byte(c.example("cognition/patches.json")), &patches))
@@ -199,6 +201,7 @@ func TestGridOfANormalisedDensity(t *testing.T) {
 }
 
 func TestAnalysesReadCSV(t *testing.T) {
+	localOnly(t)
 	c := start(t)
 	upload := func(route, file, request string) reply {
 		sender, body := c.upload("data", file, "request", request)
@@ -230,6 +233,7 @@ func TestAnalysesReadCSV(t *testing.T) {
 }
 
 func TestPicturesOfSequencesAndGrids(t *testing.T) {
+	localOnly(t)
 	c := start(t)
 	j := c.run(normal(walk))
 	ofChain, path := `{"job": "`+j.ID+`"}`, `"path": {"job": "`+j.ID+`", "chain": 2}`
@@ -253,6 +257,7 @@ func TestPicturesOfSequencesAndGrids(t *testing.T) {
 }
 
 func TestDiffusionModelRecoversItsParameters(t *testing.T) {
+	localOnly(t)
 	if testing.Short() {
 		t.Skip("fits a thousand response times")
 	}

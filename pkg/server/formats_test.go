@@ -99,6 +99,7 @@ func (c client) fetch(path string) []byte {
 }
 
 func TestDrawsFromElsewhere(t *testing.T) {
+	localOnly(t)
 	c := start(t)
 	for _, body := range []string{
 		`{"draws": {"b[1,2]": [[1, 2, 3], [4, 5, 16]]}}`,
@@ -156,6 +157,7 @@ func TestDerivedFromAFinishedJob(t *testing.T) {
 }
 
 func TestLOOMatchesTheLooPackage(t *testing.T) {
+	localOnly(t)
 	c := start(t)
 	text, err := os.ReadFile("testdata/loo.json")
 	c.must(err)
@@ -177,6 +179,7 @@ func TestLOOMatchesTheLooPackage(t *testing.T) {
 }
 
 func TestLOOFindsItsVariableInAnyLetterCase(t *testing.T) {
+	localOnly(t)
 	got := decode[engine.Criteria](start(t).call("POST /v1/loo", "mu,LOG_LIK[1],LOG_LIK[2]\n0,-1,-2\n1,-1,-2\n").want(http.StatusOK))
 	if got.Observations != 2 || got.ELPDLOO != -3 {
 		t.Errorf("got %+v", got)

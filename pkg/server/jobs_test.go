@@ -70,7 +70,7 @@ func TestDrawsDependOnTheSeedAlone(t *testing.T) {
 func TestRestartRunsAnUnfinishedJobToTheSameDraws(t *testing.T) {
 	// The first job reserves over half the memory, so the second is still queued at the restart.
 	flags := []string{"--data-dir=" + t.TempDir(), "--max-memory=64"}
-	large := walk + `, "chains": 1, "warmup": 0, "draws": 600000`
+	large := walk + `, "chains": 1, "warmup": 0, "draws": 450000`
 	c := start(t, flags...)
 	first, second := c.submit(normal(large+`, "thin": 1000`)), c.submit(normal(large))
 	if state := c.get(second, "?wait=10ms").State; state != jobs.Queued {

@@ -94,6 +94,7 @@ func TestShortJobsPassAnEndlessModel(t *testing.T) {
 }
 
 func TestCompressedBodies(t *testing.T) {
+	localOnly(t)
 	c := start(t, "--max-body=1").with("Content-Encoding", "gzip")
 	c.call("POST /v1/jobs?wait=1m", gzipped(normal(""))).want(http.StatusCreated)
 	c.call("POST /v1/jobs", gzipped(strings.Repeat(" ", 2<<20)+normal(""))).refusal(http.StatusRequestEntityTooLarge, "after decompression")

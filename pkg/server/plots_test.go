@@ -19,6 +19,7 @@ func (c client) figure(j job, kind string) plot.Figure {
 }
 
 func TestEveryPlotInEveryFormat(t *testing.T) {
+	localOnly(t)
 	c := start(t)
 	// Beside x are a constant, a number that is never finite, and one at the end of the range.
 	request := normal(walk + `, "draws": 30, "chains": 2, "keep": {"proposals": true}, "derived": {"a": "1", "b": "not_a_number()", "c": "x * 1e307"}`)
@@ -45,6 +46,7 @@ func TestEveryPlotInEveryFormat(t *testing.T) {
 }
 
 func TestTheTrueCurveIsNormalised(t *testing.T) {
+	localOnly(t)
 	c := start(t)
 	for model, density := range map[string]func(float64) float64{
 		`{"parameters": [{"name": "x", "lower": 0, "upper": 1}], "density": "x^6 * (1 - x)^4"}`: distuv.Beta{Alpha: 7, Beta: 5}.Prob,

@@ -126,6 +126,7 @@ func TestUpload(t *testing.T) {
 }
 
 func TestCheckAndEvaluate(t *testing.T) {
+	localOnly(t)
 	c := start(t)
 	checked := decode[engine.Checked](c.call("POST /v1/models/check", stan(coin, "")).want(http.StatusOK))
 	if len(checked.Data) != 2 || checked.Data[1].Name != "y" || len(checked.Variables) != 1 {
@@ -153,6 +154,7 @@ func TestCheckAndEvaluate(t *testing.T) {
 }
 
 func TestCatalogues(t *testing.T) {
+	localOnly(t)
 	c := start(t)
 	for path, names := range map[string][]string{"distributions": {"normal"}, "functions": {"log_sum_exp", "ode_rk45"}} {
 		listed := decode[map[string][]struct{ Name string }](c.call("GET /v1/"+path, "").want(http.StatusOK))[path]

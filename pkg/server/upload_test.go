@@ -51,6 +51,7 @@ func TestCSVBindsAsItsJSONDoes(t *testing.T) {
 }
 
 func TestCSVThatCouldBeMisreadIsRefused(t *testing.T) {
+	localOnly(t)
 	c := start(t)
 	program := func(declarations string) string {
 		return `{"model": {"stan": "data { int N; ` + declarations + ` } parameters { real x; }"}}`

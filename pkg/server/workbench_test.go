@@ -50,6 +50,7 @@ func TestEventsPreviewTheDrawsThatAreKept(t *testing.T) {
 }
 
 func TestBothFormsOfTheSchemaSayTheSame(t *testing.T) {
+	localOnly(t)
 	c := start(t)
 	var texts []string
 	for _, form := range []string{"yaml", "json"} {
@@ -65,6 +66,7 @@ func TestBothFormsOfTheSchemaSayTheSame(t *testing.T) {
 }
 
 func TestPagesAreConfinedToTheirServer(t *testing.T) {
+	localOnly(t)
 	c := start(t)
 	for path, mediaType := range map[string]string{"/": "text/html", "/reference": "text/html", "/assets/workbench.js": "text/javascript"} {
 		response, err := http.Get(c.server.URL + path)
