@@ -1,5 +1,13 @@
 // Package docs_test holds the manual to the product: it runs the requests that each page shows, and follows its links.
-// "The manual" in architecture.md says how to write a block.
+//
+// Each page gets a server of its own. What follows a block's opening fence says what is done with it:
+//
+//	sh     each curl is sent, from the top of the repository or after the block's own cd;
+//	       $id is the latest job, and an assignment gives that job another name
+//	json   a whole request, a sampler or a model, which is submitted
+//	jsonc  the reply to the request before it, which must have these fields; a refusal shows its "status"
+//
+// Any other block, such as "sh untested", is passed over.
 package docs_test
 
 import (
