@@ -11,6 +11,7 @@ linters:
     - makezero
     - nilnesserr
     - nolintlint
+    - revive
     - unconvert
     - wastedassign
   exclusions:
@@ -19,10 +20,23 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+    revive:
+      rules: [{name: package-comments}]
     # A package imports only from the layers below it. The rules run from the top
     # layer down; each names one layer and the files beneath it. Tests may reach up.
     depguard:
       rules:
+        unplaced:
+          files:
+            - "**/pkg/**"
+            - "!**/pkg/{server,handlers,plot,table,jobs}/**"
+            - "!**/pkg/engine/*.go"
+            - "!**/pkg/engine/{cognition,sampler,diagnostics,model,lower,interp,check,library,constraint,data,value,dist,special,random,ode,linalg,graph,vec,syntax}/**"
+            - "!$test"
+          deny: [{pkg: github.com/chainmill/chainmill, desc: give this package a layer in .golangci.yml}]
+        leaves:
+          files: ["**/api/*.go", "**/pkg/handlers/workbench/**", "**/pkg/table/*.go", "!$test"]
+          deny: [{pkg: github.com/chainmill/chainmill}]
         commands:
           files: ["**/pkg/**", "!$test"]
           deny:
@@ -30,7 +44,7 @@ linters:
             - pkg: github.com/chainmill/chainmill/bench
             - pkg: github.com/chainmill/chainmill/examples
         server:
-          files: ["**/pkg/{handlers,plot,table,jobs,engine}/**", "**/api/*.go", "!$test"]
+          files: ["**/pkg/{handlers,plot,table,jobs,engine}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/server}]
         http:
           files: ["**/pkg/{plot,table,jobs,engine}/**", "!$test"]
@@ -38,14 +52,26 @@ linters:
             - pkg: github.com/chainmill/chainmill/pkg/handlers
             - pkg: github.com/chainmill/chainmill/api
             - pkg: net/http
-        job-kinds-and-stores:
-          files: ["**/pkg/jobs/*.go", "!$test"]
+        plot:
+          files: ["**/pkg/{table,jobs,engine}/**", "!$test"]
+          deny: [{pkg: github.com/chainmill/chainmill/pkg/plot}]
+        stores: # only the server chooses one
+          files: ["**/pkg/handlers/**", "**/pkg/jobs/sampling/**", "!$test"]
           deny:
-            - pkg: github.com/chainmill/chainmill/pkg/jobs/
+            - pkg: github.com/chainmill/chainmill/pkg/jobs/cluster
+            - pkg: github.com/chainmill/chainmill/pkg/jobs/local
+        job-kinds: # the manager and the stores know none
+          files: ["**/pkg/jobs/**", "!**/pkg/jobs/sampling/**", "!$test"]
+          deny:
+            - pkg: github.com/chainmill/chainmill/pkg/table
+            - pkg: github.com/chainmill/chainmill/pkg/jobs/sampling
             - pkg: github.com/chainmill/chainmill/pkg/engine
         jobs:
           files: ["**/pkg/{plot,table,engine}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/jobs}]
+        table:
+          files: ["**/pkg/engine/**", "!$test"]
+          deny: [{pkg: github.com/chainmill/chainmill/pkg/table}]
         engine:
           files: ["**/pkg/engine/*/**", "!**/sampler/conformance/**", "!$test"] # that suite is itself a test
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine$}]
@@ -82,22 +108,24 @@ linters:
         value:
           files: ["**/pkg/engine/{dist,special,random,ode,linalg,graph,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/value}]
-        dist-and-special:
+        dist:
+          files: ["**/pkg/engine/{special,random,ode,linalg,graph,vec,syntax}/**", "!$test"]
+          deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/dist}]
+        special:
           files: ["**/pkg/engine/{random,ode,linalg,graph,vec,syntax}/**", "!$test"]
-          deny:
-            - pkg: github.com/chainmill/chainmill/pkg/engine/dist
-            - pkg: github.com/chainmill/chainmill/pkg/engine/special
-        random:
-          files: ["**/pkg/engine/{vec,syntax}/**", "!$test"]
-          deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/random}]
-        ode-and-linalg:
+          deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/special}]
+        ode:
+          files: ["**/pkg/engine/{linalg,graph,random,vec,syntax}/**", "!$test"]
+          deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/ode}]
+        linalg:
           files: ["**/pkg/engine/{graph,random,vec,syntax}/**", "!$test"]
-          deny:
-            - pkg: github.com/chainmill/chainmill/pkg/engine/ode
-            - pkg: github.com/chainmill/chainmill/pkg/engine/linalg
+          deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/linalg}]
         graph:
           files: ["**/pkg/engine/{random,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/graph}]
+        random:
+          files: ["**/pkg/engine/{vec,syntax}/**", "!$test"]
+          deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/random}]
         vec:
           files: ["**/pkg/engine/syntax/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/vec}]
