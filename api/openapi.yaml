@@ -222,7 +222,7 @@ paths:
         - $ref: "#/components/parameters/hdi"
         - $ref: "#/components/parameters/variables"
         - $ref: "#/components/parameters/chains"
-        - $ref: "#/components/parameters/summaryFormat"
+        - $ref: "#/components/parameters/tableFormat"
       responses:
         "200": {$ref: "#/components/responses/Summaries"}
         default: {$ref: "#/components/responses/Problem"}
@@ -301,7 +301,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/quantiles"
         - $ref: "#/components/parameters/hdi"
-        - $ref: "#/components/parameters/summaryFormat"
+        - $ref: "#/components/parameters/tableFormat"
       requestBody:
         required: true
         content:
@@ -728,10 +728,6 @@ components:
       in: query
       description: The shares of the draws that highest-density intervals hold, separated by commas.
       schema: {type: string, example: "0.9"}
-    summaryFormat:
-      name: format
-      in: query
-      schema: {type: string, enum: [json, csv], default: json}
     logLikelihood:
       name: variable
       in: query

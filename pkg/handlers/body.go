@@ -100,3 +100,25 @@ func atBareNonFinite(text []byte, fault *jsontext.SyntacticError) bool {
 	start := bytes.LastIndexAny(text[:min(int(fault.ByteOffset), len(text))], "[,: \t\r\n") + 1
 	return fault.JSONPointer != "" && nonFinite.Match(text[start:])
 }
+
+// checkNesting refuses JSON that nests too deeply, before anything recurses into it.
+func checkNesting(what string, text []byte, limit int) error {
+	depth, quoted := 0, false
+	for i := 0; i < len(text); i++ {
+		switch b := text[i]; {
+		case b == '"':
+			quoted = !quoted
+		case quoted:
+			if b == '\\' {
+				i++
+			}
+		case b == '[' || b == '{':
+			if depth++; depth > limit {
+				return jobs.Faultf(jobs.Invalid, "%s nests more than %d levels deep, which is the limit; flatten it, or raise --max-json-depth", what, limit)
+			}
+		case b == ']' || b == '}':
+			depth--
+		}
+	}
+	return nil
+}

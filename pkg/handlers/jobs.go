@@ -3,12 +3,9 @@ package handlers
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"slices"
 	"time"
-
-	"github.com/go-chi/chi/v5"
 
 	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/jobs"
@@ -84,30 +81,6 @@ func (s *service) replyJob(c *call, status int, job jobs.Job) error {
 		return c.reply(status, view)
 	}
 	return s.replyWithDraws(c, status, view, draws)
-}
-
-// job returns the caller's job that the path names.
-func (s *service) job(c *call, wait time.Duration) (jobs.Job, error) {
-	return s.Jobs.Get(c.ctx, c.owner, chi.URLParam(c.request, "id"), wait)
-}
-
-// jobWithResult refuses a job that has nothing to read yet.
-func (s *service) jobWithResult(c *call) (jobs.Job, error) {
-	job, err := s.job(c, 0)
-	if err != nil {
-		return job, err
-	}
-	return job, requireResult(job)
-}
-
-func requireResult(job jobs.Job) error {
-	switch {
-	case !job.State.Final():
-		return jobs.Faultf(jobs.WrongState, "the job is still %s; wait for it to end, or cancel it to keep its draws so far", job.State)
-	case len(job.Chunks.WithRole(jobs.RoleResult)) == 0:
-		return jobs.Faultf(jobs.WrongState, "the job is %s and has no draws", job.State)
-	}
-	return nil
 }
 
 func (s *service) submitJob(c *call) error {
@@ -192,7 +165,7 @@ func (s *service) listJobs(c *call) error {
 }
 
 func (s *service) cancelJob(c *call) error {
-	job, err := s.Jobs.Cancel(c.ctx, c.owner, chi.URLParam(c.request, "id"))
+	job, err := s.Jobs.Cancel(c.ctx, c.owner, c.jobID())
 	if err != nil {
 		return err
 	}
@@ -200,7 +173,7 @@ func (s *service) cancelJob(c *call) error {
 }
 
 func (s *service) deleteJob(c *call) error {
-	if err := s.Jobs.Delete(c.ctx, c.owner, chi.URLParam(c.request, "id")); err != nil {
+	if err := s.Jobs.Delete(c.ctx, c.owner, c.jobID()); err != nil {
 		return err
 	}
 	c.WriteHeader(http.StatusNoContent)
@@ -208,58 +181,15 @@ func (s *service) deleteJob(c *call) error {
 }
 
 func (s *service) getDiagnostics(c *call) error {
-	job, err := s.jobWithResult(c)
+	job, err := s.jobWithResult(c, c.jobID())
 	if err != nil {
 		return err
 	}
-	return compute(s, c, bodyCopies*job.Chunks.WithRole(jobs.RoleResult)[0].Size, func(ctx context.Context, workers *jobs.Workers) (*engine.Details, error) {
+	details, err := compute(s, c, resultMemory(job), func(ctx context.Context, workers *jobs.Workers) (*engine.Details, error) {
 		return sampling.Kind{Store: s.Store}.Diagnose(ctx, job, workers)
 	})
-}
-
-const (
-	eventInterval = 100 * time.Millisecond
-	// keepAlive is the longest silence, since proxies close connections that seem idle.
-	keepAlive = 15 * time.Second
-)
-
-func (s *service) streamEvents(c *call) error {
-	job, err := s.job(c, 0)
 	if err != nil {
 		return err
 	}
-	c.Header().Set("Cache-Control", "no-store")
-	send(c, http.StatusOK, "text/event-stream", nil)
-	event := func(name string, view jobView) error {
-		data, err := encode(view)
-		if err != nil {
-			return err
-		}
-		_, _ = fmt.Fprintf(c, "event: %s\ndata: %s\n", name, data) // Flush reports the same error
-		return http.NewResponseController(c.ResponseWriter).Flush()
-	}
-	// The stream ends without "done" if the caller leaves, the job is deleted or the server stops.
-	var sent jobs.Job
-	for sentAt := (time.Time{}); err == nil && !job.State.Final(); job, err = s.job(c, eventInterval) {
-		if c.ctx.Err() != nil || s.Jobs.Ready() != nil {
-			return nil
-		}
-		if job.State != sent.State || job.Progress != sent.Progress || time.Since(sentAt) > keepAlive {
-			view := outline(job)
-			if c.query["include"] == "preview" {
-				if view.Preview, err = s.Jobs.Preview(c.ctx, c.owner, job.ID); err != nil {
-					return nil
-				}
-			}
-			if sent, sentAt = job, time.Now(); event("progress", view) != nil {
-				return nil
-			}
-		}
-	}
-	if err == nil {
-		if view, err := s.view(c, job); err == nil {
-			_ = event("done", view)
-		}
-	}
-	return nil
+	return c.reply(http.StatusOK, details)
 }

@@ -11,32 +11,22 @@ import (
 	"github.com/chainmill/chainmill/pkg/jobs/sampling"
 )
 
-// compute replies with the result of work that shares the workers with jobs, and holds size bytes.
-func compute[T any](s *service, c *call, size int64, work func(context.Context, *jobs.Workers) (T, error)) error {
-	var result T
-	err := s.Jobs.Do(c.ctx, c.owner, size, func(ctx context.Context, workers *jobs.Workers) (err error) {
-		result, err = work(ctx, workers)
-		return sampling.AsFault(err)
-	})
-	if err != nil {
-		return err
-	}
-	return c.reply(http.StatusOK, result)
-}
-
 func (s *service) checkModel(c *call) error {
 	var request engine.CheckRequest
 	size, binding, err := s.decodeModel(c, &request, bulk{}, modelFields{spec: &request.Model, data: &request.Data})
 	if err != nil {
 		return err
 	}
-	return compute(s, c, size, func(ctx context.Context, workers *jobs.Workers) (*engine.Checked, error) {
-		checked, err := engine.Check(ctx, request, sampling.Scheduler(workers))
-		if err == nil && binding != nil {
-			checked.FromTable, checked.Warnings = binding.FromTable, append(checked.Warnings, binding.Warnings...)
-		}
-		return checked, err
+	checked, err := compute(s, c, float64(size), func(ctx context.Context, workers *jobs.Workers) (*engine.Checked, error) {
+		return engine.Check(ctx, request, sampling.Scheduler(workers))
 	})
+	if err != nil {
+		return err
+	}
+	if binding != nil {
+		checked.FromTable, checked.Warnings = binding.FromTable, append(checked.Warnings, binding.Warnings...)
+	}
+	return c.reply(http.StatusOK, checked)
 }
 
 func (s *service) evaluateModel(c *call) error {
@@ -59,7 +49,11 @@ func (s *service) evaluateModel(c *call) error {
 	if unconstrained != nil && (json.Unmarshal(unconstrained, &request.Unconstrained) != nil || bytes.Contains(unconstrained, []byte("null"))) {
 		return jobs.Faultf(jobs.Invalid, "unconstrained must be a list of points, each a list of finite numbers, such as [[0.5, -1]]").At("/unconstrained")
 	}
-	return compute(s, c, size, func(ctx context.Context, workers *jobs.Workers) (*engine.Evaluation, error) {
+	evaluation, err := compute(s, c, float64(size), func(ctx context.Context, workers *jobs.Workers) (*engine.Evaluation, error) {
 		return engine.Evaluate(ctx, request, sampling.Scheduler(workers))
 	})
+	if err != nil {
+		return err
+	}
+	return c.reply(http.StatusOK, evaluation)
 }

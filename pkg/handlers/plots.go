@@ -22,7 +22,7 @@ const bytesPerPanel = 2 << 20
 var figureFormats = []string{"svg", "png", "json"}
 
 func (s *service) getPlot(c *call) error {
-	job, tables, err := s.openTables(c)
+	job, tables, err := s.openTables(c, c.jobID())
 	if err != nil {
 		return err
 	}

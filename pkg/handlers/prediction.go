@@ -1,7 +1,6 @@
 package handlers
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,17 +12,15 @@ import (
 )
 
 // predict computes LOO and WAIC from the named variable. The draws hold some bytes.
-func (s *service) predict(c *call, draws engine.Draws, name string, held int64, efficiency float64) (criteria *engine.Criteria, err error) {
+func (s *service) predict(c *call, draws engine.Draws, name string, held int64, efficiency float64) (_ *engine.Criteria, err error) {
 	chosen := everything(draws)
 	if chosen.variables, err = chooseVariables(draws.Variables(), []string{name}); err != nil {
 		return nil, jobs.Faultf(jobs.Invalid, "LOO needs each observation's log likelihood, as log_lik or under the name that variable= gives: %v", err)
 	}
 	memory := held + summaryMemory(len(chosen.variables), countDraws(draws), engine.Levels{})
-	err = s.Jobs.Do(c.ctx, c.owner, memory, func(ctx context.Context, workers *jobs.Workers) (err error) {
-		criteria, err = engine.Predict(ctx, chosen.view(), efficiency, sampling.Scheduler(workers))
-		return sampling.AsFault(err)
+	return compute(s, c, float64(memory), func(ctx context.Context, workers *jobs.Workers) (*engine.Criteria, error) {
+		return engine.Predict(ctx, chosen.view(), efficiency, sampling.Scheduler(workers))
 	})
-	return criteria, err
 }
 
 // predictJob adds a warning if the job did not converge.
@@ -50,7 +47,7 @@ func (s *service) predictJob(c *call, job jobs.Job) (*engine.Criteria, error) {
 }
 
 func (s *service) getLOO(c *call) error {
-	job, err := s.jobWithResult(c)
+	job, err := s.jobWithResult(c, c.jobID())
 	if err != nil {
 		return err
 	}
@@ -87,8 +84,8 @@ func (s *service) compareJobs(c *call) error {
 	models := make([]engine.Compared, len(request.Jobs))
 	for i, id := range request.Jobs {
 		var criteria *engine.Criteria
-		job, err := s.Jobs.Get(c.ctx, c.owner, id, 0)
-		if err = cmp.Or(err, requireResult(job)); err == nil {
+		job, err := s.jobWithResult(c, id)
+		if err == nil {
 			criteria, err = s.predictJob(c, job)
 		}
 		if fault, ok := errors.AsType[*jobs.Fault](err); ok {

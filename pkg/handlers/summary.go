@@ -10,7 +10,6 @@ import (
 
 	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
-	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/jobs/sampling"
 )
@@ -57,12 +56,12 @@ func (s *service) summarize(c *call, held int64, variables, draws int, load func
 	if reply.levels, err = c.query.levels(); err != nil {
 		return reply, err
 	}
-	err = s.Jobs.Do(c.ctx, c.owner, held+summaryMemory(variables, draws, reply.levels), func(ctx context.Context, workers *jobs.Workers) error {
+	reply.Summary, err = compute(s, c, float64(held+summaryMemory(variables, draws, reply.levels)), func(ctx context.Context, workers *jobs.Workers) ([]engine.Summary, error) {
 		loaded, err := load(ctx, sampling.Scheduler(workers))
-		if err == nil {
-			reply.Summary, err = engine.SummarizeAt(ctx, loaded, reply.levels, sampling.Scheduler(workers))
+		if err != nil {
+			return nil, err
 		}
-		return sampling.AsFault(err)
+		return engine.SummarizeAt(ctx, loaded, reply.levels, sampling.Scheduler(workers))
 	})
 	return reply, err
 }
@@ -111,7 +110,7 @@ func (r summaryReply) writeCSV(w io.Writer) error {
 }
 
 func (s *service) getSummary(c *call) error {
-	job, tables, err := s.openTables(c)
+	job, tables, err := s.openTables(c, c.jobID())
 	if err != nil {
 		return err
 	}
@@ -121,52 +120,4 @@ func (s *service) getSummary(c *call) error {
 		return err
 	}
 	return s.replySummary(c, 0, chosen.view(), nil, job.ID+"-summary")
-}
-
-func (s *service) deriveQuantities(c *call) error {
-	job, tables, err := s.openTables(c)
-	if err != nil {
-		return err
-	}
-	defer tables.Close()
-	var request struct {
-		Derived map[string]string `json:"derived"`
-	}
-	if _, err := s.decode(c, &request, nil); err != nil {
-		return err
-	}
-	all, err := chooseFrom(tables, engine.KindDraws, nil)
-	if err != nil {
-		return err
-	}
-	kind, modelSize := sampling.Kind{Store: s.Store}, sampling.DataSize(job)
-	derivation, err := analyseModel(s, c, float64(modelSize), func(poll model.Poll, limits model.Limits) (*engine.Derivation, error) {
-		submitted, err := kind.Request(c.ctx, job)
-		if err != nil {
-			return nil, err
-		} else if submitted.ABS != nil {
-			return nil, jobs.Faultf(jobs.WrongState, "a job with abs has trials, and no model to derive from")
-		}
-		m, err := kind.Model(c.ctx, poll, job, limits)
-		if err != nil {
-			return nil, err
-		}
-		return engine.PlanDerivation(poll, m, all.draws, request.Derived, *submitted.Seed)
-	})
-	if err != nil {
-		return err
-	}
-	var derived engine.Draws
-	var warnings []engine.Warning
-	width, length := derivation.Width(), countDraws(all.draws)
-	reply, err := s.summarize(c, modelSize+8*int64(width)*int64(length), width, length, func(ctx context.Context, scheduler engine.Scheduler) (_ engine.Draws, err error) {
-		derived, warnings, err = derivation.Run(ctx, scheduler)
-		return derived, err
-	})
-	if reply.Warnings = warnings; err != nil {
-		return err
-	} else if c.query["include"] == "" {
-		return c.reply(http.StatusOK, reply)
-	}
-	return s.replyWithDraws(c, http.StatusOK, reply, derived)
 }

@@ -1,93 +1,19 @@
 package handlers
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
 	"math"
-	"net/http"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
-	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
-// notation writes the cells of a table as JSON or as CSV.
-type notation struct{ csv bool }
-
-// number leaves a cell empty, or null, for NaN.
-func (n notation) number(dst []byte, x float64) []byte {
-	switch {
-	case math.IsNaN(x) && n.csv:
-		return dst
-	case math.IsNaN(x):
-		return append(dst, "null"...)
-	case n.csv:
-		return appendNumber(dst, x, "")
-	}
-	return appendNumber(dst, x, `"`)
-}
-
-func (n notation) text(dst []byte, s string) []byte {
-	if !n.csv {
-		quoted, _ := json.Marshal(s) // a string always encodes
-		return append(dst, quoted...)
-	}
-	// A spreadsheet would run text that starts like a formula.
-	if _, err := strconv.ParseFloat(s, 64); err != nil && strings.IndexAny(s, "=+-@\t\r") == 0 {
-		s = "'" + s
-	}
-	if strings.ContainsAny(s, "\",\r\n") {
-		s = `"` + strings.ReplaceAll(s, `"`, `""`) + `"`
-	}
-	return append(dst, s...)
-}
-
-// value writes any JSON value, or nothing.
-func (n notation) value(dst []byte, value json.RawMessage) []byte {
-	var s string
-	switch {
-	case value == nil || string(value) == "null":
-		return n.number(dst, math.NaN())
-	case !n.csv:
-		return append(dst, value...)
-	case json.Unmarshal(value, &s) != nil:
-		s = string(value)
-	}
-	return n.text(dst, s)
-}
-
-// download starts a reply in the format that the query names.
-func download(c *call, job jobs.Job, name string) notation {
-	if c.query["format"] != "csv" {
-		send(c, http.StatusOK, "application/json", nil)
-		return notation{}
-	}
-	attach(c, csvType, job.ID+"-"+name+".csv")
-	return notation{csv: true}
-}
-
-// result reads the result of a job that has one.
-func (s *service) result(c *call, job jobs.Job) (result *engine.Result, err error) {
-	const growth = 3 // the text, and what it decodes to
-	size := job.Chunks.WithRole(jobs.RoleResult)[0].Size
-	err = s.Jobs.Do(c.ctx, c.owner, growth*size, func(ctx context.Context, _ *jobs.Workers) error {
-		text, err := job.Chunks.Read(ctx, s.Store, jobs.RoleResult)
-		if err != nil {
-			return err
-		}
-		return json.Unmarshal(text, &result)
-	})
-	return result, err
-}
-
 func (s *service) getTable(c *call) error {
-	job, err := s.jobWithResult(c)
+	job, err := s.jobWithResult(c, c.jobID())
 	if err != nil {
 		return err
 	}

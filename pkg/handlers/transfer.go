@@ -121,25 +121,3 @@ func (s *service) openBody(c *call) error {
 	r.Body = &boundedBody{ReadCloser: body, limit: s.MaxBody, lease: c.lease}
 	return nil
 }
-
-// checkNesting refuses JSON that nests too deeply, before anything recurses into it.
-func checkNesting(what string, text []byte, limit int) error {
-	depth, quoted := 0, false
-	for i := 0; i < len(text); i++ {
-		switch b := text[i]; {
-		case b == '"':
-			quoted = !quoted
-		case quoted:
-			if b == '\\' {
-				i++
-			}
-		case b == '[' || b == '{':
-			if depth++; depth > limit {
-				return jobs.Faultf(jobs.Invalid, "%s nests more than %d levels deep, which is the limit; flatten it, or raise --max-json-depth", what, limit)
-			}
-		case b == ']' || b == '}':
-			depth--
-		}
-	}
-	return nil
-}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/jobs"
-	"github.com/chainmill/chainmill/pkg/jobs/sampling"
 )
 
 // The columns of the trials that are not stored as such.
@@ -29,11 +28,7 @@ type trials struct {
 }
 
 func (s *service) getTrials(c *call) error {
-	job, err := s.jobWithResult(c)
-	if err != nil {
-		return err
-	}
-	tables, err := sampling.OpenTables(c.ctx, s.Store, job.Chunks)
+	job, tables, err := s.openTables(c, c.jobID())
 	if err != nil {
 		return err
 	}
@@ -47,7 +42,7 @@ func (s *service) getTrials(c *call) error {
 	}
 	if _, given := c.query["columns"]; given {
 		chosen := distinct(c.query.list("columns"))
-		for _, name := range append(chosen, "")[:max(len(chosen), 1)] {
+		for _, name := range chosen {
 			if !slices.Contains(t.columns, name) {
 				return unknown("column", name, t.columns)
 			}

@@ -1,0 +1,133 @@
+package handlers
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+
+	"github.com/chainmill/chainmill/pkg/jobs"
+)
+
+// explain puts the validator's first finding into plain words. The whole value is called root.
+func explain(err error, root string) error {
+	finding, ok := errors.AsType[*openapi3.SchemaError](err)
+	if !ok {
+		return err
+	}
+	path, schema := finding.JSONPointer(), finding.Schema
+	subject := root
+	if len(path) > 0 {
+		subject = strings.Join(path, ".")
+	}
+	invalid := func(format string, args ...any) error {
+		return jobs.Faultf(jobs.Invalid, "%.200s %s", subject, fmt.Sprintf(format, args...)).At(pointerTo(path...))
+	}
+
+	switch finding.SchemaField {
+	case "properties":
+		return unknownField(finding)
+	case "readOnly":
+		return invalid("appears only in replies; leave it out")
+	case "required":
+		return invalid("is required")
+	case "nullable":
+		return invalid("cannot be null; leave it out to get the default")
+	case "enum":
+		if name, ok := finding.Value.(string); ok {
+			choices := make([]string, len(schema.Enum))
+			for i, choice := range schema.Enum {
+				choices[i] = fmt.Sprint(choice)
+			}
+			return unknown(subject, name, choices).At(pointerTo(path...))
+		}
+	case "discriminator":
+		names := slices.Sorted(maps.Keys(schema.Discriminator.Mapping))
+		if name, ok := finding.Value.(string); ok {
+			return unknown(subject, name, names).At(pointerTo(path...) + "/name")
+		}
+		path = append(path, "name")
+		return invalid("needs a name; choose from %s", strings.Join(names, ", "))
+	case "oneOf", "anyOf":
+		if schema.Discriminator != nil && schema.Type.Is(typeOf(finding.Value)) {
+			return explain(finding.Origin, root)
+		}
+		// If only one alternative has the value's type, what it found is the fault.
+		findings, _ := errors.AsType[openapi3.MultiError](finding.Origin)
+		findings = slices.DeleteFunc(findings, func(err error) bool {
+			other, ok := errors.AsType[*openapi3.SchemaError](err)
+			return ok && (other.SchemaField == "type" || other.SchemaField == "nullable") && len(other.JSONPointer()) == len(path)
+		})
+		if len(findings) == 1 {
+			return explain(findings[0], root)
+		}
+		return invalid("must be %s", describe(schema))
+	case "type":
+		return invalid("must be %s, but is %s", describe(schema), show(finding.Value))
+	case "minLength", "minItems", "minProperties":
+		if max(schema.MinLength, schema.MinItems, schema.MinProps) == 1 {
+			return invalid("cannot be empty")
+		}
+	case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum":
+		return invalid("%s, but is %s", strings.TrimPrefix(finding.Reason, "number "), show(finding.Value))
+	}
+	return invalid("is not valid: %s", finding.Reason)
+}
+
+func unknownField(finding *openapi3.SchemaError) error {
+	var valid []string
+	for _, name := range slices.Sorted(maps.Keys(finding.Schema.Properties)) {
+		if !finding.Schema.Properties[name].Value.ReadOnly {
+			valid = append(valid, name)
+		}
+	}
+	object, _ := finding.Value.(map[string]any)
+	names := slices.Sorted(maps.Keys(object))
+	name := names[slices.IndexFunc(names, func(name string) bool { return finding.Schema.Properties[name] == nil })]
+	what, path := "field", finding.JSONPointer()
+	if slices.Equal(path, []string{"sampler"}) {
+		what = fmt.Sprint(object["name"], " setting")
+	}
+	return unknown(what, name, valid).At(pointerTo(append(path, name)...))
+}
+
+func typeOf(value any) string {
+	switch value.(type) {
+	case map[string]any:
+		return openapi3.TypeObject
+	case []any:
+		return openapi3.TypeArray
+	}
+	return ""
+}
+
+// show returns a short form of a value.
+func show(value any) string {
+	if kind := typeOf(value); kind != "" {
+		return "an " + kind
+	}
+	text, _ := json.Marshal(value)
+	return fmt.Sprintf("%.50s", text)
+}
+
+// describe says what a schema allows, as in "a number or an array of numbers".
+func describe(schema *openapi3.Schema) string {
+	if schema.Type == nil {
+		var choices []string
+		for _, choice := range slices.Concat(schema.OneOf, schema.AnyOf) {
+			choices = append(choices, describe(choice.Value))
+		}
+		return strings.Join(choices, ", or ")
+	}
+	kind := strings.Join(schema.Type.Slice(), " or ")
+	if schema.Items != nil && schema.Items.Value.Type != nil {
+		return "an array, each item " + describe(schema.Items.Value)
+	} else if strings.ContainsAny(kind[:1], "aeiou") {
+		return "an " + kind
+	}
+	return "a " + kind
+}

@@ -1,0 +1,59 @@
+package handlers
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/jobs"
+	"github.com/chainmill/chainmill/pkg/jobs/sampling"
+)
+
+// job returns the caller's job that the path names.
+func (s *service) job(c *call, wait time.Duration) (jobs.Job, error) {
+	return s.Jobs.Get(c.ctx, c.owner, c.jobID(), wait)
+}
+
+func (c *call) jobID() string { return chi.URLParam(c.request, "id") }
+
+// jobWithResult returns one of the caller's jobs, unless it has nothing to read yet.
+func (s *service) jobWithResult(c *call, id string) (jobs.Job, error) {
+	job, err := s.Jobs.Get(c.ctx, c.owner, id, 0)
+	switch {
+	case err != nil:
+	case !job.State.Final():
+		err = jobs.Faultf(jobs.WrongState, "the job is still %s; wait for it to end, or cancel it to keep its draws so far", job.State)
+	case len(job.Chunks.WithRole(jobs.RoleResult)) == 0:
+		err = jobs.Faultf(jobs.WrongState, "the job is %s and has no draws", job.State)
+	}
+	return job, err
+}
+
+// openTables opens the draws of such a job.
+func (s *service) openTables(c *call, id string) (jobs.Job, *sampling.Tables, error) {
+	job, err := s.jobWithResult(c, id)
+	if err != nil {
+		return job, nil, err
+	}
+	tables, err := sampling.OpenTables(c.ctx, s.Store, job.Chunks)
+	return job, tables, err
+}
+
+// resultMemory is the bytes of a job's result, as text and decoded.
+func resultMemory(job jobs.Job) float64 {
+	return bodyCopies * float64(job.Chunks.WithRole(jobs.RoleResult)[0].Size)
+}
+
+// result reads the result of a job that has one.
+func (s *service) result(c *call, job jobs.Job) (*engine.Result, error) {
+	return compute(s, c, resultMemory(job), func(ctx context.Context, _ *jobs.Workers) (result *engine.Result, err error) {
+		text, err := job.Chunks.Read(ctx, s.Store, jobs.RoleResult)
+		if err == nil {
+			err = json.Unmarshal(text, &result)
+		}
+		return result, err
+	})
+}
