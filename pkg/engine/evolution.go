@@ -51,6 +51,7 @@ func (p *Plan) planEvolution(poll model.Poll, settings *de.Settings) (_ method, 
 			return nil, err
 		}
 	}
+	p.unkept = unkeptCoordinates(m.target.Coordinates(), p.request.Keep.Variables)
 	return m, p.probe(poll, m.newSearcher)
 }
 
@@ -257,7 +258,7 @@ func (r *populationRun) keep(w *worker, index, draws int, withStart bool) error 
 			if err := runner.recorder.recordDraws(&kept[i], points, steps, &saved[i].chainNotes); err != nil {
 				return err
 			}
-			saved[i].watch(origins[i], points)
+			saved[i].watch(origins[i], points, r.unkept)
 			w.crew.monitor.publish(first+i, &kept[i])
 			r.acceptance[first+i] = acceptance[i]
 		}

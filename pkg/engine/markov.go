@@ -61,6 +61,7 @@ func (p *Plan) planMarkov(poll model.Poll, settings sampler.Markov) (_ method, e
 	if m.exact {
 		return m, nil
 	}
+	p.unkept = unkeptCoordinates(m.target.Coordinates(), p.request.Keep.Variables)
 	return m, p.probe(poll, func(poll model.Poll) *searcher { return m.newStarter(poll).searcher })
 }
 
@@ -297,7 +298,7 @@ func (r *chainRunner) keep(chain *sampler.Chain, index int, notes *chainNotes, d
 			r.segment.trim(index)
 			return err
 		}
-		notes.watch(r.origin, points)
+		notes.watch(r.origin, points, r.unkept)
 		r.worker.crew.monitor.publish(index, to)
 		perDraw.length, totals = to.length, chain.Totals
 		return nil

@@ -31,7 +31,9 @@ type segment struct {
 	state  savedState
 	final  bool // the method cannot go on from state
 	// watched names the coordinates of the chains' still lists.
-	watched   []model.Coordinate
+	watched []model.Coordinate
+	// judged is the summary, followed by the R-hat and ESS of what was not kept.
+	judged    []diagnostics.Summary
 	warnings  []Warning
 	unsound   bool // the method's own reason to deny convergence
 	rejection *Rejection

@@ -164,3 +164,19 @@ func TestOptimization(t *testing.T) {
 		t.Error(two.Warnings)
 	}
 }
+
+// Differences from within a group of four would hold one to three particles in each mode for ever.
+func TestEvolutionWeighsAMinorMode(t *testing.T) {
+	out := run(t, stan(`parameters { real<lower=-8, upper=8> x; }
+		model { target += log_mix(0.05, normal_lpdf(x | -4, 0.5), normal_lpdf(x | 4, 0.5)); }`),
+		`"sampler": {"name": "de"}, "draws": 20000, "derived": {"minor": "x < 0"}`)
+	wantMean(t, "share of the minor mode", column(t, out, engine.KindDraws, "minor"), identity, 0.05)
+}
+
+func TestOptimizationLeavesASaddle(t *testing.T) {
+	for _, start := range []string{`{"x": 0, "y": 0}`, `{"x": 0, "y": 3}`} {
+		out := run(t, stan(`parameters { real x; real y; } model { target += -square(x^2 - 4) - y^2; }`),
+			`"sampler": {"name": "optimize"}, "chains": 1, "start": `+start)
+		within(t, "distance from the saddle", math.Abs(float64(out.Result.Optimum.Values["x"])), 2, 1e-5)
+	}
+}

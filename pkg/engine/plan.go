@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/sampler"
-	_ "github.com/chainmill/chainmill/pkg/engine/sampler/builtin" // registers the Markov samplers
 	"github.com/chainmill/chainmill/pkg/engine/sampler/de"
 	"github.com/chainmill/chainmill/pkg/engine/sampler/optimize"
 	"github.com/chainmill/chainmill/pkg/engine/sampler/rejection"
@@ -38,6 +38,7 @@ type Plan struct {
 	model    *model.Model
 	starts   *starts
 	kept     *columns
+	unkept   []int // the coordinates of a chain that kept does not cover
 	method   method
 	study    study // nil for a plain run
 	workers  int
@@ -266,6 +267,7 @@ func (p *Plan) keptBytes(draws, more int) float64 {
 	if r.Keep.Warmup {
 		values += float64(*r.Warmup) * float64(len(p.kept.names))
 	}
+	values += 3 * float64(headRows+min(draws, mostBatches)) * float64(len(p.unkept)) // as they grow, and again in the state
 	return float64(r.Chains) * (8*values + perChain)
 }
 
@@ -299,6 +301,11 @@ func (p *Plan) Continue(state []byte, earlier map[Kind]Draws, draws int) (*Plan,
 	}
 	old := earlier[KindDraws]
 	if old == nil || len(saved.chains) != p.request.Chains || old.Chains() != p.request.Chains || old.Len(0) != saved.draws {
+		return nil, errDamagedState
+	}
+	if slices.ContainsFunc(saved.chains, func(c savedChain) bool {
+		return c.unkept.draws != saved.chains[0].unkept.draws || len(c.unkept.rows) != c.unkept.size()*len(p.unkept)
+	}) {
 		return nil, errDamagedState
 	}
 	next := *p

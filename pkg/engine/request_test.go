@@ -171,6 +171,9 @@ func TestWarnings(t *testing.T) {
 		{"stuck_chain", "x never moved", standardNormal + `, "sampler": {"name": "mh", "proposal_sd": 1e12}, "start": {"x": 0}`, false},
 		{"stuck_chain", "theta never moved", binomial + `, "sampler": {"name": "mh", "proposal_sd": 1}, "start": {"theta": 1000}, "draws": 10`, false},
 		{"non_finite", "improper", stan(`parameters { real<lower=0> x; }`) + `, "sampler": {"name": "mh"}`, false},
+		{"out_of_range", "improper", stan(`parameters { real<lower=0> x; }`) + `, "sampler": {"name": "slice"}`, false},
+		{"out_of_range", "of x", stan(`parameters { real<lower=0, upper=1> x; } model { target += -log1m(x); }`) + `, "sampler": {"name": "slice"}`, false},
+		{"out_of_range", "of x", stan(`parameters { real<lower=0> x; } model { target += -log(x); 1 ~ normal(0, sqrt(1 + x^2)); }`) + `, "sampler": {"name": "mh"}`, false},
 		{"several_optima", "does not determine", stan(`parameters { real a; real b; } model { 1 ~ normal(a + b, 1); }`) + `, "sampler": {"name": "optimize"}`, true},
 		{"optimum_not_reached", "shrink to zero", stan(`parameters { real mu; real<lower=0> tau; vector[20] x; }
 			model { tau ~ std_normal(); x ~ normal(mu, tau); linspaced_vector(20, 2, 4) ~ normal(x, 3); }`) + `, "sampler": {"name": "optimize"}`, false},
@@ -193,12 +196,12 @@ func TestWarnings(t *testing.T) {
 }
 
 func TestWhatIsFixedByConstructionIsNoFault(t *testing.T) {
-	out := run(t, stan(`parameters { cholesky_factor_corr[3] L; } transformed parameters { matrix[3, 3] R = L * L'; }
-		model { L ~ lkj_corr_cholesky(4); } generated quantities { real seven = 7; }`), `"derived": {"positive": "R[2, 1] > 0"}`)
+	out := run(t, stan(`parameters { cholesky_factor_corr[3] L; corr_matrix[2] C; simplex[1] one; } transformed parameters { matrix[3, 3] R = L * L'; }
+		model { L ~ lkj_corr_cholesky(4); C ~ lkj_corr(2); } generated quantities { real seven = 7; }`), `"derived": {"positive": "R[2, 1] > 0"}`)
 	if !out.Result.Converged || len(out.Warnings) > 0 {
 		t.Error(out.Warnings)
 	}
-	for _, name := range []string{"L[1,2]", "R[3,3]", "seven"} {
+	for _, name := range []string{"L[1,2]", "R[3,3]", "seven", "C[1,1]", "one[1]"} {
 		if s := summaryOf(t, out, name); s.RHat.Defined() || s.ESSBulk.Defined() {
 			t.Errorf("%+v", s)
 		}

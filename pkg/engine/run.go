@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
@@ -89,7 +90,14 @@ func (p *Plan) extend(c *crew, out *Output) (*segment, error) {
 			return s, err
 		}
 		s.state.draws = total
-		if last || until.met(out.Result.Summary, s) {
+		if err := c.one(func(w *worker) error {
+			unkept, err := p.unkeptSummaries(w.poll, s)
+			s.judged = append(slices.Clip(out.Result.Summary), unkept...)
+			return err
+		}); err != nil {
+			return s, err
+		}
+		if last || until.met(s) {
 			return s, nil
 		}
 		state, draws = &s.state, min(total, until.MaxDraws-total)

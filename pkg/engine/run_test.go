@@ -24,6 +24,7 @@ func everyChain() map[string]string {
 		"simulation": stan(`generated quantities { real y = normal_rng(0, 1); }`),
 		"de archive": predictive + `, "sampler": {"name": "de", "particles": 2, "snooker": 0.2}, "thin": 2`,
 		"from start": binomial + `, "sampler": {"name": "mh", "proposal_sd": 0.3}, "start": {"theta": 0.1}, "keep": {"start": true}, "thin": 3`,
+		"unkept":     uneven + `, "keep": {"variables": ["quick"]}`,
 		"de start":   binomial + `, "sampler": {"name": "de"}, "keep": {"start": true}`,
 		"integers": `"model": {"parameters": [{"name": "n", "integer": true, "prior": "poisson(4)"}, {"name": "x", "prior": "normal(0, 1)"}],
 			"log_density": "-0.1 * n * x^2"}`,

@@ -9,7 +9,7 @@ import (
 	"github.com/chainmill/chainmill/pkg/engine/random"
 )
 
-const stateVersion = 1
+const stateVersion = 2
 
 var errDamagedState = errors.New("the saved state is damaged, or belongs to another run or version")
 
@@ -34,6 +34,8 @@ type chainNotes struct {
 	failure string
 	// still lists the coordinates that have had one value since warm-up.
 	still []int
+	// unkept sums up the draws of the coordinates that are not kept.
+	unkept batches
 	// fromZero is set if the chain started at zero density.
 	fromZero bool
 	// restarted is set if the chain was moved out of a negligible mode.
@@ -49,12 +51,14 @@ func newNotes(seed uint64, chain int, coordinates []model.Coordinate) chainNotes
 }
 
 func (n chainNotes) clone() chainNotes {
-	n.still = slices.Clone(n.still)
+	n.still, n.unkept.rows = slices.Clone(n.still), slices.Clone(n.unkept.rows)
 	return n
 }
 
-// watch takes off the still list each coordinate in which one of points differs from origin.
-func (n *chainNotes) watch(origin, points []float64) {
+// watch adds points to the batches of the unkept coordinates, and takes off the still list each
+// coordinate in which one of them differs from origin.
+func (n *chainNotes) watch(origin, points []float64, unkept []int) {
+	n.unkept.add(points, len(origin), unkept)
 	still := n.still[:0]
 	for _, coordinate := range n.still {
 		at := coordinate
@@ -74,7 +78,7 @@ func (s *savedState) encode() ([]byte, error) {
 	const notes = 64 // a chain's usual bytes beside its sampler's
 	size := len(s.shared)
 	for i := range s.chains {
-		size += len(s.chains[i].sampler) + notes
+		size += len(s.chains[i].sampler) + 8*len(s.chains[i].unkept.rows) + notes
 	}
 	data := make([]byte, 0, size)
 	number := func(n int) { data = binary.AppendVarint(data, int64(n)) }
@@ -94,6 +98,11 @@ func (s *savedState) encode() ([]byte, error) {
 		bytes([]byte(c.failure))
 		number(c.failed)
 		number(int(indicator(c.fromZero) + 2*indicator(c.restarted)))
+		number(c.unkept.draws)
+		number(len(c.unkept.rows))
+		if data, err = binary.Append(data, binary.LittleEndian, c.unkept.rows); err != nil {
+			return nil, err
+		}
 		number(len(c.still))
 		for _, coordinate := range c.still {
 			number(coordinate)
@@ -138,6 +147,11 @@ func decodeState(data []byte) (*savedState, error) {
 		c.sampler, c.failure, c.failed = bytes(), string(bytes()), number()
 		flags := number()
 		c.fromZero, c.restarted = flags&1 != 0, flags&2 != 0
+		c.unkept = batches{draws: number(), rows: make([]float64, length())}
+		read, err := binary.Decode(data, binary.LittleEndian, c.unkept.rows)
+		if data = data[read:]; err != nil {
+			return nil, errDamagedState
+		}
 		for range length() {
 			c.still = append(c.still, number())
 		}

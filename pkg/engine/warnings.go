@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,8 +36,8 @@ func (p *Plan) judge(poll model.Poll, out *Output, s *segment) error {
 		if err != nil {
 			return err
 		}
-		faults = slices.Concat(s.stuck(), missed, p.nonFinite(out.Draws[KindDraws], summary), p.divergences(s),
-			highRHat(summary, maxRHat), lowESS(summary, minESS), p.capReached(summary, s))
+		faults = slices.Concat(s.stuck(), missed, p.nonFinite(out.Draws[KindDraws], summary), p.outOfRange(summary, s),
+			p.divergences(s), highRHat(s.judged, maxRHat), lowESS(s.judged, minESS), p.capReached(s))
 		energy, err := p.lowEnergy(out.Draws[KindSampler])
 		if err != nil {
 			return err
@@ -84,13 +85,13 @@ func failedQuantities(chains []savedChain) []Warning {
 }
 
 // met reports whether a run may stop.
-func (u *Until) met(summary []diagnostics.Summary, s *segment) bool {
-	return len(highRHat(summary, u.RHat))+len(lowESS(summary, u.ESS))+len(s.stuck()) == 0
+func (u *Until) met(s *segment) bool {
+	return len(highRHat(s.judged, u.RHat))+len(lowESS(s.judged, u.ESS))+len(s.stuck()) == 0
 }
 
-func (p *Plan) capReached(summary []diagnostics.Summary, s *segment) []Warning {
+func (p *Plan) capReached(s *segment) []Warning {
 	u := p.request.Until
-	if u == nil || u.met(summary, s) {
+	if u == nil || u.met(s) {
 		return nil
 	}
 	return []Warning{warning("max_draws", "The run reached its cap of %d draws per chain before every variable had an effective sample size of %g "+
@@ -167,6 +168,39 @@ func (p *Plan) nonFinite(draws Draws, summary []diagnostics.Summary) []Warning {
 	}
 	return []Warning{warning("non_finite", "There are no finite estimates for %s. If draws ran off to infinity, the posterior may be improper: "+
 		"give every parameter a proper prior.", list(names))}
+}
+
+// outOfRange finds real parameters with a tail where floating point ends: at overflow, or so far out on the
+// unconstrained scale that it rounds to a bound. That end holds a chain as a prior would, so on an
+// improper posterior the chains can agree.
+func (p *Plan) outOfRange(summary []diagnostics.Summary, s *segment) []Warning {
+	natural, err := p.model.Term(model.Natural, model.Posterior)
+	if s.watched == nil || *p.sampler.Scale != model.Unconstrained || err != nil {
+		return nil
+	}
+	const huge, rounding = 1e300, 1e-12
+	reaches := func(quantile diagnostics.Stat, bound float64) bool {
+		q := float64(quantile)
+		return math.Abs(q) > huge || finite(bound) && math.Abs(q-bound) <= rounding*math.Abs(bound)+1/huge
+	}
+	// The elements of a constrained vector or matrix that are fixed by construction have no bounds here.
+	reals := map[string]model.Coordinate{}
+	for _, c := range natural.Coordinates() {
+		if !c.Integer {
+			reals[c.Name] = c
+		}
+	}
+	var names []string
+	for _, v := range summary {
+		if c, ok := reals[v.Variable]; ok && (reaches(v.Quantiles.Q025, c.Lower) || reaches(v.Quantiles.Q975, c.Upper)) {
+			names = append(names, v.Variable)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return []Warning{warning("out_of_range", "Many draws of %s are about to overflow, or have been rounded to a bound, so the tail beyond them is lost. "+
+		"The posterior may be improper: give a proper prior, and one that is less extreme there.", list(names))}
 }
 
 // stuck finds coordinates that stood still in every chain, and reals that long did in any.

@@ -72,10 +72,13 @@ func (g *Group) mutate(x []float64, coordinates []int) {
 	}
 }
 
-// others picks distinct points, none of them particle i's, from the archive or else the group.
+// others picks distinct points, none of them particle i's, from the archive or the group.
 func (g *Group) others(i int, into [][]float64) {
 	archive, d := g.population.archive, len(g.Particles[i].X)
 	size := len(g.Particles)
+	if archive != nil && g.population.plan.fromGroup && g.rng.Bool() {
+		archive = nil
+	}
 	if archive != nil {
 		size, i = len(archive)/d, -1
 	}

@@ -21,8 +21,9 @@ type Population struct {
 
 	plan *Plan
 	rng  *random.Rand
-	// archive holds points one after another. It is nil if differences come from the group.
+	// archive holds points one after another. It is nil if all differences come from the group.
 	archive []float64
+	heights []float64 // their log densities, during warm-up
 	pulling bool
 
 	warmup, swept, epoch int
@@ -59,7 +60,7 @@ func (p *Plan) NewPopulation(rng *random.Rand, density Density, warmup int, star
 			copy(particle.X, x)
 			particle.LogDensity = density.LogDensity(x)
 		} else {
-			population.archive = append(population.archive, x...)
+			population.archive, population.heights = append(population.archive, x...), append(population.heights, density.LogDensity(x))
 		}
 	}
 	for i := range population.Groups {
@@ -117,33 +118,51 @@ func (p *Population) migrate() {
 	}
 }
 
-// rescue moves each straggler to a particle of the better half. A straggler's log density is
-// further below the median than a normal target's, whose sd is sqrt(d/2), would ever be.
-func (p *Population) rescue() {
-	particles := make([]*Particle, p.plan.Size())
+// rank sorts the particles, the highest first. The floor is further below their median log density
+// than a normal target's, whose sd is sqrt(d/2), would ever be.
+func (p *Population) rank() (particles []*Particle, floor float64) {
+	particles = make([]*Particle, p.plan.Size())
 	for i := range particles {
 		particles[i] = p.Particle(i)
 	}
 	slices.SortStableFunc(particles, func(a, b *Particle) int { return cmp.Compare(b.LogDensity, a.LogDensity) })
 	n := len(particles)
 	median := particles[n/2].LogDensity
-	floor := median - 4*(particles[n/4].LogDensity-median) - 15 - 5*math.Sqrt(float64(len(p.plan.coordinates)))
-	for _, straggler := range particles[n/2:] {
+	return particles, median - 4*(particles[n/4].LogDensity-median) - 15 - 5*math.Sqrt(float64(len(p.plan.coordinates)))
+}
+
+// rescue moves each particle below the floor to one of the better half.
+func (p *Population) rescue() {
+	particles, floor := p.rank()
+	half := len(particles) / 2
+	for _, straggler := range particles[half:] {
 		if straggler.LogDensity < floor {
-			good := particles[p.rng.IntN(n/2)]
+			good := particles[p.rng.IntN(half)]
 			copy(straggler.X, good.X)
 			straggler.LogDensity = good.LogDensity
 		}
 	}
 }
 
-// grow adds the particles to the archive and drops half as many of its oldest points, so that
-// when it is frozen it has forgotten the dispersed start.
+// grow adds the particles to the archive. Each time that its age has doubled, and at the end, it drops
+// the points below the floor. So it forgets the dispersed start, but not a mode that the particles have left.
 func (p *Population) grow() {
 	for i := range p.plan.Size() {
-		p.archive = append(p.archive, p.Particle(i).X...)
+		p.archive, p.heights = append(p.archive, p.Particle(i).X...), append(p.heights, p.Particle(i).LogDensity)
 	}
-	p.archive = p.archive[p.plan.Size()/2*len(p.plan.coordinates):]
+	if age := p.swept / archiveEvery; age&(age-1) != 0 && p.swept+archiveEvery <= p.warmup {
+		return
+	}
+	_, floor := p.rank()
+	d, kept := len(p.plan.coordinates), 0
+	for i, height := range p.heights {
+		if height >= floor || kept+len(p.heights)-i <= p.plan.ArchiveStart() {
+			copy(p.archive[kept*d:], p.archive[i*d:][:d])
+			p.heights[kept] = height
+			kept++
+		}
+	}
+	p.archive, p.heights = p.archive[:kept*d], p.heights[:kept]
 }
 
 const stateVersion = 1
@@ -175,7 +194,7 @@ func (p *Population) Save() (state []byte, err error) {
 func (p *Plan) Resume(state []byte) (*Population, error) {
 	population, pointSize := p.allocate(), 8*len(p.coordinates)
 	archiveSize := len(state) - 1 - p.Groups*random.StateSize - p.Size()*(pointSize+8)
-	if archiveSize < p.ArchiveStart()*pointSize || archiveSize%pointSize != 0 || archiveSize > 0 != *p.Archive || state[0] != stateVersion {
+	if archiveSize < p.ArchiveStart()*pointSize || archiveSize%pointSize != 0 || archiveSize > 0 != p.fromArchive || state[0] != stateVersion {
 		return nil, errDamaged
 	}
 	rest := bytes.NewBuffer(state[1:])

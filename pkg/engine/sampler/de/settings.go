@@ -31,7 +31,7 @@ func init() {
 			"migration_probability": {"type": "number", "format": "double", "description": "The probability, in each sweep of warm-up, that groups exchange particles. By default 0.1."},
 			"pull": {"type": "boolean", "default": false, "description": "In the first half of warm-up, crossovers also move toward a good particle."},
 			"rescue": {"type": "boolean", "default": true, "description": "In the first three quarters of warm-up, particles far below the rest are moved to good ones."},
-			"archive": {"type": "boolean", "description": "Take differences from past states. By default where a group has fewer than max(3, 2d) particles."},
+			"archive": {"type": "boolean", "description": "Whether differences come from past states, or from the group. By default half of them do, and all where a group has fewer than max(3, 2d) particles."},
 			"blocks": {"type": "array", "items": {"type": "array", "items": {"type": "string"}}, "description": "Lists of parameters that move together; each parameter is in one."}
 		}`),
 	})
@@ -106,11 +106,13 @@ const (
 
 // Plan is settings that suit a model. It is safe for concurrent use.
 type Plan struct {
-	// Settings has every default filled in.
+	// Settings has its defaults filled in. Archive stays nil if differences come from both places.
 	Settings
 	coordinates []model.Coordinate
 	blocks      []block
 	greedy      bool
+	// Where differences come from. If from both, a coin decides for each move.
+	fromArchive, fromGroup bool
 }
 
 // block lists coordinates that move together.
@@ -141,7 +143,12 @@ func NewPlan(s Settings, coordinates []model.Coordinate) (*Plan, error) {
 		return nil, sampler.Errorf("/migration_probability", "particles cannot migrate in a population of one group; add groups or leave it out")
 	}
 	p.MigrationProbability = cmp.Or(p.MigrationProbability, new(0.1*float64(min(p.Groups-1, 1))))
-	p.Archive = cmp.Or(p.Archive, new(p.Particles < max(crossoverNeeds, 2*d)))
+	if p.Archive == nil && p.Particles < max(crossoverNeeds, 2*d) {
+		p.Archive = new(true)
+	}
+	// The differences within a group cannot take its last particle out of a mode, nor bring one into
+	// a mode that it lacks. Alone they give modes the wrong weights, and the particles agree on them.
+	p.fromArchive, p.fromGroup = p.Archive == nil || *p.Archive, p.Archive == nil || !*p.Archive
 	if err := p.checkSize(d); err != nil {
 		return nil, err
 	}
@@ -157,7 +164,7 @@ func (p *Plan) checkSize(d int) error {
 	case p.Size() < crossoverNeeds:
 		return sampler.Errorf("/particles", "a population of %d is too small: a crossover moves one particle by the difference of two others, so it needs at least %d",
 			p.Size(), crossoverNeeds)
-	case *p.Archive:
+	case !p.fromGroup:
 	case p.Particles < max(crossoverNeeds, d+2):
 		return sampler.Errorf("/particles", "a group of %d particles is too small: the differences between the others must span %d dimensions, which takes %d; "+
 			"add particles or use the archive", p.Particles, d, max(crossoverNeeds, d+2))
@@ -229,7 +236,7 @@ func (p *Plan) Size() int { return p.Groups * p.Particles }
 
 // ArchiveStart is the number of dispersed points that the archive starts with.
 func (p *Plan) ArchiveStart() int {
-	if !*p.Archive {
+	if !p.fromArchive {
 		return 0
 	}
 	return 10 * len(p.coordinates)
@@ -238,7 +245,7 @@ func (p *Plan) ArchiveStart() int {
 // Bytes estimates the memory of a population, and of its saved state.
 func (p *Plan) Bytes(warmup int) float64 {
 	points := 2 * float64(p.Size())
-	if *p.Archive {
+	if p.fromArchive {
 		points += float64(p.ArchiveStart()) + math.Ceil(float64(warmup)/archiveEvery)*float64(p.Size())
 	}
 	return 3 * 8 * points * float64(len(p.coordinates)+4)

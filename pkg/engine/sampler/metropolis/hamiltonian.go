@@ -12,10 +12,11 @@ import (
 
 const (
 	mostSteps = 100000
-	// divergence is the rise in energy that marks a trajectory as divergent.
-	divergence = 1000
 	// jitter is how far a tuned step size varies either way, so that no trajectory is periodic.
 	jitter = 0.4
+	// A path of longestPath standard deviations has crossed the target and come back. Lengthening it with steps
+	// above longestStep gains nothing, and diverges in any tail that is steeper than a normal's.
+	longestPath, longestStep = 4, 0.4
 )
 
 // Hamiltonian is the settings of hmc; with Alpha, of rec; and with a Ladder, of mchmc and mcrec.
@@ -46,9 +47,10 @@ func (s Hamiltonian) Init(_ model.Poll, target model.Target) (*sampler.Sampler, 
 	if s.StepSize == nil {
 		result.Tunes = "/step_size"
 	}
+	walls := sampler.WallsOf(target)
 	result.NewKernel = func(setup sampler.Setup) sampler.Kernel {
 		l := &leapfrog{
-			steps: s.Steps, tuned: s.StepSize == nil,
+			steps: s.Steps, tuned: s.StepSize == nil, walls: walls,
 			stepSize: slices.Repeat([]float64{stepSize}, rungs), scale: slices.Repeat([]float64{1}, rungs*dim),
 			drift: make([]float64, rungs*dim), kick: make([]float64, rungs*dim), lost: make([]bool, rungs),
 		}
@@ -72,6 +74,10 @@ type leapfrog struct {
 
 	drift, kick []float64 // what a step multiplies the momentum and the gradient by
 	lost        []bool    // the rung's trajectory met zero density
+
+	walls sampler.Walls
+	// Of the cold rung's trajectory: whether it has had a violent kick, and whether the first was off a wall.
+	kicked, bounced bool
 }
 
 func (l *leapfrog) prepare(k *kernel) {
@@ -97,6 +103,7 @@ func (l *leapfrog) propose(k *kernel, t *sampler.Transition) {
 		x[i] = k.current.x[i] + drift*v[i]
 	}
 	clear(l.lost)
+	l.kicked, l.bounced = false, false
 	for step := 1; l.evaluate(k) && step < l.steps; step++ {
 		for i, drift := range l.drift {
 			v[i] += kick[i] * gradient[i]
@@ -104,6 +111,9 @@ func (l *leapfrog) propose(k *kernel, t *sampler.Transition) {
 		}
 	}
 
+	if l.lost[0] {
+		clear(k.of(gradient, 0))
+	}
 	for rung, lost := range l.lost {
 		var before, after float64
 		for i := rung * k.dim; i < (rung+1)*k.dim; i++ {
@@ -115,9 +125,12 @@ func (l *leapfrog) propose(k *kernel, t *sampler.Transition) {
 			k.correction[rung] = math.Inf(-1)
 		}
 		if rung == 0 {
-			// Stepping over a bound is an ordinary rejection.
 			t.Energy = before - k.current.logDensity[0]
-			t.Divergent = !lost && !(after-k.proposed.logDensity[0]-t.Energy <= divergence)
+			rise := after - k.proposed.logDensity[0] - t.Energy
+			if lost { // an ordinary rejection, unless the trajectory had already blown up
+				rise = after - before
+			}
+			t.Divergent = !(rise <= sampler.Divergence) && !l.bounced
 		}
 	}
 }
@@ -128,6 +141,7 @@ func (l *leapfrog) evaluate(k *kernel) (alive bool) {
 	if k.batch == nil {
 		p.logDensity[0] = k.evaluator.Gradient(p.x, p.gradient)
 		l.lost[0] = p.logDensity[0] < -math.MaxFloat64
+		l.feel(k)
 		return !l.lost[0]
 	}
 	k.batch.Gradients(p.x, p.logDensity, p.gradient)
@@ -138,7 +152,15 @@ func (l *leapfrog) evaluate(k *kernel) (alive bool) {
 		}
 		alive = alive || !l.lost[rung]
 	}
+	l.feel(k)
 	return alive
+}
+
+// feel notes the first violent kick of the cold rung.
+func (l *leapfrog) feel(k *kernel) {
+	if l.walls != nil && !l.kicked && !l.lost[0] {
+		l.kicked, l.bounced = l.walls.Kick(k.proposed.x, k.proposed.gradient, l.drift)
+	}
 }
 
 func (l *leapfrog) State(s *sampler.State) {
@@ -185,6 +207,9 @@ func (t *leapfrogTuner) tune(k *kernel, done int) {
 			e.draws.Reset()
 			e.gradients.Reset()
 			e.size.Restart(0.25)
+		}
+		if done >= t.windows.freeze {
+			e.size.Limit(max(longestStep, longestPath/float64(t.steps)))
 		}
 		if t.stepSize[rung] = e.size.Value(); done == k.warmup {
 			t.stepSize[rung] = e.size.Average()

@@ -64,11 +64,12 @@ func (s Settings) Init(poll model.Poll, target model.Target) (*sampler.Sampler, 
 	if err := cmp.Or(sampler.RequireReal(target), s.check(dim)); err != nil {
 		return nil, err
 	}
+	walls := sampler.WallsOf(target)
 	result := &sampler.Sampler{Warmup: defaultWarmup, Floats: (3*s.MaxDepth + 20) * dim}
 	if s.StepSize != nil {
 		s.Metric = Identity
 		result.Resolved = s
-		result.NewKernel = func(setup sampler.Setup) sampler.Kernel { return newKernel(setup, s.MaxDepth, *s.StepSize) }
+		result.NewKernel = func(setup sampler.Setup) sampler.Kernel { return newKernel(setup, walls, s.MaxDepth, *s.StepSize) }
 		return result, nil
 	}
 	operations, err := target.Operations(poll)
@@ -81,7 +82,7 @@ func (s Settings) Init(poll model.Poll, target model.Target) (*sampler.Sampler, 
 	result.Resolved, result.Warmup, result.Tunes = s, budget.warmup(), "/step_size"
 	result.Floats += budget.floats()
 	result.NewKernel = func(setup sampler.Setup) sampler.Kernel {
-		k := newKernel(setup, s.MaxDepth, 1)
+		k := newKernel(setup, walls, s.MaxDepth, 1)
 		if setup.Warmup == 0 {
 			return k
 		}

@@ -119,7 +119,7 @@ func TestSubtreesStopWhereTheRecursionDoes(t *testing.T) {
 		evaluator := testtarget.Normal(sd, 0).NewEvaluator(nil)
 		rng.Normals(p.X)
 		p.Evaluate(evaluator)
-		k := newKernel(sampler.Setup{Evaluator: evaluator, Rand: rng, Start: p}, 7, step)
+		k := newKernel(sampler.Setup{Evaluator: evaluator, Rand: rng, Start: p}, nil, 7, step)
 		k.begin(p)
 
 		momenta, momentum := [][]float64{}, slices.Clone(k.ends[0].momentum[:dim])

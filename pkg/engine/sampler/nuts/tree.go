@@ -10,9 +10,6 @@ import (
 	"github.com/chainmill/chainmill/pkg/engine/vec"
 )
 
-// divergence is the rise in energy at which a trajectory is abandoned.
-const divergence = 1000
-
 // kernel builds trajectories. Momenta are whitened by the metric, so that they are standard normal
 // and are their own velocities; positions stay as the model has them. Its vectors are padded.
 type kernel struct {
@@ -21,6 +18,7 @@ type kernel struct {
 	metric    metric
 	stepSize  float64
 	maxDepth  int
+	walls     sampler.Walls
 
 	ends     [2]end
 	sum      []float64 // of the trajectory's momenta
@@ -38,6 +36,8 @@ type kernel struct {
 	acceptance  float64 // summed over the steps
 	worstError  float64 // the largest rise in energy, other than at a bound
 	diverged    bool
+	// Whether it has had a violent kick, and whether the first was off a wall.
+	kicked, bounced bool
 }
 
 // end is an end of the trajectory, from which it can grow.
@@ -58,7 +58,7 @@ type level struct {
 	storage span
 }
 
-func newKernel(setup sampler.Setup, maxDepth int, stepSize float64) *kernel {
+func newKernel(setup sampler.Setup, walls sampler.Walls, maxDepth int, stepSize float64) *kernel {
 	dim := len(setup.Start.X)
 	n := padded(dim)
 	memory := make([]float64, (8+3*maxDepth)*n)
@@ -71,7 +71,7 @@ func newKernel(setup sampler.Setup, maxDepth int, stepSize float64) *kernel {
 		return end{next(), next(), next(), all}
 	}
 	k := &kernel{
-		evaluator: setup.Evaluator, rng: setup.Rand, metric: newMetric(dim), stepSize: stepSize, maxDepth: maxDepth,
+		evaluator: setup.Evaluator, rng: setup.Rand, metric: newMetric(dim), stepSize: stepSize, maxDepth: maxDepth, walls: walls,
 		ends: [2]end{nextEnd(), nextEnd()},
 		sum:  next(), gradient: make([]float64, dim), scratch: next(),
 		levels: make([]level, maxDepth), candidate: sampler.NewPoint(dim, true),
@@ -124,6 +124,7 @@ func (k *kernel) begin(p *sampler.Point) {
 	copy(k.sum, left.momentum)
 	k.startEnergy = vec.DotProduct(k.sum, k.sum)/2 - p.LogDensity
 	k.steps, k.acceptance, k.worstError, k.diverged = 0, 0, 0, false
+	k.kicked, k.bounced = false, false
 }
 
 // grow builds a subtree of 2^depth states beyond an end, leaving its span pending at that level and
@@ -154,8 +155,11 @@ func (k *kernel) grow(e *end, depth int, step float64) (total float64, ok bool) 
 		if rise > k.worstError && logDensity > math.Inf(-1) {
 			k.worstError = rise
 		}
-		if !(rise <= divergence && rise > math.Inf(-1)) {
-			k.diverged = true
+		if k.walls != nil && !k.kicked && logDensity > math.Inf(-1) {
+			k.feel(e.x)
+		}
+		if !(rise <= sampler.Divergence && rise > math.Inf(-1)) {
+			k.diverged = !k.bounced && (k.kicked || !k.walls.Crossed(e.x))
 			return 0, false
 		}
 		if rise < -600 { // keeps sums finite; a chain in equilibrium has a chance of e^-600 of coming here
@@ -181,6 +185,15 @@ func (k *kernel) grow(e *end, depth int, step float64) (total float64, ok bool) 
 		}
 	}
 	return total, true
+}
+
+// feel looks for a violent kick at x, the newest state.
+func (k *kernel) feel(x []float64) {
+	steps := k.scratch
+	for i, scale := range k.metric.scale {
+		steps[i] = k.stepSize * scale
+	}
+	k.kicked, k.bounced = k.walls.Kick(x, k.gradient, steps)
 }
 
 // turns joins two adjacent runs of 2^depth states, writing the sum of their momenta, which may

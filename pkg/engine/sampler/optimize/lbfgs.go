@@ -8,6 +8,7 @@ import (
 	gonum "gonum.org/v1/gonum/optimize"
 
 	"github.com/chainmill/chainmill/pkg/engine/model"
+	"github.com/chainmill/chainmill/pkg/engine/random"
 	"github.com/chainmill/chainmill/pkg/engine/sampler/de"
 )
 
@@ -22,6 +23,8 @@ const (
 	stalledTolerance = 1e-8
 	// steepest bounds the relative gradient at a maximum.
 	steepest = 0.01
+	// nudge is the relative size of a step off a start at which some of the gradient is exactly zero.
+	nudge = 1e-3
 )
 
 // quasiNewton notes the gain that each of its directions expects, times two.
@@ -38,7 +41,7 @@ func (q *quasiNewton) NextDirection(at *gonum.Location, direction []float64) flo
 
 // climb is L-BFGS (Nocedal and Wright 2006, algorithm 7.5). It drives gonum's line search itself,
 // because gonum's Minimize evaluates on goroutines of its own, where a panic could not be caught.
-func (p *Plan) climb(poll model.Poll, evaluator model.Evaluator, start []float64) (de.Maximum, error) {
+func (p *Plan) climb(poll model.Poll, rng *random.Rand, evaluator model.Evaluator, start []float64) (de.Maximum, error) {
 	at := &gonum.Location{X: slices.Clone(start), Gradient: make([]float64, len(start))}
 	evaluate := func() {
 		at.F = -evaluator.Gradient(at.X, at.Gradient)
@@ -52,6 +55,18 @@ func (p *Plan) climb(poll model.Poll, evaluator model.Evaluator, start []float64
 	small := func(tolerance float64) bool { return directions.expected <= tolerance*(1+math.Abs(best.LogDensity)) }
 
 	evaluate()
+	// A start such as 0 may lie on a line of symmetry, along which the gradient leads to a saddle or stays at a minimum.
+	if slices.Contains(at.Gradient, 0) {
+		height := at.F
+		for i, x := range start {
+			at.X[i] += nudge * (1 + math.Abs(x)) * rng.Normal()
+		}
+		if evaluate(); !(at.F < height+1) {
+			copy(at.X, start)
+			evaluate()
+		}
+		copy(best.X, at.X)
+	}
 	// A failed line search restarts from the best point with no memory, for as long as that gains.
 	for iterations, before := 0, math.NaN(); iterations < p.Iterations && best.LogDensity != before; iterations++ {
 		if best.LogDensity, before = -at.F, -at.F; floats.Norm(at.Gradient, 1) == 0 {
@@ -73,7 +88,9 @@ func (p *Plan) climb(poll model.Poll, evaluator model.Evaluator, start []float64
 				}
 				continue
 			}
-			evaluations++
+			if evaluations++; operation == gonum.GradEvaluation {
+				continue // Bisection asks for it only where it has just had the value, which came with it
+			}
 			if evaluate(); -at.F > best.LogDensity {
 				copy(best.X, at.X)
 				best.LogDensity = -at.F

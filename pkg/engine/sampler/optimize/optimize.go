@@ -106,5 +106,5 @@ func (p *Plan) Search(poll model.Poll, rng *random.Rand, evaluator model.Evaluat
 	if err != nil {
 		return de.Maximum{}, err
 	}
-	return p.climb(check, evaluator, x)
+	return p.climb(check, rng, evaluator, x)
 }

@@ -53,6 +53,12 @@ func (s *Scale) Raise(target float64) {
 	}
 }
 
+// Limit lowers the scale to most, if it is higher.
+func (s *Scale) Limit(most float64) {
+	s.log = min(s.log, math.Log(most))
+	s.sum = min(s.sum, s.n*math.Log(most))
+}
+
 // Forget starts the average afresh.
 func (s *Scale) Forget() { s.sum, s.n = 0, 0 }
 

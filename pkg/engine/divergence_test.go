@@ -1,0 +1,50 @@
+package engine_test
+
+import (
+	"fmt"
+	"math"
+	"testing"
+)
+
+func TestMeetingABoundIsNoDivergence(t *testing.T) {
+	for _, name := range []string{"hmc", "rec", "mchmc", "mcrec", "nuts"} {
+		fixed := fmt.Sprintf(`"sampler": {"name": %q, "step_size": 0.08}, "draws": 5000`, name)
+		for _, c := range []struct {
+			model    string
+			mean, sd float64
+		}{
+			{`"model": {"distribution": "beta", "params": {"shape1": 2, "shape2": 2}}`, 0.5, math.Sqrt(0.05)},
+			{`"model": {"distribution": "gamma", "params": {"shape": 3, "rate": 4}}`, 0.75, math.Sqrt(3) / 4},
+		} {
+			out := run(t, c.model, fixed)
+			if wantMoments(t, out, "x", c.mean, c.sd); !out.Result.Converged {
+				t.Errorf("%s on %s: %v", name, c.model, out.Warnings)
+			}
+		}
+		// A fixed step does miss mass at a pole, and in the neck of a funnel, though both lie at a bound.
+		for _, model := range []string{
+			`"model": {"distribution": "beta", "params": {"shape1": 0.5, "shape2": 0.5}}`,
+			stan(`parameters { real<lower=0> tau; vector[3] v; } model { tau ~ std_normal(); v ~ normal(0, tau); }`),
+		} {
+			if out := run(t, model, fixed); warningOf(out, "divergences") == "" {
+				t.Errorf("%s on %s: %v", name, model, out.Warnings)
+			}
+		}
+	}
+}
+
+func TestATrajectoryThatOverflowsDiverges(t *testing.T) {
+	out := run(t, stan(`parameters { real x; } model { target += -x^4; }`), `"sampler": {"name": "hmc", "step_size": 0.7, "steps": 50}`)
+	if warningOf(out, "divergences") == "" {
+		t.Error(out.Warnings)
+	}
+}
+
+func TestTunedTrajectoriesSurviveASteepTail(t *testing.T) {
+	for _, name := range []string{"hmc", "rec", "mchmc", "mcrec"} {
+		out := run(t, `"model": {"distribution": "gamma", "params": {"shape": 3, "rate": 2}}, "sampler": {"name": "`+name+`"}`)
+		if wantMoments(t, out, "x", 1.5, math.Sqrt(0.75)); !out.Result.Converged {
+			t.Errorf("%s: %v", name, out.Warnings)
+		}
+	}
+}
