@@ -37,12 +37,16 @@ func (s *service) getDraws(c *call) error {
 		if kind == engine.KindDraws {
 			statistics = tables.Draws[engine.KindSampler]
 		}
-		if chosen = chosen.forStan(statistics); len(chosen.chains) == 1 {
+		files, err := s.newStanFiles(c, job, chosen, statistics)
+		if err != nil {
+			return err
+		}
+		if len(chosen.chains) == 1 {
 			attach(c, csvType, fmt.Sprintf("%s-%d.csv", name, chosen.chains[0]+1))
-			write = chosen.writeStanCSV
+			write = files.writeCSV
 		} else {
 			attach(c, "application/zip", name+".zip")
-			write = chosen.writeStanArchive
+			write = files.writeArchive
 		}
 	default:
 		send(c, http.StatusOK, "application/json", []byte("{"))

@@ -72,7 +72,9 @@ func explain(err error, root string) error {
 		if max(schema.MinLength, schema.MinItems, schema.MinProps) == 1 {
 			return invalid("cannot be empty")
 		}
-	case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum":
+	case "maximum":
+		return invalid("must be at most %s, but is %s", show(*schema.Max), show(finding.Value))
+	case "minimum", "exclusiveMinimum", "exclusiveMaximum":
 		return invalid("%s, but is %s", strings.TrimPrefix(finding.Reason, "number "), show(finding.Value))
 	}
 	return invalid("is not valid: %s", finding.Reason)

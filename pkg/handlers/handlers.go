@@ -136,26 +136,40 @@ func New(config Config) (http.Handler, error) {
 	router.Use(s.observe(), guard)
 	for path, item := range document.Spec.Paths.Map() {
 		for method, operation := range item.Operations() {
-			router.Method(method, path, s.serve(operation, handlers[operation.OperationID]))
+			serve := s.serve(operation, handlers[operation.OperationID])
+			router.Method(method, path, serve)
+			// Monitors probe with HEAD. Elsewhere it would cost the work of a reply that nobody gets.
+			if isPublic(operation) {
+				router.Head(path, serve)
+			}
 		}
 	}
 	for path, file := range workbench.Files() {
 		router.Method(http.MethodGet, path, file)
+		router.Method(http.MethodHead, path, file)
 	}
 	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
 		s.refuse(w, r, jobs.Faultf(jobs.NotFound, "there is no such route; /openapi.yaml lists them"))
 	})
 	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
-		allowed := strings.Join(slices.DeleteFunc([]string{http.MethodGet, http.MethodPost, http.MethodDelete},
+		allowed := strings.Join(slices.DeleteFunc([]string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodDelete},
 			func(method string) bool { return !router.Match(chi.NewRouteContext(), method, r.URL.Path) }), ", ")
+		if allowed == "" { // chi calls this for a method that it does not know, whatever the path
+			router.NotFoundHandler()(w, r)
+			return
+		}
 		w.Header().Set("Allow", allowed)
 		s.refuse(w, r, jobs.Faultf(methodNotAllowed, "this route does not take %s; it takes %s", r.Method, allowed))
 	})
 	return router, nil
 }
 
+func isPublic(operation *openapi3.Operation) bool {
+	return operation.Security != nil && len(*operation.Security) == 0
+}
+
 func (s *service) serve(operation *openapi3.Operation, handle handler) http.HandlerFunc {
-	public := operation.Security != nil && len(*operation.Security) == 0
+	public := isPublic(operation)
 	return func(w http.ResponseWriter, r *http.Request) {
 		c := &call{ResponseWriter: w, request: r, ctx: r.Context(), operation: operation}
 		var err error

@@ -25,12 +25,12 @@ func (s *service) readParticipants(c *call, settings any, names []string, gaps t
 	if err != nil {
 		return nil, err
 	}
-	return analyse(s, c, in.bytes, func(model.Poll) (*participants, error) { return in.participants(names, gaps) })
+	return analyse(s, c, in.bytes, func(poll model.Poll) (*participants, error) { return in.participants(poll, names, gaps) })
 }
 
-func (in *sheet) participants(names []string, gaps table.Gaps) (p *participants, err error) {
+func (in *sheet) participants(poll model.Poll, names []string, gaps table.Gaps) (p *participants, err error) {
 	p = &participants{columns: cognition.Table{}, rows: 1}
-	if err = cmp.Or(in.parse(), in.field("id", &p.ID)); err == nil && in.has("id") {
+	if err = cmp.Or(in.parse(poll), in.field("id", &p.ID)); err == nil && in.has("id") {
 		p.ID, err = in.labels("id")
 	}
 	if err != nil {
@@ -114,7 +114,7 @@ func (s *service) fitMeanVariance(c *call) error {
 		return err
 	}
 	return s.answer(c, in.bytes, func(poll model.Poll) (any, error) {
-		ids, estimates, err := in.repetitions(&settings)
+		ids, estimates, err := in.repetitions(poll, &settings)
 		if err != nil {
 			return nil, err
 		}
@@ -127,7 +127,7 @@ func (s *service) fitMeanVariance(c *call) error {
 }
 
 // repetitions resolves which columns of a file hold the estimates.
-func (in *sheet) repetitions(settings *meanVarianceSettings) (ids cognition.Labels, estimates cognition.Rows, err error) {
+func (in *sheet) repetitions(poll model.Poll, settings *meanVarianceSettings) (ids cognition.Labels, estimates cognition.Rows, err error) {
 	switch {
 	case in.csv == nil && (settings.IDColumn != "" || settings.Columns != nil):
 		err = jobs.Faultf(jobs.Invalid, "id_column and columns choose from a CSV file, and none was sent")
@@ -137,7 +137,7 @@ func (in *sheet) repetitions(settings *meanVarianceSettings) (ids cognition.Labe
 	case *in.fields["id"] != nil || *in.fields["estimates"] != nil:
 		err = jobs.Faultf(jobs.Invalid, "id and estimates come from the CSV file; leave them out of the request")
 	default:
-		if err = in.parse(); err == nil {
+		if err = in.parse(poll); err == nil {
 			ids, err = in.labels(cmp.Or(settings.IDColumn, "id"))
 		}
 	}

@@ -37,7 +37,7 @@ func (s *service) decodeModel(c *call, into any, raw bulk, fields modelFields) (
 		if err != nil {
 			return nil, err
 		}
-		t, err := table.Parse(csv)
+		t, err := table.Parse(poll, csv)
 		if err != nil {
 			return nil, err
 		}

@@ -126,7 +126,11 @@ func newPlotRequest(kind plot.Kind, tables *sampling.Tables, q query) (r plotReq
 func (s *service) figure(c *call, job jobs.Job, r plotRequest) (plot.Figure, error) {
 	size := float64(sampling.DataSize(job)) + plot.BytesPerDraw*float64(countDraws(r.source.Draws))
 	return analyseModel(s, c, size, func(poll model.Poll, limits model.Limits) (figure plot.Figure, err error) {
-		if r.source.Poll = poll; r.kind.Name == "density" {
+		binding, err := sampling.Kind{Store: s.Store}.Binding(c.ctx, job)
+		if err != nil {
+			return figure, err
+		}
+		if r.source.Poll, r.source.Labels = poll, binding.ElementLabels(); r.kind.Name == "density" {
 			if r.source.Model, err = s.modelOfOneParameter(c, poll, job, limits); err != nil {
 				return figure, err
 			}

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/jobs/sampling"
+	"github.com/chainmill/chainmill/pkg/table/drawfile"
 )
 
 // predict computes LOO and WAIC from the named variable. The draws hold some bytes.
@@ -17,6 +19,7 @@ func (s *service) predict(c *call, draws engine.Draws, name string, held int64, 
 	if chosen.variables, err = chooseVariables(draws.Variables(), []string{name}); err != nil {
 		return nil, jobs.Faultf(jobs.Invalid, "LOO needs each observation's log likelihood, as log_lik or under the name that variable= gives: %v", err)
 	}
+	drawfile.InOrder(chosen.variables, draws.Variables())
 	memory := held + summaryMemory(len(chosen.variables), countDraws(draws), engine.Levels{})
 	return compute(s, c, float64(memory), func(ctx context.Context, workers *jobs.Workers) (*engine.Criteria, error) {
 		return engine.Predict(ctx, chosen.view(), efficiency, sampling.Scheduler(workers))
@@ -82,9 +85,13 @@ func (s *service) compareJobs(c *call) error {
 		return err
 	}
 	models := make([]engine.Compared, len(request.Jobs))
+	var dropped []int // by the jobs so far
 	for i, id := range request.Jobs {
 		var criteria *engine.Criteria
 		job, err := s.jobWithResult(c, id)
+		if err == nil {
+			dropped, err = s.sameDroppedRows(c, job, dropped)
+		}
 		if err == nil {
 			criteria, err = s.predictJob(c, job)
 		}
@@ -99,4 +106,17 @@ func (s *service) compareJobs(c *call) error {
 		return sampling.AsFault(err)
 	}
 	return c.reply(http.StatusOK, map[string][]engine.Compared{"comparison": models})
+}
+
+// sameDroppedRows returns the rows of its file that a job left out, or else those that others did. It
+// refuses a job whose observations they show to be different ones.
+func (s *service) sameDroppedRows(c *call, job jobs.Job, others []int) ([]int, error) {
+	binding, err := sampling.Kind{Store: s.Store}.Binding(c.ctx, job)
+	switch {
+	case err != nil || binding.Dropped == nil:
+		return others, err
+	case others != nil && !slices.Equal(others, binding.Dropped):
+		return nil, jobs.Faultf(jobs.Invalid, "missing=drop left out other rows than in an earlier job, so the observations differ; remove the rows that either model lacks from the file, and fit both again")
+	}
+	return binding.Dropped, nil
 }

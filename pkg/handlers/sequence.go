@@ -42,7 +42,7 @@ func (s *service) describeSequence(c *call) error {
 	case request.chainOf != chainOf{} || hasValues && request.Variables != nil:
 		return jobs.Faultf(jobs.Invalid, "chain and kind choose from a job, and variables from a job or a file; leave them out")
 	default:
-		points, err := analyse(s, c, in.bytes, func(model.Poll) (cognition.Rows, error) { return in.series(request.Variables) })
+		points, err := analyse(s, c, in.bytes, func(poll model.Poll) (cognition.Rows, error) { return in.series(poll, request.Variables) })
 		if err != nil {
 			return err
 		}
@@ -67,12 +67,12 @@ func (s *service) describeSequence(c *call) error {
 }
 
 // series reads the values, or the named columns of a file, or its only column of numbers.
-func (in *sheet) series(names []string) (points cognition.Rows, err error) {
+func (in *sheet) series(poll model.Poll, names []string) (points cognition.Rows, err error) {
 	if in.csv == nil {
 		err = in.field("values", &points)
 		return points, err
 	}
-	if err := in.parse(); err != nil {
+	if err := in.parse(poll); err != nil {
 		return points, err
 	}
 	if names == nil {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/engine/cognition"
+	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/table"
 )
@@ -28,9 +29,9 @@ func (s *service) readSheet(c *call, settings any, names ...string) (*sheet, err
 	return in, err
 }
 
-func (in *sheet) parse() (err error) {
+func (in *sheet) parse(poll model.Poll) (err error) {
 	if in.csv != nil {
-		in.table, err = table.Parse(in.csv)
+		in.table, err = table.Parse(poll, in.csv)
 	}
 	return err
 }
@@ -97,4 +98,4 @@ func (in *sheet) unread(wanted func(table.Column) bool) (names []string) {
 }
 
 func anyColumn(table.Column) bool      { return true }
-func numeric(column table.Column) bool { return !column.IsText() }
+func numeric(column table.Column) bool { return !column.IsWords() }

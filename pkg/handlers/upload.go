@@ -22,7 +22,9 @@ func (s *service) readUpload(c *call) (body, error) {
 	for {
 		part, err := parts.NextPart()
 		if err == io.EOF { //nolint:errorlint // a wrapped EOF means that the body was cut short
-			return all, nil
+			// Only at the body's end does gzip check its sum, and net/http start to watch for a caller who leaves.
+			_, err = io.Copy(io.Discard, c.request.Body)
+			return all, err
 		} else if err != nil {
 			return all, err
 		}

@@ -89,9 +89,12 @@ func (s *Source) proposals(v variable) (Panel, error) {
 		return Panel{}, err
 	}
 	rejected, accepted := newSeries("rejected", Points, Alarm+"70", 1.2), newSeries("accepted", Points, Main, 1.4)
-	step, count := stride(len(proposed), mostPoints), 0.0
+	step, tried, taken := stride(len(proposed), mostPoints), 0.0, 0.0
 	for i, x := range proposed {
-		switch count += verdicts[i]; {
+		if math.IsNaN(verdicts[i]) {
+			continue // a start, which nothing proposed
+		}
+		switch tried, taken = tried+1, taken+verdicts[i]; {
 		case i%step != 0:
 		case verdicts[i] == 1:
 			accepted.add(float64(i+1), x)
@@ -102,6 +105,6 @@ func (s *Source) proposals(v variable) (Panel, error) {
 	if step > 1 {
 		s.notef("One proposal in %d.", step)
 	}
-	title := fmt.Sprintf("chain %d: %.0f%% accepted", s.Chains[0]+1, 100*count/math.Max(1, float64(len(proposed))))
+	title := fmt.Sprintf("chain %d: %.0f%% accepted", s.Chains[0]+1, 100*taken/max(1, tried))
 	return Panel{Title: title, X: Axis{Label: "draw"}, Y: Axis{Label: "proposed " + v.name}, Series: []Series{rejected, accepted}}, nil
 }

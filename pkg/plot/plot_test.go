@@ -85,3 +85,11 @@ func TestALabelStaysText(t *testing.T) {
 		t.Errorf("%v in %s", err, svg.String())
 	}
 }
+
+func TestAStartIsNoProposal(t *testing.T) {
+	nan := math.NaN()
+	draws := diagnostics.InMemory{Names: []string{"x", "accepted"}, Values: [][][]float64{{{nan, 1, 2}}, {{nan, 1, 0}}}}
+	if title := figureOf(t, "proposals", Source{Draws: draws}).Panels[0].Title; title != "chain 1: 50% accepted" {
+		t.Errorf("got %q", title)
+	}
+}

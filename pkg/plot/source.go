@@ -19,7 +19,9 @@ type Source struct {
 	PerDraw diagnostics.Draws
 	// Model, unless nil, has one parameter, whose true density is drawn if it is a scalar.
 	Model *model.Model
-	Poll  model.Poll
+	// Labels names the first indices of some variables, from 1.
+	Labels map[string][]string
+	Poll   model.Poll
 
 	sorter diagnostics.Summarizer
 	values []float64
@@ -78,7 +80,7 @@ func (s *Source) read(index int) (variable, error) {
 		total += s.Draws.Len(chain)
 	}
 	s.values = slices.Grow(s.values[:0], total)[:total]
-	v, rest := variable{name: s.Draws.Variables()[index], all: s.values}, s.values
+	v, rest := variable{name: s.labelled(s.Draws.Variables()[index]), all: s.values}, s.values
 	for _, chain := range s.Chains {
 		n := s.Draws.Len(chain)
 		if err := s.Draws.Read(rest[:n], index, chain, 0); err != nil {
@@ -90,6 +92,16 @@ func (s *Source) read(index int) (variable, error) {
 		s.notef("Draws that are not finite are left out.")
 	}
 	return v, s.Poll()
+}
+
+// labelled turns mu[2] into "mu[2] control".
+func (s *Source) labelled(name string) string {
+	whole, indices, _ := strings.Cut(name, "[")
+	var first int
+	if _, err := fmt.Sscanf(indices, "%d", &first); err != nil || first > len(s.Labels[whole]) {
+		return name
+	}
+	return name + " " + s.Labels[whole][first-1]
 }
 
 func notFinite(x float64) bool { return !(math.Abs(x) <= largest) }

@@ -54,6 +54,13 @@ func TestEveryFormatHoldsTheSameDraws(t *testing.T) {
 	c.must(err)
 	second, err := fs.ReadFile(archive, "chain-2.csv")
 	c.must(err)
+	// Readers of CmdStan's files count on these comments, and on the order of an array's columns.
+	file := string(download("format=stan-csv&chains=2&thin=20&variables=m[2,1],m[1,1]"))
+	for _, part := range []string{"num_samples = 3\n", "save_warmup = false\n", "algorithm = chainmill_nuts\n", "energy__,m.1.1,m.2.1\n", "11,21\n# \n#  Elapsed Time: "} {
+		if !strings.Contains(file, part) {
+			t.Errorf("no %q in %s", part, file)
+		}
+	}
 	for format, got := range map[string][]engine.Summary{
 		"json":     diagnose(c, string(download("format=json"))),
 		"csv":      diagnose(c, string(download("format=csv"))),
@@ -122,6 +129,8 @@ func TestDrawsFromElsewhere(t *testing.T) {
 		`{"draws": {}}`:                           "no draws",
 		"x,y\n1,\n":                               "missing value",
 		"variable,value\na,1\nb,2\n":              "long form",
+		"x,.log_weight\n1,0\n":                    "weights",
+		"x,y\n1,(2.5)\n":                          "not a number",
 		"x,x\n1,2\n":                              "two columns",
 		"iteration,x\n1,0\n1,2\n":                 "twice in one chain",
 		"# method = variational\nlp__,x\n0,0.5\n": "variational",
@@ -183,6 +192,13 @@ func TestLOOFindsItsVariableInAnyLetterCase(t *testing.T) {
 	got := decode[engine.Criteria](start(t).call("POST /v1/loo", "mu,LOG_LIK[1],LOG_LIK[2]\n0,-1,-2\n1,-1,-2\n").want(http.StatusOK))
 	if got.Observations != 2 || got.ELPDLOO != -3 {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestLOOOrdersObservationsByIndex(t *testing.T) {
+	got := decode[engine.Criteria](start(t).call("POST /v1/loo", "log_lik[10],log_lik[9]\n-1,-2\n-1,-2\n").want(http.StatusOK))
+	if !slices.Equal(got.PointwiseLOO, []float64{-2, -1}) {
+		t.Errorf("got %v", got.PointwiseLOO)
 	}
 }
 

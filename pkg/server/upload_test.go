@@ -1,12 +1,15 @@
 package server_test
 
 import (
+	"fmt"
 	"maps"
 	"net/http"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/plot"
 )
 
 // echo copies its data into its draws.
@@ -69,6 +72,9 @@ func TestCSVThatCouldBeMisreadIsRefused(t *testing.T) {
 		{program("vector[N] y; real s;"), "y,s\n1,2\n2,3\n", "declared as one number"},
 		{program("matrix[N, 2] X;"), "X1,X3\n1,2\n", "no X2"},
 		{inline, "g,y\na,12 ms\nb,13 ms\n", `"12 ms" is not a number`},
+		{`{"model": {"stan": "data { int N; array[N] int y; } parameters { ordered[2] c; } model { for (n in 1:N) target += ordered_probit_lpmf(y[n] | 0, c); }"}}`,
+			"y\nlow\nhigh\n", "ordered outcome"},
+		{`{"model": {"parameters": [{"name": "x"}], "likelihood": "y ~ ordered_logistic(x, [0, 1]')"}}`, "y\nlow\n", "ordered outcome"},
 		{normal(""), "y\n1\n", "uses no column"},
 	} {
 		uploader, body := c.upload("request", test.request, "data", test.csv)
@@ -78,4 +84,26 @@ func TestCSVThatCouldBeMisreadIsRefused(t *testing.T) {
 	if checked := decode[engine.Checked](uploader.call("POST /v1/models/check", body).want(http.StatusOK)); len(checked.Labels["g"]) != 2 {
 		t.Errorf("got %+v", checked)
 	}
+}
+
+func TestPlotsNameTheLabelsOfElements(t *testing.T) {
+	c := start(t)
+	uploader, body := c.upload("data", "g,y\nb,12\na,13\n", "request",
+		`{"model": {"parameters": [{"name": "mu", "size": 2}, {"name": "z", "size": 2, "prior": "normal(0, 1)"}], "likelihood": "y ~ normal(mu[g], 1)"}, "draws": 10}`)
+	figure := decode[plot.Figure](c.call("GET "+uploader.run(body).path()+"/plots/intervals.json", "").want(http.StatusOK))
+	if got := figure.Panels[0].Y.Categories; !slices.Equal(got, []string{"mu[1] a", "mu[2] b", "z[1]", "z[2]"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestJobsThatDroppedOtherRowsAreNotCompared(t *testing.T) {
+	c := start(t)
+	fit := func(x string) string {
+		uploader, body := c.upload("data", "y,a,b\n1,NA,1\n2,1,NA\n3,2,2\n", "request", `{"draws": 50}`, "model", fmt.Sprintf(`
+			data { int N; vector[N] y; vector[N] %s; } parameters { real k; } model { y ~ normal(k * %[1]s, 1); }
+			generated quantities { vector[N] log_lik = -0.5 * square(y - k * %[1]s); }`, x))
+		return decode[job](uploader.call("POST /v1/jobs?wait=1m&missing=drop", body).want(http.StatusCreated)).ID
+	}
+	c.call("POST /v1/comparisons", fmt.Sprintf(`{"jobs": [%q, %q]}`, fit("a"), fit("a"))).want(http.StatusOK)
+	c.call("POST /v1/comparisons", fmt.Sprintf(`{"jobs": [%q, %q]}`, fit("a"), fit("b"))).refusal(http.StatusUnprocessableEntity, "other rows")
 }

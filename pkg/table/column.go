@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -61,6 +62,9 @@ func (c Column) Numbers(gaps Gaps) ([]float64, error) {
 	numbers := make([]float64, c.table.Rows())
 	marks := decimalMarks{point: mark{ambiguous: -1}, comma: mark{ambiguous: -1}}
 	for i := range numbers {
+		if err := c.table.pollAt(i); err != nil {
+			return nil, err
+		}
 		cell := c.cell(i)
 		x, ok := parseNumber(cell)
 		switch {
@@ -75,8 +79,8 @@ func (c Column) Numbers(gaps Gaps) ([]float64, error) {
 		}
 		numbers[i] = x
 	}
-	if i := marks.doubtful(c.table.decimalCommas); i >= 0 {
-		return nil, c.Errorf(i, "may have a decimal mark or a thousands separator; save the file with decimal points and no thousands separators")
+	if i := marks.doubtful(c.table.usualMark); i >= 0 {
+		return nil, c.Errorf(i, "may have a decimal mark or a thousands separator; save the file with commas between cells, decimal points and no thousands separators")
 	}
 	return numbers, nil
 }
@@ -111,14 +115,15 @@ func (c Column) IsText() bool {
 	return words > 0
 }
 
-// HasNoNumber reports whether no cell holds a number, however spelled.
-func (c Column) HasNoNumber() bool {
+// IsWords reports whether the column is text that can be passed over: none of it is a number, not even
+// one that cannot be read, such as 12 ms, 45% or (1.5).
+func (c Column) IsWords() bool {
 	for i := range c.table.Rows() {
-		if looksNumeric(c.cell(i)) {
+		if cell := c.cell(i); looksNumeric(cell) || quantity.MatchString(cell) {
 			return false
 		}
 	}
-	return true
+	return c.IsText()
 }
 
 // Text reads the column as labels, in Unicode's composed form. It refuses a missing one, and two
@@ -127,6 +132,9 @@ func (c Column) Text() ([]string, error) {
 	labels := make([]string, c.table.Rows())
 	composed, firstLike := map[string]string{}, map[string]int{}
 	for i := range labels {
+		if err := c.table.pollAt(i); err != nil {
+			return nil, err
+		}
 		cell := c.cell(i)
 		var seen bool
 		if labels[i], seen = composed[cell]; seen {
@@ -139,7 +147,7 @@ func (c Column) Text() ([]string, error) {
 		}
 		labels[i] = strings.Clone(norm.NFC.String(cell))
 		composed[cell] = labels[i]
-		likeness := strings.Join(strings.Fields(strings.TrimSuffix(strings.ToLower(norm.NFKC.String(cell)), ".")), " ")
+		likeness := likenessOf(cell)
 		if j, ok := firstLike[likeness]; !ok {
 			firstLike[likeness] = i
 		} else if labels[j] != labels[i] {
@@ -147,6 +155,15 @@ func (c Column) Text() ([]string, error) {
 		}
 	}
 	return labels, nil
+}
+
+// unseen is what a label may hold without showing it: a terminal's colour codes, soft hyphens, marks of direction.
+var unseen = regexp.MustCompile(`\x1b\[[\d;]*m|\p{Cf}`)
+
+// likenessOf is the same for labels that a reader would take for one.
+func likenessOf(label string) string {
+	plain := strings.ToLower(norm.NFKC.String(unseen.ReplaceAllString(label, "")))
+	return strings.Join(strings.Fields(strings.TrimSuffix(plain, ".")), " ")
 }
 
 // Levels returns the distinct labels, sorted as text, and each label's place among them, from 1.

@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"encoding/csv"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -89,7 +90,8 @@ func sample(text []byte, separator rune) (records []record) {
 }
 
 // findHeader returns the first record that has most names, or -1. A title has fewer names than the
-// header or, in a narrow table, an empty row below it.
+// header or, in a narrow table, an empty row below it. A table above another is no title: rows of numbers
+// end the search, and so does a header's repetition.
 func findHeader(records []record) int {
 	counts, usualWidth := map[int]int{}, 0
 	for _, r := range records {
@@ -105,6 +107,9 @@ func findHeader(records []record) int {
 	}
 	header, most := -1, 0
 	for i, score := range scores {
+		if header >= 0 && (score < 0 && scores[i-1] < 0 || slices.Equal(records[i].cells, records[header].cells)) {
+			break
+		}
 		belowTitle := score == most && score > 0 && records[i].afterGap && i+1 < len(scores) && scores[i+1] < score
 		if score > most || belowTitle {
 			header, most = i, score

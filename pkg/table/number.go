@@ -10,6 +10,7 @@ import (
 var (
 	respell       = strings.NewReplacer(",", ".", "−", "-")
 	groupedDigits = regexp.MustCompile(`^[-+−]?\d{1,3}([,.'’\p{Zs}]\d{3})+([.,]\d*)?$`)
+	quantity      = regexp.MustCompile(`^[(\p{Sc}]?[-+−－]?\p{Nd}[\p{Nd}.,．]*\p{Zs}?([)%\p{Sc}-]|°?\pL{1,4})?$`)
 )
 
 // parseNumber takes a comma, like a point, for the decimal mark. Whether it is one is for decimalMarks to say.
@@ -81,27 +82,42 @@ func (d *decimalMarks) note(cell string, i int) {
 }
 
 // doubtful returns a cell whose mark neither its column nor the table shows to be decimal, or -1.
-func (d *decimalMarks) doubtful(tableHasCommas func() bool) int {
-	points, commas := d.point.decimal, d.comma.decimal
-	if !points && !commas && max(d.point.ambiguous, d.comma.ambiguous) >= 0 {
-		commas = tableHasCommas()
-	}
-	if d.comma.ambiguous >= 0 && (points || !commas) {
+func (d *decimalMarks) doubtful(usualMark func() byte) int {
+	switch {
+	case d.point.ambiguous < 0 && d.comma.ambiguous < 0:
+		return -1
+	case d.point.decimal && d.comma.decimal:
+		return max(d.point.ambiguous, d.comma.ambiguous)
+	case d.point.decimal:
 		return d.comma.ambiguous
-	} else if commas {
+	case d.comma.decimal || usualMark() == ',':
 		return d.point.ambiguous
+	case usualMark() == '.' || d.comma.ambiguous >= 0:
+		return d.comma.ambiguous
 	}
-	return -1
+	return d.point.ambiguous
 }
 
-// hasDecimalCommas reports whether any cell can only be a number with a decimal comma.
-func (t *Table) hasDecimalCommas() bool {
-	if !strings.Contains(t.text, ",") {
+// findUsualMark returns the decimal mark that some cell shows beyond doubt, the comma first. Otherwise it
+// is the point, or 0 among semicolons, which spreadsheets write where a point groups thousands.
+func (t *Table) findUsualMark(semicolons bool) byte {
+	switch {
+	case t.showsDecimal(','):
+		return ','
+	case !semicolons || t.showsDecimal('.'):
+		return '.'
+	}
+	return 0
+}
+
+// showsDecimal reports whether any cell can only be a number with this decimal mark.
+func (t *Table) showsDecimal(mark byte) bool {
+	if strings.IndexByte(t.text, mark) < 0 {
 		return false
 	}
 	for i := 1; i < len(t.ends); i++ {
 		cell := t.text[t.ends[i-1]:t.ends[i]]
-		if at := strings.IndexByte(cell, ','); at >= 0 && !couldGroup(cell, at) {
+		if at := strings.IndexByte(cell, mark); at >= 0 && !couldGroup(cell, at) {
 			if _, numeric := parseNumber(cell); numeric {
 				return true
 			}

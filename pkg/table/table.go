@@ -16,7 +16,7 @@ import (
 	"unicode"
 )
 
-// Error is a fault in a file: every error of this package.
+// Error is a fault in a file: every error of this package but a poll's.
 type Error struct{ Message string }
 
 func (e *Error) Error() string { return e.Message }
@@ -24,17 +24,27 @@ func (e *Error) Error() string { return e.Message }
 // Errorf returns an [*Error].
 func Errorf(format string, args ...any) error { return &Error{fmt.Sprintf(format, args...)} }
 
-// Table is a header and at least one row. It is never changed, so it may be shared.
+// Table is a header and at least one row. It is never changed.
 type Table struct {
 	// Comments are the lines that start with "# ", in a file that starts with one, as CmdStan's do.
 	Comments []string
 
 	names []string
-	text  string   // the cells, one after another and row by row
-	ends  []uint32 // 0, then where each cell ends in text
+	byKey map[string][]int // the columns that have a name, by its [Key]
+	text  string           // the cells, one after another and row by row
+	ends  []uint32         // 0, then where each cell ends in text
 	rows  []row
 
-	decimalCommas func() bool
+	usualMark func() byte // see findUsualMark
+	poll      func() error
+}
+
+// pollAt polls at the first of the cells or rows that a loop counts, and then now and again.
+func (t *Table) pollAt(i int) error {
+	if i%(1<<12) != 0 {
+		return nil
+	}
+	return t.poll()
 }
 
 type row struct {
@@ -52,22 +62,30 @@ func Memory(text []byte) float64 {
 	return perByte*float64(len(text)) + perCell*float64(cells)
 }
 
-// Parse reads a table from UTF-8 text.
-func Parse(text []byte) (*Table, error) {
+// Parse reads a table from UTF-8 text. An error of poll ends that, and any later reading of a column.
+func Parse(poll func() error, text []byte) (*Table, error) {
 	if len(text) > math.MaxInt32 {
 		return nil, Errorf("the file is over the limit of 2 GiB")
 	}
 	if bytes.HasPrefix(text, []byte("PK\x03\x04")) || bytes.HasPrefix(text, []byte("\xd0\xcf\x11\xe0")) {
 		return nil, Errorf("the file is a workbook or an archive; save the sheet as CSV")
 	}
-	t := new(Table)
+	if !bytes.ContainsAny(text, "\r\n") {
+		return nil, Errorf("the file is a single line, %.80q; with curl, send it as -F data=@FILE or --data-binary @FILE, since -d drops line ends", text)
+	}
+	t := &Table{byKey: map[string][]int{}, poll: poll}
 	text, t.Comments = withoutComments(withLineFeeds(text))
 	layout, err := findLayout(text)
 	if err != nil {
 		return nil, err
 	}
 	t.names = layout.header.cells
-	t.decimalCommas = sync.OnceValue(t.hasDecimalCommas)
+	for i, name := range t.names {
+		if key := Key(name); name != "" {
+			t.byKey[key] = append(t.byKey[key], i)
+		}
+	}
+	t.usualMark = sync.OnceValue(func() byte { return t.findUsualMark(layout.separator == ';' && len(t.names) > 1) })
 	if err := t.readRows(text[layout.header.end:], layout.separator, bytes.Count(text[:layout.header.end], []byte("\n"))); err != nil {
 		return nil, err
 	}
@@ -105,8 +123,15 @@ func (t *Table) readRows(text []byte, separator rune, linesAbove int) error {
 	all.Grow(len(text))
 	width, lines := len(t.names), bytes.Count(text, []byte("\n"))+1
 	t.ends, t.rows = make([]uint32, 1, min(lines*width, len(text))+2), make([]row, 0, min(lines, len(text)/2+1))
-	for {
+	const pollBytes = 1 << 18
+	for pollFrom := int64(0); ; {
 		from := reader.InputOffset()
+		if from >= pollFrom {
+			if err := t.poll(); err != nil {
+				return err
+			}
+			pollFrom = from + pollBytes
+		}
 		cells, err := reader.Read()
 		if err == io.EOF {
 			t.text = all.String()
@@ -158,11 +183,18 @@ func (t *Table) Columns() (columns []Column) {
 
 // Matching lists the columns of exactly this name or, if there is none, those whose names have its [Key].
 func (t *Table) Matching(name string) []Column {
-	if exact := slices.DeleteFunc(t.Columns(), func(c Column) bool { return c.Name != name }); len(exact) > 0 {
+	var exact, alike []Column
+	for _, i := range t.byKey[Key(name)] {
+		if column := (Column{Name: t.names[i], table: t, index: i}); column.Name == name {
+			exact = append(exact, column)
+		} else {
+			alike = append(alike, column)
+		}
+	}
+	if exact != nil {
 		return exact
 	}
-	key := Key(name)
-	return slices.DeleteFunc(t.Columns(), func(c Column) bool { return Key(c.Name) != key })
+	return alike
 }
 
 // Has reports whether a column matches the name.
@@ -207,6 +239,9 @@ func (t *Table) Complete(columns []Column) (complete *Table, dropped []int, err 
 	kept := *t
 	kept.rows = nil
 	for i, r := range t.rows {
+		if err := t.pollAt(i); err != nil {
+			return nil, nil, err
+		}
 		if slices.ContainsFunc(columns, func(c Column) bool { return isMissing(c.cell(i)) }) {
 			dropped = append(dropped, int(r.line))
 		} else {

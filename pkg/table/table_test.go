@@ -8,8 +8,10 @@ import (
 	"testing"
 )
 
+func never() error { return nil }
+
 func numbers(text, name string, gaps Gaps) ([]float64, error) {
-	t, err := Parse([]byte(text))
+	t, err := Parse(never, []byte(text))
 	if err != nil {
 		return nil, err
 	}
@@ -50,27 +52,32 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestRefusalsNameTheCause(t *testing.T) {
 	for text, want := range map[string]string{
-		" \n":                         "empty",
-		"a,rt\n":                      "no rows",
-		"1,2,3\n4,5,6\n":              "no header",
-		"0.5\n0.7\n":                  "no header",
-		"a rt\n1 2\n":                 "separated by commas",
-		"Title\n\na,rt\n1,2\n2,\n":    `row 5, column "rt": "" is a missing value`,
-		"rt\n1\n\"\"\n2\n":            `row 3, column "rt": "" is a missing value`,
-		"a,rt\n1,NaN\n":               "missing value",
-		"a,rt\nid,ms\n1,2\n":          `row 2, column "rt": "ms" is not a number`,
-		"a,rt\n1,1_2\n":               "not a number",
-		"a,rt\n1,\"1,234.5\"\n":       "without thousands separators",
-		"a;rt\n1;1,234\n2;15\n":       "decimal mark or a thousands separator",
-		"a;rt\n1;1,234\n2;0.5\n":      "decimal mark or a thousands separator",
-		"a;rt\n0,5;1.234\n2;15\n":     "decimal mark or a thousands separator",
-		"a,rt\n1,0,5\n2,0,7\n":        "has 3 cells but the header has 2",
-		"a,rt\n1,2\n3\n4,5\n":         `row 3, "3", has 1 cells`,
-		"rt,a\n1,x\n2,\"y\n3,z\n":     "row 3 has a stray or unclosed quotation mark",
-		"a,rt\n1,2\na,rt\n3,4\n":      "row 3 repeats the header",
-		"a,rt\nx,1\ny,2\nTotal,3\n":   `row 4, column "a": "Total" marks a row that sums up`,
-		"RT,Rt\n1,2\n":                "both stand for rt",
-		"PK\x03\x04\x14\x00\x06\x00x": "workbook",
+		" \n":                               "empty",
+		"a,rt\n":                            "no rows",
+		"1,2,3\n4,5,6\n":                    "no header",
+		"0.5\n0.7\n":                        "no header",
+		"a rt\n1 2\n":                       "separated by commas",
+		"Title\n\na,rt\n1,2\n2,\n":          `row 5, column "rt": "" is a missing value`,
+		"rt\n1\n\"\"\n2\n":                  `row 3, column "rt": "" is a missing value`,
+		"a,rt\n1,NaN\n":                     "missing value",
+		"a,rt\nid,ms\n1,2\n":                `row 2, column "rt": "ms" is not a number`,
+		"a,rt\n1,1_2\n":                     "not a number",
+		"a,rt\n1,\"1,234.5\"\n":             "without thousands separators",
+		"a;rt\n1;1,234\n2;15\n":             "decimal mark or a thousands separator",
+		"a;rt\n1;1,234\n2;0.5\n":            "decimal mark or a thousands separator",
+		"a;rt\n0,5;1.234\n2;15\n":           "decimal mark or a thousands separator",
+		"a,rt\n1,0,5\n2,0,7\n":              "has 3 cells but the header has 2",
+		"a,rt\n1,2\n3\n4,5\n":               `row 3, "3", has 1 cells`,
+		"rt,a\n1,x\n2,\"y\n3,z\n":           "row 3 has a stray or unclosed quotation mark",
+		"a,rt\n1,2\na,rt\n3,4\n":            "row 3 repeats the header",
+		"a,rt\nx,1\ny,2\nTotal,3\n":         `row 4, column "a": "Total" marks a row that sums up`,
+		"a,rt\n1,2\n\na,rt\n3,4\n":          "row 4 repeats the header",
+		"a,rt\n1,2\n3,4\n\nb,c,rt\n5,6,7\n": "has 3 cells but the header has 2",
+		"rt\n1\n2\n\nlater\n3\n":            `"later" is not a number`,
+		"a;rt\nx;1.234\ny;987\n":            "decimal mark or a thousands separator",
+		"a,rt1,23,4":                        "--data-binary",
+		"RT,Rt\n1,2\n":                      "both stand for rt",
+		"PK\x03\x04\x14\x00\x06\x00x":       "workbook",
 	} {
 		_, err := numbers(text, "rt", NoGaps)
 		if _, ok := errors.AsType[*Error](err); !ok || !strings.Contains(err.Error(), want) {
@@ -93,7 +100,7 @@ func TestGaps(t *testing.T) {
 }
 
 func TestLabels(t *testing.T) {
-	table, err := Parse([]byte("good,typo\nzo\u00eb,left\n anna ,Left\nzoe\u0308,left\n"))
+	table, err := Parse(never, []byte("good,typo\nzo\u00eb,left\n anna ,Left\nzoe\u0308,left\n"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -103,5 +110,60 @@ func TestLabels(t *testing.T) {
 	}
 	if _, err := table.Columns()[1].Text(); err == nil || !strings.Contains(err.Error(), `"Left" differs from "left" in row 2`) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestLabelsThatDifferUnseenAreRefused(t *testing.T) {
+	for _, other := range []string{"con\u00adtrol", "\u200econtrol", "\x1b[31mcontrol\x1b[0m"} {
+		table, err := Parse(never, []byte("group,rt\ncontrol,1\n"+other+",2\n"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := table.Columns()[0].Text(); err == nil || !strings.Contains(err.Error(), "only in how it is typed") {
+			t.Errorf("%q: got %v", other, err)
+		}
+	}
+}
+
+func TestPointsThatCannotGroupThousands(t *testing.T) {
+	for _, text := range []string{"rt\n1.234\n987\n", "a,rt\nx,1.234\ny,987\n", "a;rt\n0.5;1.234\n2;987\n"} {
+		if got, err := numbers(text, "rt", NoGaps); err != nil || !slices.Equal(got, []float64{1.234, 987}) {
+			t.Errorf("%q: got %v, %v", text, got, err)
+		}
+	}
+}
+
+func TestQuantitiesAreNotWords(t *testing.T) {
+	for cell, want := range map[string]bool{"12 ms": false, "45%": false, "(1.5)": false, "1.5-": false, "$3": false, "late": true, "p1": true, "2024-01-31": true} {
+		table, err := Parse(never, []byte("a,b,c\n1,2,"+cell+"\n"))
+		if err != nil || table.Columns()[2].IsWords() != want {
+			t.Errorf("%q: want %v; %v", cell, want, err)
+		}
+	}
+}
+
+func TestAPollEndsReading(t *testing.T) {
+	text, stop := []byte("x\n"+strings.Repeat("1.5\n", 1<<17)), errors.New("stop")
+	var left int
+	poll := func() error {
+		if left--; left < 0 {
+			return stop
+		}
+		return nil
+	}
+	left = 1
+	if _, err := Parse(poll, text); !errors.Is(err, stop) {
+		t.Errorf("parsing gives %v", err)
+	}
+	left = 10
+	table, err := Parse(poll, text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := table.Columns()[0].Numbers(NoGaps); !errors.Is(err, stop) {
+		t.Errorf("numbers give %v", err)
+	}
+	if _, err := table.Columns()[0].Text(); !errors.Is(err, stop) {
+		t.Errorf("labels give %v", err)
 	}
 }

@@ -24,6 +24,10 @@ type Need struct {
 	Upper             string
 	// IsSize is set if the size of a global variable depends on this one.
 	IsSize bool
+	// Ordered is set for the outcome of an ordinal distribution.
+	Ordered bool
+	// Indexes lists the variables whose first index this is, as group is in mu[group[n]].
+	Indexes []string
 }
 
 // FromTable is what a caller must know of data that was made from a table.
@@ -48,13 +52,13 @@ func Needs(poll Poll, spec Spec, derived map[string]string, limits Limits) ([]Ne
 		if err != nil {
 			return nil, locate(err)
 		}
-		return declaredNeeds(program), nil
+		return withUses(declaredNeeds(program), s.tree), nil
 	}
 	if err := s.addDerived(derived); err != nil {
 		return nil, locate(err)
 	}
 	needs, err := inferredNeeds(s.tree)
-	return needs, locate(err)
+	return withUses(needs, s.tree), locate(err)
 }
 
 func declaredNeeds(program *check.Program) (needs []Need) {
@@ -90,29 +94,51 @@ func declaredNeeds(program *check.Program) (needs []Need) {
 
 func inferredNeeds(tree *syntax.Program) (needs []Need, err error) {
 	names, err := check.FreeNames(tree)
-	categories := map[string]bool{}
-	note := func(e syntax.Expr) {
+	for _, name := range names {
+		needs = append(needs, Need{Name: name, Inferred: true})
+	}
+	return needs, err
+}
+
+// withUses notes where each datum, or an element of it, serves as an index or a category.
+func withUses(needs []Need, tree *syntax.Program) []Need {
+	byName := map[string]*Need{}
+	for i := range needs {
+		byName[needs[i].Name] = &needs[i]
+	}
+	// category returns a need that nobody reads if the expression is no datum.
+	category := func(e syntax.Expr) *Need {
 		if element, ok := e.(*syntax.Indexed); ok {
 			e = element.X
 		}
-		if name, ok := e.(*syntax.Name); ok {
-			categories[name.Name] = true
+		name, ok := e.(*syntax.Name)
+		if !ok || byName[name.Name] == nil {
+			return new(Need)
 		}
+		need := byName[name.Name]
+		need.Integer = need.Integer || need.Inferred
+		return need
 	}
 	syntax.Inspect(&syntax.Compound{Body: slices.Concat(tree.Blocks[:]...)}, func(node syntax.Node) {
 		switch n := node.(type) {
 		case *syntax.Indexed:
-			for _, index := range n.Indices {
-				note(index.At)
+			for i, index := range n.Indices {
+				need := category(index.At)
+				if name, ok := n.X.(*syntax.Name); ok && i == 0 {
+					need.Indexes = append(need.Indexes, name.Name)
+				}
 			}
 		case *syntax.Tilde:
 			if strings.HasPrefix(n.Distribution.Name, "categorical") {
-				note(n.Variate)
+				category(n.Variate)
+			} else if strings.HasPrefix(n.Distribution.Name, "ordered_") {
+				category(n.Variate).Ordered = true
+			}
+		case *syntax.Call:
+			if strings.HasPrefix(n.Name, "ordered_") && strings.HasSuffix(n.Name, "pmf") && len(n.Args) > 0 {
+				category(n.Args[0]).Ordered = true
 			}
 		}
 	})
-	for _, name := range names {
-		needs = append(needs, Need{Name: name, Inferred: true, Integer: categories[name]})
-	}
-	return needs, err
+	return needs
 }

@@ -5,12 +5,19 @@ import (
 
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/jobs"
+	"github.com/chainmill/chainmill/pkg/table/bind"
 )
 
 // Request returns what a job was submitted with, apart from its data.
 func (k Kind) Request(ctx context.Context, job jobs.Job) (request Request, err error) {
 	err = k.decode(ctx, job.Chunks, roleInput, &request)
 	return request, err
+}
+
+// Binding says how a job's data was made from a table. It is empty if there was none.
+func (k Kind) Binding(ctx context.Context, job jobs.Job) (binding bind.Binding, err error) {
+	err = k.decode(ctx, job.Chunks, roleBinding, &binding)
+	return binding, err
 }
 
 // Model compiles a job's model again, as it was for its run.

@@ -19,6 +19,10 @@ import (
 type Binding struct {
 	model.FromTable
 	Warnings []model.Warning `json:"warnings,omitempty"`
+	// Dropped are the rows that were left out, as a spreadsheet numbers them.
+	Dropped []int `json:"dropped,omitempty"`
+	// IndexedBy has, for a variable that labels index, as in mu[group], the key of those in Labels.
+	IndexedBy map[string]string `json:"indexed_by,omitempty"`
 }
 
 // variable is a datum that comes from columns.
@@ -68,11 +72,12 @@ func (b *binder) bind(poll model.Poll) error {
 		}
 	}
 	for _, v := range b.variables {
-		if err := v.read(poll); err != nil {
+		if err := v.read(); err != nil {
 			return err
 		}
 	}
 	b.indexLabels()
+	b.noteIndexed()
 	if err := b.inferSizes(); err != nil {
 		return err
 	}
@@ -183,20 +188,20 @@ func (b *binder) dropMissing(poll model.Poll) error {
 		rows += " and more"
 	}
 	b.Warnings = append(b.Warnings, model.Warning{Code: "dropped_rows", Message: fmt.Sprintf(
-		"Of the file's %d rows, %d had a missing cell and were left out: row %s.", b.table.Rows(), len(dropped), rows)})
-	b.table = complete
+		"Rows with a missing cell were left out, %d of %d. Their numbers: %s.", len(dropped), b.table.Rows(), rows)})
+	b.table, b.Dropped = complete, dropped
 	return b.findColumns(poll)
 }
 
-func (v *variable) read(poll model.Poll) (err error) {
+func (v *variable) read() (err error) {
 	for _, column := range v.columns {
-		if err := poll(); err != nil {
-			return err
-		}
 		numbers, err := column.Numbers(table.NoGaps)
-		if err != nil && v.Integer && (v.Inferred || len(v.Sizes) == 1) && column.IsText() {
+		if _, unread := errors.AsType[*table.Error](err); unread && v.Integer && (v.Inferred || len(v.Sizes) == 1) && column.IsText() {
 			if v.FromZero {
 				return column.Errorf(0, "is a label, and labels become 1, 2 and so on, but %s is declared from 0; recode the column as numbers, or as TRUE and FALSE", v.Name)
+			}
+			if v.Ordered {
+				return column.Errorf(0, "is a label, but %s is an ordered outcome, and the order of labels is not known; recode the column as 1, 2 and so on", v.Name)
 			}
 			v.labels, err = column.Text()
 			return err

@@ -15,7 +15,7 @@ import (
 
 // Reader gathers the chains of one file after another.
 type Reader struct {
-	// Poll is called between columns. Its error ends the reading.
+	// An error of Poll ends the reading.
 	Poll  func() error
 	Draws diagnostics.InMemory
 	// LeftOut names the columns that hold text.
@@ -25,9 +25,12 @@ type Reader struct {
 // Add reads a file, which must have the variables of those before it. A file with no column of chain
 // numbers is one chain.
 func (r *Reader) Add(text []byte) error {
-	t, err := table.Parse(text)
+	t, err := table.Parse(r.Poll, text)
 	if err != nil {
 		return err
+	}
+	if t.Has(".log_weight") {
+		return table.Errorf("the draws have weights, in .log_weight; resample them first, as posterior::resample_draws does")
 	}
 	columns, index := sortColumns(t)
 	if columns, err = r.withoutText(columns); err != nil {
@@ -45,7 +48,7 @@ func (r *Reader) Add(text []byte) error {
 	}
 	for i, column := range columns {
 		values, err := column.Numbers(table.OnlyNaN)
-		if err = cmp.Or(err, r.Poll()); err != nil {
+		if err != nil {
 			return err
 		}
 		for _, rows := range chains {
@@ -64,7 +67,7 @@ func (r *Reader) Add(text []byte) error {
 func (r *Reader) withoutText(columns []table.Column) (numeric []table.Column, err error) {
 	for _, column := range columns {
 		switch {
-		case !column.HasNoNumber() || !column.IsText():
+		case !column.IsWords():
 			numeric = append(numeric, column)
 		case slices.Contains([]string{"variable", "parameter", "name", "term", "key"}, strings.TrimPrefix(table.Key(column.Name), ".")):
 			return nil, column.Errorf(0, "names a variable, as in a table in long form; give each variable a column of its own")
@@ -212,4 +215,20 @@ func warmupRows(t *table.Table) (int, error) {
 		return 0, table.Errorf("all %d rows of the file are warm-up", t.Rows())
 	}
 	return rows, nil
+}
+
+var vectorIndex = regexp.MustCompile(`^[^\[.]+[\[.](\d+)[\].]?$`)
+
+// InOrder sorts columns that are the elements of a vector by their indices, since a file may have x[10]
+// before x[2]. Others stay as they are.
+func InOrder(columns []int, names []string) {
+	indices := map[int]int{}
+	for _, column := range columns {
+		match := vectorIndex.FindStringSubmatch(names[column])
+		if match == nil {
+			return
+		}
+		indices[column], _ = strconv.Atoi(match[1]) // the largest integer, if it has too many digits
+	}
+	slices.SortStableFunc(columns, func(a, b int) int { return cmp.Compare(indices[a], indices[b]) })
 }
