@@ -190,7 +190,7 @@ paths:
       - name: kind
         in: path
         required: true
-        schema: {type: string, enum: [trace, density, rank, autocorrelation, pairs, intervals, proposals]}
+        schema: {type: string, enum: [trace, density, rank, autocorrelation, pairs, intervals, proposals, per_step]}
       - name: format
         in: path
         required: true
@@ -198,7 +198,7 @@ paths:
     get:
       operationId: getPlot
       summary: Draw a plot of a job that has ended, or get its numbers
-      description: Without `variables`, it shows the first few. `pairs` needs two, and `proposals` needs `keep.proposals`.
+      description: Without `variables`, it shows the first few. `pairs` needs two, `proposals` needs `keep.proposals`, and `per_step` is for a job with `per_step`.
       parameters:
         - $ref: "#/components/parameters/variables"
         - $ref: "#/components/parameters/chains"

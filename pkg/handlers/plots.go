@@ -32,20 +32,29 @@ func (s *service) getPlot(c *call) error {
 	for _, kind := range plot.Kinds {
 		names = append(names, kind.Name)
 	}
-	if !slices.Contains(names, name) {
+	if names = append(names, perStep); !slices.Contains(names, name) {
 		return notFound(unknown("plot", name, names))
 	} else if !slices.Contains(figureFormats, format) {
 		return notFound(unknown("format", format, figureFormats))
 	}
-	request, err := newPlotRequest(plot.Kinds[slices.Index(names, name)], tables, c.query)
-	if err != nil {
-		return err
+	var figure plot.Figure
+	if name == perStep {
+		figure, err = s.perStepFigure(c, job)
+	} else {
+		figure, err = s.drawsFigure(c, job, tables, plot.Kinds[slices.Index(names, name)])
 	}
-	figure, err := s.figure(c, job, request)
 	if err != nil {
 		return err
 	}
 	return s.replyFigure(c, figure, format)
+}
+
+func (s *service) drawsFigure(c *call, job jobs.Job, tables *sampling.Tables, kind plot.Kind) (plot.Figure, error) {
+	request, err := newPlotRequest(kind, tables, c.query)
+	if err != nil {
+		return plot.Figure{}, err
+	}
+	return s.figure(c, job, request)
 }
 
 func notFound(fault *jobs.Fault) error {

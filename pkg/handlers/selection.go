@@ -108,7 +108,7 @@ func distinct[T comparable](items []T) (first []T) {
 func chooseFrom(tables *sampling.Tables, kind engine.Kind, q query) (selection, error) {
 	draws := tables.Draws[kind]
 	if len(tables.Draws) == 0 {
-		return selection{}, jobs.Faultf(jobs.WrongState, "a job with per_step or sweep keeps no draws; to get those of a cell, submit it alone with its seed")
+		return selection{}, jobs.Faultf(jobs.WrongState, "a job with per_step or sweep keeps no draws; see its /table or /plots/per_step.svg, or, for the draws of a cell, submit it alone with its seed")
 	} else if draws == nil {
 		message := fmt.Sprintf("the job recorded no %s, only %v", kind, slices.Sorted(maps.Keys(tables.Draws)))
 		if kind != engine.KindDraws && kind != engine.KindSampler {

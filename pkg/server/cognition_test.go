@@ -66,11 +66,37 @@ func TestAnchoringStudy(t *testing.T) {
 		len(table) != 401 || table[400][8] != fmt.Sprint(j.Result.Cells[1].Result.PerStep["x"].Mean[199]) {
 		t.Errorf("%d rows, from %v to %v", len(table), table[0], table[len(table)-1])
 	}
+	curves := c.figure(j, "per_step").Panels[0].Series
+	if high := curves[3]; len(curves) != 4 || high.Name != "320" || !slices.Equal(high.Y, j.Result.Cells[1].Result.PerStep["x"].Mean) {
+		t.Errorf("the figure has %d series, with %v", len(curves), high)
+	}
 	for _, route := range []string{"/draws", "/diagnostics", "/trials", "/plots/trace.svg"} {
 		c.call("GET "+j.path()+route, "").want(http.StatusConflict)
 	}
 	c.get(j, "?include=plots")
 	c.call("POST "+j.path()+"/continue", `{"draws": 1}`).want(http.StatusConflict)
+}
+
+func TestThePlotOfSteps(t *testing.T) {
+	c := start(t)
+	j := c.run(normal(walk + `, "draws": 1200, "derived": {"never": "not_a_number()"}, "per_step": {"response": "mean", "burn_in": 5},
+		"sweep": {"grid": {"/chains": [2, 3], "/model/params/sd": [-1, 1, 2, 3, 4, 5, 6, 7, 8, 9]}, "replicates": 2}`))
+	figure := c.figure(j, "per_step")
+	if len(figure.Panels) != 4 || figure.Note != "Cells without steps are left out. The first replicate. The first 8 values and 32 panels." {
+		t.Fatalf("%d panels, and the note %q", len(figure.Panels), figure.Note)
+	}
+	// Every third step is drawn, and the first two of those are within the burn-in.
+	if last := figure.Panels[3]; last.Title != "/chains = 3, by /model/params/sd" || len(last.Series) != 16 || last.Series[1].X[0] != 7 {
+		t.Errorf("the last panel is %.300v", fmt.Sprint(last))
+	}
+	if left, right := figure.Panels[1].Y.Range, figure.Panels[3].Y.Range; *left != *right {
+		t.Errorf("x has the scales %v and %v", left, right)
+	}
+	path := "GET " + j.path() + "/plots/per_step"
+	c.call(path+".png?variables=never", "").want(http.StatusOK)
+	c.call(path+".svg?variables=y", "").refusal(http.StatusUnprocessableEntity, "unknown variable")
+	c.call(path+".svg?chains=1", "").refusal(http.StatusUnprocessableEntity, "all chains")
+	c.call("GET "+c.run(normal(walk)).path()+"/plots/per_step.svg", "").refusal(http.StatusConflict, "no steps")
 }
 
 func TestSweptStudies(t *testing.T) {
