@@ -24,14 +24,19 @@ const (
 	patience = time.Minute
 )
 
+// start starts a server without tokens. Its flags override the usual ones.
+func start(t *testing.T, flags ...string) *server.Server {
+	t.Helper()
+	s, err := server.Start(append([]string{"--addr=127.0.0.1:0", "--data-dir=" + t.TempDir(), "--workers=2", "--log-level=error"}, flags...)...)
+	must(t, err)
+	t.Cleanup(func() { must(t, s.Close()) })
+	return s
+}
+
 // serve starts a server that needs the token, and returns its URL.
 func serve(t *testing.T, flags ...string) string {
 	t.Helper()
-	s, err := server.Start(append(flags, "--addr=127.0.0.1:0", "--data-dir="+t.TempDir(), "--workers=2", "--log-level=error",
-		"--tokens-file="+file(t, "tokens", "owner "+token))...)
-	must(t, err)
-	t.Cleanup(func() { must(t, s.Close()) })
-	return s.URL
+	return start(t, append(flags, "--tokens-file="+file(t, "tokens", "owner "+token))...).URL
 }
 
 func file(t *testing.T, name, text string) string {
@@ -135,6 +140,13 @@ func (p page) press(selector, key string) {
 func (p page) write(selector, text string) {
 	p.Helper()
 	p.do(chromedp.Focus(chromedp.CSS(selector)), chromedp.Evaluate[chromedp.Void]("document.activeElement.select()"), chromedp.KeyEvent(kb.Backspace+text))
+}
+
+// paste is write for a long text, which would take seconds to type.
+func (p page) paste(selector, text string) {
+	p.Helper()
+	p.write(selector, "")
+	value[bool](p, fmt.Sprintf(`document.execCommand("insertText", false, %q)`, text))
 }
 
 // download presses a button and returns the file that is saved.
