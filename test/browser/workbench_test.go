@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -173,6 +174,75 @@ func TestAFileOfDataGivesPlotsDownloadsAndTheSameRunByCurl(t *testing.T) {
 		t.Errorf("theta is %v, want 7/12", theta)
 	}
 	p.see("#job td", fmt.Sprintf("%.3f", theta.Mean))
+}
+
+func TestASpreadsheetIsFittedComparedAndContinued(t *testing.T) {
+	p := workbench(t)
+	example := func(name string) string {
+		text, err := os.ReadFile("../../examples/seedlings/" + name)
+		must(t, err)
+		return string(text)
+	}
+	sheet := file(t, "heights.csv", example("heights.csv"))
+	choose := chromedp.SetUploadFiles(chromedp.CSS("[type=file]"), []string{sheet})
+	p.do(choose)
+	p.waitFor(fmt.Sprintf(`document.querySelector(%q).value === ""`, data))
+	p.paste(program, example("pooled.stan"))
+	p.write("[name=label]", "pooled")
+	p.write("[name=seed]", "1")
+	p.press("#run", kb.Enter)
+	p.see("#request .notice", "row 20")
+
+	must(t, os.Chtimes(sheet, time.Time{}, time.Now().Add(time.Hour)))
+	p.press("#run", kb.Enter)
+	p.see("#refusal", "heights.csv has changed")
+	p.do(choose)
+	p.press("[name=missing]", " ")
+	p.press("#run", kb.Enter)
+	p.see(`[aria-label="LOO"] th`, "pooled")
+
+	p.paste(program, example("hierarchical.stan"))
+	p.write("[name=label]", "hierarchical")
+	p.press("#run", kb.Enter)
+	p.see(`[aria-label="LOO"] th`, "hierarchical")
+	p.see(`[aria-label="Labels"] td`, "Bad Tölz")
+	p.press("[name=rival]", kb.ArrowDown)
+	p.see(`[aria-label="LOO"] tr:nth-child(2)`, "pooled-3")
+
+	p.write("[name=more]", "500"+kb.Enter)
+	p.see("#job .notice", "6,000 draws")
+}
+
+func TestAStudyOfStepsHasItsFigure(t *testing.T) {
+	p := workbench(t)
+	p.press("#options summary", kb.Enter)
+	p.press("[name=response]", kb.ArrowDown)
+	p.press("#run", kb.Enter)
+	p.waitFor(`document.querySelector('.plot img[alt="per_step plot"]')?.naturalWidth`)
+}
+
+func TestAJobIsFollowedAcrossARestart(t *testing.T) {
+	directory := "--data-dir=" + t.TempDir()
+	first := start(t, directory)
+	p := open(t, first.URL)
+	p.see("#verdict", "The model is valid")
+	p.write("[name=thin]", "100000")
+	p.press("#run", kb.Enter)
+	p.see("#job .state", "running")
+	must(t, first.Close())
+	p.see("#job .notice", "not answering")
+
+	start(t, directory, "--addr="+strings.TrimPrefix(first.URL, "http://"))
+	p.waitFor(`!document.querySelector("#job .notice")`)
+	p.press("#cancel", kb.Enter)
+	p.see("#job .state", "cancelled")
+}
+
+func TestATokenThatNoHeaderCanCarryIsNotKept(t *testing.T) {
+	p := workbench(t)
+	p.press("#open-token", kb.Enter)
+	p.write("#token-text", "pasted…"+kb.Enter)
+	p.waitFor(fmt.Sprintf(`document.querySelector("#token[open] :invalid") && sessionStorage.token === %q`, token))
 }
 
 func TestTheReferenceHasItsRoutesAndEveryLinkLands(t *testing.T) {

@@ -28,24 +28,40 @@ export async function call(path, options = {}) {
 
 export const json = async (path, options) => (await call(path, options)).json();
 
+export const post = (path, body, signal) => json(path, { method: "POST", body: JSON.stringify(body), signal });
+
 export const jobPath = (id) => `/v1/jobs/${encodeURIComponent(id)}`;
 
-/** Yields a job at each of its events, until it has ended. A stream that ends before then is opened again. */
-export async function* follow(id, signal) {
-  for (;;) {
-    const { body } = await call(`${jobPath(id)}/events?include=preview`, { signal });
-    const reader = body.pipeThrough(new TextDecoderStream()).getReader();
-    let pending = "";
-    for (let chunk; !(chunk = await reader.read()).done;) {
-      const events = (pending + chunk.value).split("\n\n");
-      pending = events.pop();
-      for (const event of events) {
-        const [, name, data] = event.match(/^event: (\w+)\ndata: (.*)$/s);
-        signal.throwIfAborted();
-        yield JSON.parse(data);
-        if (name === "done") return;
-      }
+/** Yields the data of each event of a stream. The server writes it as one line of JSON, which may span many chunks. */
+async function* events(path, signal) {
+  const reader = (await call(path, { signal })).body.pipeThrough(new TextDecoderStream()).getReader();
+  let unfinished = "";
+  for (let chunk; !(chunk = await reader.read()).done;) {
+    const lines = chunk.value.split("\n");
+    lines[0] = unfinished + lines[0];
+    unfinished = lines.pop();
+    for (const line of lines.filter((text) => text.startsWith("data:"))) {
+      signal.throwIfAborted();
+      yield JSON.parse(line.slice("data:".length));
     }
+  }
+}
+
+export const ended = ({ state }) => state !== "queued" && state !== "running";
+
+/** Yields a job at each of its events, until it has ended. A job outlives a restart of the server, so a lost stream is opened again. */
+export async function* follow(id, signal, onLost) {
+  for (;;) {
+    try {
+      for await (const job of events(`${jobPath(id)}/events?include=preview`, signal)) {
+        yield job;
+        if (ended(job)) return;
+      }
+      await call(jobPath(id), { signal }); // a stream cannot say why it ended early
+    } catch (error) {
+      if (signal.aborted || (error.status < 500 && error.status !== 429)) throw error;
+    }
+    onLost();
     await new Promise((resolve) => setTimeout(resolve, 1000));
   }
 }

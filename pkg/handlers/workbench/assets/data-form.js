@@ -2,6 +2,7 @@
 
 import { button, el, fill } from "./dom.js";
 import { editor } from "./editor.js";
+import { examples } from "./examples.js";
 
 export function dataForm() {
   const text = editor({ label: "Data", pointer: "/data", rows: 2, placeholder: 'JSON, such as {"N": 2, "y": [1, 0]}, or CSV' });
@@ -10,12 +11,14 @@ export function dataForm() {
   const caption = el("span", { class: "hint", role: "status" });
   const zone = el("div", { class: "drop" }, picker, choose, caption);
   const dropRows = el("input", { type: "checkbox", name: "missing" });
-  const leniency = el("label", { class: "check hint" }, dropRows, "Leave out CSV rows that have a missing cell");
+  const leniency = el("label", { class: "check hint" }, dropRows, "Leave out CSV rows that have a missing cell (missing=drop)");
   let file;
 
   function attach(chosen) {
     file = chosen;
     picker.value = "";
+    // Left beside the file, an example's J or N would be taken for the file's.
+    if (file && examples.some((example) => example.text === text.read())) text.write("");
     // With a file, a line of the data is one of the file's.
     text.element.dataset.pointer = file ? "/beside" : "/data";
     fill(caption, file

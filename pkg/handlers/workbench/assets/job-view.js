@@ -1,12 +1,10 @@
 // One job, followed from its queue to its end.
 
-import { call, follow, jobPath } from "./api.js";
-import { button, byId, el, fill, latest, reporting } from "./dom.js";
+import { call, ended, follow, jobPath } from "./api.js";
+import { button, byId, el, fill, latest, notice, reporting } from "./dom.js";
 import { count, title } from "./format.js";
 import { result } from "./result.js";
 import { liveTraces } from "./traces.js";
-
-const ended = ({ state }) => state !== "queued" && state !== "running";
 
 function progressView(signal) {
   const bar = el("progress", { "aria-label": "Progress" });
@@ -54,7 +52,9 @@ export function jobView({ onChanged, onDeleted, onEdit }) {
 
     await reporting(trouble, async () => {
       let progress;
-      for await (const job of follow(id, signal)) {
+      const lost = notice("warn", "The server is not answering. The job will show again when it does.");
+      for await (const job of follow(id, signal, () => fill(trouble, lost))) {
+        lost.remove();
         if (job.state !== state.textContent) showState(job);
         if (ended(job)) {
           fill(content, result(job, signal));

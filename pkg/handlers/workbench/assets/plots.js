@@ -6,10 +6,10 @@ import { spec } from "./schema.js";
 
 /** Makes a viewer that lasts until the signal aborts. */
 export function plots(job, signal) {
-  const lacking = { proposals: !job.request.keep?.proposals, pairs: job.result.summary.length === 1 };
+  const lacking = { proposals: !job.request.keep?.proposals, pairs: job.result.summary.length === 1, per_step: true };
   const { parameters } = spec.paths["/v1/jobs/{id}/plots/{kind}.{format}"];
-  const kinds = parameters.find(({ name }) => name === "kind").schema.enum.filter((name) => !lacking[name]);
-  const kind = tabs("Kind of plot", kinds.map((name) => [name, name[0].toUpperCase() + name.slice(1)]), show);
+  const kinds = job.request.per_step ? ["per_step"] : parameters.find(({ name }) => name === "kind").schema.enum.filter((name) => !lacking[name]);
+  const kind = tabs("Kind of plot", kinds.map((name) => [name, name[0].toUpperCase() + name.slice(1).replace("_", " ")]), show);
   const variables = el("input", { name: "variables", "aria-label": "Variables to plot", placeholder: "Variables, with commas between", autocapitalize: "off", onchange: show });
   // More panels than two are too small to read on a phone.
   if (matchMedia("(max-width: 40rem)").matches) variables.value = job.result.summary.slice(0, 2).map(({ variable }) => variable).join(", ");

@@ -1,6 +1,6 @@
 // The form as a whole: examples, checking the model as it is written, running, and curl.
 
-import { json } from "./api.js";
+import { json, post } from "./api.js";
 import { dataForm } from "./data-form.js";
 import { byId, el, fill, latest, notice } from "./dom.js";
 import { examples } from "./examples.js";
@@ -43,7 +43,7 @@ export async function requestForm(onSubmitted) {
   async function check() {
     const signal = nextCheck();
     try {
-      const checked = await json("/v1/models/check", { method: "POST", body: JSON.stringify({ model: model.read() }), signal });
+      const checked = await post("/v1/models/check", { model: model.read() }, signal);
       showProblem(byId("model"), null);
       const needs = checked.data.map(({ name }, i) => [i ? ", " : " It needs the data ", el("code", {}, name)]);
       fill(verdict, el("span", { class: "good" }, "✓ The model is valid."), needs, checked.warnings.map(({ message }) => notice("warn", message)));

@@ -1,9 +1,10 @@
 // What is shown of a job that has ended.
 
-import { jobPath, json } from "./api.js";
-import { el, fill, notice, reporting } from "./dom.js";
+import { jobPath, json, post } from "./api.js";
+import { el, fill, labelled, notice, reporting } from "./dom.js";
 import { downloads } from "./downloads.js";
 import { count, duration, located } from "./format.js";
+import { loo } from "./loo.js";
 import { plots } from "./plots.js";
 import { chainsTable, figuresTable, labelsTable, summaryTable, tidyTable } from "./tables.js";
 
@@ -22,6 +23,16 @@ function study(job, signal) {
   return part("Results", place);
 }
 
+function continuation(job) {
+  const draws = el("input", { name: "more", type: "number", min: 1, required: true, value: job.result.chains[0].draws });
+  const trouble = el("div", { role: "alert" });
+  function onsubmit(event) {
+    event.preventDefault();
+    reporting(trouble, async () => { location.hash = (await post(`${jobPath(job.id)}/continue`, { draws: draws.valueAsNumber })).id; });
+  }
+  return [el("form", { class: "row", onsubmit }, labelled("More draws for each chain, as a new job", draws), el("button", {}, "Continue")), trouble];
+}
+
 export function result(job, signal) {
   const { request, result, warnings, error } = job;
   const notices = [error && notice("bad", located(error)), warnings.map(({ message }) => notice("warn", message))];
@@ -35,10 +46,12 @@ export function result(job, signal) {
     optimum && part("Optimum", figuresTable("Optimum", { ...optimum.values, "log density": optimum.log_density })),
     sampled && summary.length > 0 && part("Summary", summaryTable(summary)),
     labels && part("Indices of the data's labels", labelsTable(labels)),
-    sampled && part("Plots", plots(job, signal)),
+    (sampled || request.per_step) && part("Plots", plots(job, signal)),
+    sampled && summary.some(({ variable }) => /^log_lik\b/.test(variable)) && part("LOO", loo(job, signal)),
     rejection && part("Rejection", figuresTable("Rejection", rejection)),
     abs && part("Means", figuresTable("Means", abs.means)),
     (cells || steps) && study(job, signal),
+    sampled && job.state === "succeeded" && !rejection && !abs && part("Continue", continuation(job)),
     part("Download", downloads(job)),
     sampled && folded("Chains", chainsTable(chains)),
     sizes && folded("Sizes taken from the data", figuresTable("Sizes", sizes)),

@@ -20,7 +20,11 @@ function parts(request, { text, file }) {
   return { request: `${fields.slice(0, -2)},\n  "data": ${text.trim().replaceAll("\n", "\n  ")}\n}`, data: file };
 }
 
-export function submit(request, data) {
+export async function submit(request, data) {
+  // A browser will not read a file that was saved again, and fetch would report that as a fault of the network.
+  await data.file?.slice(0, 1).arrayBuffer().catch(() => {
+    throw new Problem({ detail: `${data.file.name} has changed or moved since it was chosen. Choose it again.` });
+  });
   const form = new FormData();
   for (const [name, part] of Object.entries(parts(request, data))) {
     if (part) form.append(name, new Blob([part]));

@@ -7,6 +7,9 @@ import uPlot from "./vendor/uPlot.esm.js";
 const colours = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7a7a7a", "#b8a900"];
 const height = 150;
 
+// uPlot's own labels stop at three decimals, which makes every tick of a small parameter 0.
+const tickLabels = (_, ticks) => ticks.map((tick) => String(Number(tick.toPrecision(12))));
+
 function chart(place, chains) {
   const axis = { stroke: "#55606e", grid: { stroke: "#edf0f3", width: 1 }, ticks: { show: false } };
   return new uPlot({
@@ -16,7 +19,7 @@ function chart(place, chains) {
     legend: { show: false },
     cursor: { show: false },
     scales: { x: { time: false } },
-    axes: [{ ...axis, size: 26, space: 80 }, { ...axis, size: 56 }],
+    axes: [{ ...axis, size: 26, space: 80 }, { ...axis, size: 64, values: tickLabels }],
     series: [{}, ...chains.map((_, i) => ({ stroke: colours[i], width: 1, points: { show: false } }))],
   }, [], place);
 }
