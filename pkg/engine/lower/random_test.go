@@ -12,7 +12,10 @@ import (
 	"github.com/chainmill/chainmill/pkg/engine/syntax"
 )
 
-var programs = flag.Int("programs", 150, "how many random programs to compare")
+var (
+	programs  = flag.Int("programs", 150, "how many random programs to compare")
+	firstSeed = flag.Int("seed", 0, "of the first random program")
+)
 
 // generator writes well-typed programs from templates. In those, $R stands for a real expression,
 // $V a vector of size N, $C a condition, $I an index up to N, $S some statements, $r and $v for
@@ -32,7 +35,8 @@ type scope struct {
 var (
 	realTemplates = strings.Split(`($R + $R);($R - $R);($R * $R);($R / (2 + square($R)));-($R);tanh($R);sin($R);inv_logit($R);log1p_exp($R);`+
 		`exp(-square($R));sqrt(1 + ($R)^2);log(2 + cos($R));log_sum_exp($R, $R);fmax($R, 0.123);($C ? $R : $R);$V[$I];$V[$I];$V[$I];`+
-		`sum($V) / N;dot_product($V, $V) / N;log_sum_exp($V);mean($V[1:$I]);X[$I] * b;normal_lpdf($R | $R, s) / 9;lgamma(1 + square($R)) / 9`, ";")
+		`sum($V) / N;dot_product($V, $V) / N;log_sum_exp($V);mean($V[1:$I]);X[$I] * b;normal_lpdf($R | $R, s) / 9;lgamma(1 + square($R)) / 9;`+
+		`dot_self($V) / N;dot_self(y - X * b - $R) / (N * s);sum(square((y - $V) / s)) / N;squared_distance(y, X * b + a[g]) / N`, ";")
 	vectorTemplates = strings.Split(`($V + $V);($V .* $V);($R * $V);($V - $R);tanh($V);$V[g];(X * b);rep_vector($R, N);`+
 		`(cumulative_sum($V) / N);softmax($V);reverse($V);($C ? $V : $V);append_row($V[2:N], $R)`, ";")
 	// The odd constants keep both sides from being equal but for rounding.
@@ -48,6 +52,18 @@ var (
 		"{ real r$# = $R; vector[N] v$# = $V; $S }",
 		"for (j$# in 2:N) $v[j$#] = 0.5 * $v[j$# - 1] + $R;",
 		"{ int n$# = 0; while (n$# < 2 && $C) { n$# += 1; $S } }",
+		// What is not reached would be NaN or infinite.
+		"{ real t$# = $R; if (t$# > 0.1234) $r += sqrt(t$#) * $R; }",
+		"{ real t$# = 3 + 2 * tanh($R); for (i$# in 1:N) { t$# -= 1; if (t$# < 0.1234) break; $r = tanh($r) * $R + sqrt(t$#); } }",
+		"{ real t$# = 0; for (i$# in 1:N) { if (a[i$#] < 0.1234) continue; t$# = t$# * log(a[i$#]) / 3 + sqrt(a[i$#]); } $r += t$#; }",
+		// Sums in loops.
+		"{ real t$# = $R; for (i$# in 1:N) t$# += square(y[i$#] - X[i$#] * b - $R); $r += t$# / (N * s); }",
+		"{ real t$# = 0; for (i$# in 1:N) { real e$# = y[i$#] - b[1] * k[i$#] - a[g[i$#]]; t$# -= e$# * e$#; $v[i$#] = t$# / N; } $r = sin(t$#); }",
+		// Recurrences: narrow, and one for each of N subjects.
+		"{ real t$# = $R; for (i$# in 1:N) { real e$# = t$# * b[1]; t$# = tanh(e$# + t$# * b[2] + $R); $v[i$#] = k[i$#] ? e$# : t$#; } }",
+		"for (i$# in 1:N) { vector[2] t$# = b; for (j$# in 1:12) { int c$# = 1 + k[1 + i$# * j$# % N]; " +
+			"if (y[1 + (i$# + j$#) % N] > 0) t$#[c$#] += inv_logit(a[i$#]) * (1 - t$#[c$#]); else t$#[c$#] = b[2] * t$#[c$#] + t$#[3 - c$#] / 2; " +
+			"t$# = tanh(t$#); $v[i$#] += t$#[c$#] / 12; } }",
 	}
 	targetTemplates = []string{
 		"target += $R;", "target += $V;", "y ~ normal($V, s);", "y[$I] ~ normal($R, s);", "k ~ bernoulli_logit($V);", "g[$I] ~ poisson_log(tanh($R));",
@@ -143,6 +159,9 @@ func randomProgram(seed int) string {
 	function := g.block("p", "u", "if ($C) return $R;", "if ($C) { $r = $R; if ($C) return $r; }") + g.expand("return $R;", 1)
 	g.scope = fresh
 	g.calls = []string{"tanh(f(N, g, k, y, X, $V, b, s))"}
+	if seed%5 == 0 {
+		g.calls = append(g.calls, "ode_rk45_tol(rates, [tanh($R), 1]', 0, {0.5}, 1e-11, 1e-11, 9999, tanh($R), b)[1, 1]")
+	}
 	transformed := g.block("q", "w")
 	globals := g.scope
 	model := g.block("r", "v", targetTemplates...) + g.expand("target += r + sum(v); $S", 2)
@@ -150,7 +169,9 @@ func randomProgram(seed int) string {
 	return fmt.Sprintf(`functions {
 real f(int N, array[] int g, array[] int k, vector y, matrix X, vector a, vector b, real s) {
 %s
-}}
+}
+vector rates(real t, vector u, real c, vector b) { return [c * u[2] - b[1] * sin(u[1] + t), b[2] * u[1] - (c > 0.1234 ? u[2] : t)]'; }
+}
 transformed data {
 int N = %d; array[N] int g; array[N] int k; vector[N] y; matrix[N, 2] X;
 for (n in 1:N) { k[n] = bernoulli_rng(0.5); g[n] = 1 + binomial_rng(N - 1, 0.3); y[n] = normal_rng(0, 1); X[n] = [k[n], normal_rng(0, 1)]; }
@@ -161,13 +182,13 @@ transformed parameters {
 model {
 %s}
 generated quantities {
-%s}`, function, []int{2, 3, 4, 5, 9, 18}[seed%6], transformed, model, g.block("z", "o"))
+%s}`, function, []int{2, 3, 4, 5, 9, 18, 33}[seed%7], transformed, model, g.block("z", "o"))
 }
 
 func TestRandomProgramsAgreeHoweverTheyAreRun(t *testing.T) {
 	passes := graph.Passes()
 	compiled, compared := 0, 0
-	for seed := range *programs {
+	for seed := *firstSeed; seed < *firstSeed+*programs; seed++ {
 		text := randomProgram(seed)
 		var want [][]float64
 		for _, options := range []Options{{Interpret: true}, {}, {Portable: true}, {Disable: passes}, {Disable: passes[seed%len(passes):][:1]}} {
