@@ -59,7 +59,7 @@ var beta = define(Family{
 	draw: func(r *random.Rand, p Values) float64 { return drawBeta(r, p[0], p[1]) },
 })
 
-var betaProportion = reparameterise(beta, func(b *graph.Builder, p Args) Args {
+var _ = reparameterise(beta, func(b *graph.Builder, p Args) Args {
 	return Args{b.Mul(p[0], p[1]), b.Mul(b.Sub(one, p[0]), p[1])}
 }, Family{
 	Name: "beta_proportion", Params: []Param{{Name: "mu", Domain: insideUnit}, positive("kappa")},

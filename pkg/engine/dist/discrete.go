@@ -56,7 +56,7 @@ var binomial = define(Family{
 	draw: func(r *random.Rand, p Values) float64 { return drawBinomial(r, p[0], p[1]) },
 })
 
-var binomialLogit = define(Family{
+var _ = define(Family{
 	Name: "binomial_logit", Params: []Param{count("N"), finite("alpha")}, Discrete: true,
 	support: nonNegatives, bounds: upToFirstParam,
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
@@ -120,7 +120,7 @@ func drawNegBinomial(r *random.Rand, size, odds float64) float64 {
 	return drawPoisson(r, drawGamma(r, size)*odds)
 }
 
-var negBinomial = negativeBinomial(func(b *graph.Builder, p Args) (size, logOdds graph.Real) {
+var _ = negativeBinomial(func(b *graph.Builder, p Args) (size, logOdds graph.Real) {
 	return p[0], b.Neg(b.Log(p[1]))
 }, Family{
 	Name: "neg_binomial", Params: []Param{positive("alpha"), positive("beta")},
@@ -134,7 +134,7 @@ var negBinomial2 = negativeBinomial(func(b *graph.Builder, p Args) (size, logOdd
 	draw: func(r *random.Rand, p Values) float64 { return drawNegBinomial(r, p[1], p[0]/p[1]) },
 })
 
-var negBinomial2Log = negativeBinomial(func(b *graph.Builder, p Args) (size, logOdds graph.Real) {
+var _ = negativeBinomial(func(b *graph.Builder, p Args) (size, logOdds graph.Real) {
 	return p[1], b.Sub(p[0], b.Log(p[1]))
 }, Family{
 	Name: "neg_binomial_2_log", Params: []Param{finite("eta"), positive("phi")},
@@ -182,7 +182,7 @@ var betaBinomial = define(Family{
 	draw: func(r *random.Rand, p Values) float64 { return drawBinomial(r, p[0], drawBeta(r, p[1], p[2])) },
 })
 
-var betaNegBinomial = define(Family{
+var _ = define(Family{
 	Name: "beta_neg_binomial", Params: []Param{positive("r"), positive("alpha"), positive("beta")}, Discrete: true,
 	support: nonNegatives,
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
@@ -194,7 +194,7 @@ var betaNegBinomial = define(Family{
 	draw: func(r *random.Rand, p Values) float64 { return drawNegBinomial(r, p[0], drawOdds(r, p[2], p[1])) },
 })
 
-var yuleSimon = define(Family{
+var _ = define(Family{
 	Name: "yule_simon", Params: []Param{positive("alpha")}, Discrete: true, support: interval{low: 1, high: math.Inf(1)},
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
 		return b.Add(b.Log(p[0]), special.LogBeta(b, y, b.Shift(p[0], 1)))
@@ -231,7 +231,7 @@ var hypergeometric = define(Family{
 
 var stanIntegers = graph.Domain{Low: math.MinInt32, High: math.MaxInt32}
 
-var discreteRange = define(Family{
+var _ = define(Family{
 	Name: "discrete_range", Params: []Param{{"lower", stanIntegers, true}, {"upper", stanIntegers, true}}, Discrete: true,
 	support: reals, bounds: betweenFirstParams, zeroOutside: true,
 	relate: func(b *graph.Builder, p Args, function string) {

@@ -9,7 +9,7 @@ import (
 // The families of this file are in the catalogue, and not in Stan.
 
 var scaledBeta = define(Family{
-	Name: "scaled_beta", Params: []Param{finite("min"), finite("max"), positive("shape1"), positive("shape2")},
+	Name: "scaled_beta", namedOnly: true, Params: []Param{finite("min"), finite("max"), positive("shape1"), positive("shape2")},
 	support: reals, bounds: betweenFirstParams,
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
 		width := b.Sub(p[1], p[0])
@@ -19,7 +19,7 @@ var scaledBeta = define(Family{
 })
 
 var triangular = define(Family{
-	Name: "triangular", Params: []Param{finite("min"), finite("max"), finite("mode")}, support: reals, bounds: betweenFirstParams,
+	Name: "triangular", namedOnly: true, Params: []Param{finite("min"), finite("max"), finite("mode")}, support: reals, bounds: betweenFirstParams,
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
 		low, high, mode := p[0], p[1], p[2]
 		rising := b.Max(b.Less(y, mode), b.Equal(mode, high))
@@ -35,12 +35,12 @@ var triangular = define(Family{
 var failuresBefore = negativeBinomial(func(b *graph.Builder, p Args) (size, logOdds graph.Real) {
 	return p[0], b.Sub(special.Log1m(b, p[1]), b.Log(p[1]))
 }, Family{
-	Name: "neg_binomial", Params: []Param{positive("size"), upTo("prob", 1)},
+	Name: "neg_binomial", namedOnly: true, Params: []Param{positive("size"), upTo("prob", 1)},
 	draw: func(r *random.Rand, p Values) float64 { return drawNegBinomial(r, p[0], (1-p[1])/p[1]) },
 })
 
 var fisher = define(Family{
-	Name: "f", Params: []Param{positive("df1"), positive("df2")}, support: nonNegatives,
+	Name: "f", namedOnly: true, Params: []Param{positive("df1"), positive("df2")}, support: nonNegatives,
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
 		first, second, ratio := b.Scale(0.5, p[0]), b.Scale(0.5, p[1]), b.Div(p[0], p[1])
 		constant := b.Sub(b.Mul(first, b.Log(ratio)), special.LogBeta(b, first, second))

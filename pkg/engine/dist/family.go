@@ -35,6 +35,8 @@ type Family struct {
 	Params   []Param
 	Discrete bool
 
+	// namedOnly marks a family that is in the catalogue, and not in Stan.
+	namedOnly bool
 	// support holds for all parameters; bounds, if set, narrows it for given ones.
 	support interval
 	bounds  func(b *graph.Builder, p Args) (low, high graph.Real)
@@ -187,7 +189,7 @@ func (f *Family) Sample(r *random.Rand, p Values) float64 {
 	return f.draw(r, p)
 }
 
-// define completes a family.
+// define completes a family and, unless it is namedOnly, adds it to the language.
 func define(f Family) *Family {
 	if f.variate == (graph.Domain{}) {
 		f.variate = f.support.domain()
@@ -205,6 +207,9 @@ func define(f Family) *Family {
 		}
 		return f.Sample(r, p)
 	}}
+	if !f.namedOnly {
+		registry = append(registry, &f)
+	}
 	return &f
 }
 

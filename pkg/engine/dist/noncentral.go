@@ -55,7 +55,7 @@ func raisedShape(b *graph.Builder, shape, total, ncp, y graph.Real) graph.Real {
 }
 
 var noncentralChiSquare = define(Family{
-	Name: "noncentral_chi_square", Params: []Param{upTo("df", maxNoncentral), noncentrality}, support: nonNegatives,
+	Name: "noncentral_chi_square", namedOnly: true, Params: []Param{upTo("df", maxNoncentral), noncentrality}, support: nonNegatives,
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
 		return b.Add(chiSquare.density(b, y, p), raisedShape(b, b.Scale(0.5, p[0]), zero, p[1], b.Scale(0.5, y)))
 	},
@@ -63,7 +63,7 @@ var noncentralChiSquare = define(Family{
 })
 
 var noncentralBeta = define(Family{
-	Name: "noncentral_beta", Params: []Param{upTo("shape1", maxNoncentral), upTo("shape2", maxNoncentral), noncentrality}, support: unit,
+	Name: "noncentral_beta", namedOnly: true, Params: []Param{upTo("shape1", maxNoncentral), upTo("shape2", maxNoncentral), noncentrality}, support: unit,
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
 		return b.Add(beta.density(b, y, p), raisedShape(b, p[0], b.Add(p[0], p[1]), p[2], y))
 	},
@@ -71,7 +71,7 @@ var noncentralBeta = define(Family{
 })
 
 var noncentralF = define(Family{
-	Name: "noncentral_f", Params: []Param{upTo("df1", maxNoncentral), upTo("df2", maxNoncentral), noncentrality}, support: nonNegatives,
+	Name: "noncentral_f", namedOnly: true, Params: []Param{upTo("df1", maxNoncentral), upTo("df2", maxNoncentral), noncentrality}, support: nonNegatives,
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
 		share := b.Div(y, b.Add(y, b.Div(p[1], p[0])))
 		factor := raisedShape(b, b.Scale(0.5, p[0]), b.Scale(0.5, b.Add(p[0], p[1])), p[2], share)
@@ -105,7 +105,7 @@ var noncentralTDensity = special.Adaptive("noncentral_t", func(b *graph.Builder,
 })
 
 var noncentralT = define(Family{
-	Name: "noncentral_t", Params: []Param{upTo("df", maxNoncentral), between("ncp", -maxNoncentral, maxNoncentral)}, support: reals,
+	Name: "noncentral_t", namedOnly: true, Params: []Param{upTo("df", maxNoncentral), between("ncp", -maxNoncentral, maxNoncentral)}, support: reals,
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
 		return b.Call(noncentralTDensity, y, p[0], p[1])
 	},

@@ -84,12 +84,12 @@ var chiSquare = reparameterise(gamma, halfDegrees, Family{
 	draw: func(r *random.Rand, p Values) float64 { return 2 * drawGamma(r, p[0]/2) },
 })
 
-var invChiSquare = reparameterise(invGamma, halfDegrees, Family{
+var _ = reparameterise(invGamma, halfDegrees, Family{
 	Name: "inv_chi_square", Params: []Param{positive("nu")}, variate: graph.NotNaN,
 	draw: func(r *random.Rand, p Values) float64 { return 0.5 / drawGamma(r, p[0]/2) },
 })
 
-var scaledInvChiSquare = reparameterise(invGamma, func(b *graph.Builder, p Args) Args {
+var _ = reparameterise(invGamma, func(b *graph.Builder, p Args) Args {
 	shape := b.Scale(0.5, p[0])
 	return Args{shape, b.Mul(shape, b.Square(p[1]))}
 }, Family{
@@ -113,7 +113,7 @@ var weibull = define(Family{
 	draw: func(r *random.Rand, p Values) float64 { return p[1] * math.Exp(math.Log(r.Exponential())/p[0]) },
 })
 
-var frechet = define(Family{
+var _ = define(Family{
 	Name: "frechet", Params: []Param{positive("alpha"), positive("sigma")}, support: positives,
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
 		t := b.Mul(p[0], logRatio(b, p[1], y))
@@ -125,7 +125,7 @@ var frechet = define(Family{
 	draw: func(r *random.Rand, p Values) float64 { return p[1] * math.Exp(-math.Log(r.Exponential())/p[0]) },
 })
 
-var rayleigh = define(Family{
+var _ = define(Family{
 	Name: "rayleigh", Params: []Param{{Name: "sigma", Domain: graph.Positive}}, support: positives,
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
 		return b.Sub(b.Sub(b.Log(y), b.Scale(2, b.Log(p[0]))), b.Scale(0.5, b.Square(b.Div(y, p[0]))))
@@ -136,7 +136,7 @@ var rayleigh = define(Family{
 	draw: func(r *random.Rand, p Values) float64 { return p[0] * math.Sqrt(2*r.Exponential()) },
 })
 
-var loglogistic = define(Family{
+var _ = define(Family{
 	Name: "loglogistic", Params: []Param{positive("alpha"), positive("beta")}, support: positives, variate: graph.PositiveFinite,
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
 		return b.Add(logRatio(b, p[1], y), logisticDensity(b, b.Mul(p[1], logRatio(b, y, p[0]))))
@@ -161,7 +161,7 @@ var pareto = define(Family{
 	draw: func(r *random.Rand, p Values) float64 { return p[0] * math.Exp(r.Exponential()/p[1]) },
 })
 
-var paretoType2 = define(Family{
+var _ = define(Family{
 	Name: "pareto_type_2", Params: []Param{finite("mu"), positive("lambda"), positive("alpha")},
 	support: reals, bounds: fromFirstParam,
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {

@@ -31,7 +31,7 @@ var normal = define(Family{
 	draw: func(r *random.Rand, p Values) float64 { return p[0] + p[1]*r.Normal() },
 })
 
-var stdNormal = define(Family{
+var _ = define(Family{
 	Name: "std_normal", support: reals,
 	density: func(b *graph.Builder, y graph.Real, _ Args) graph.Real { return standardNormal(b, y) },
 	tail: func(b *graph.Builder, y graph.Real, _ Args, upper bool) graph.Real {
@@ -107,7 +107,7 @@ func drawLaplace(r *random.Rand, tau float64) float64 {
 	return (r.Exponential()/tau - r.Exponential()/(1-tau)) / 2
 }
 
-var doubleExponential = define(Family{
+var _ = define(Family{
 	Name: "double_exponential", Params: []Param{finite("mu"), positive("sigma")}, support: reals, variate: graph.Finite,
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
 		return b.Sub(b.Sub(graph.Const(-math.Ln2), b.Log(p[1])), b.Div(b.Abs(b.Sub(y, p[0])), p[1]))
@@ -118,7 +118,7 @@ var doubleExponential = define(Family{
 	draw: func(r *random.Rand, p Values) float64 { return p[0] + p[1]*drawLaplace(r, 0.5) },
 })
 
-var skewDoubleExponential = define(Family{
+var _ = define(Family{
 	Name: "skew_double_exponential", Params: []Param{finite("mu"), positive("sigma"), probability("tau")}, support: reals,
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
 		z, tau := standardise(b, y, p[0], p[1]), p[2]
@@ -131,7 +131,7 @@ var skewDoubleExponential = define(Family{
 	draw: func(r *random.Rand, p Values) float64 { return p[0] + p[1]*drawLaplace(r, p[2]) },
 })
 
-var gumbel = define(Family{
+var _ = define(Family{
 	Name: "gumbel", Params: []Param{finite("mu"), {Name: "beta", Domain: graph.Positive}}, support: reals,
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
 		t := standardise(b, p[0], y, p[1])
@@ -143,7 +143,7 @@ var gumbel = define(Family{
 	draw: func(r *random.Rand, p Values) float64 { return p[0] - p[1]*math.Log(r.Exponential()) },
 })
 
-var skewNormal = define(Family{
+var _ = define(Family{
 	Name: "skew_normal", Params: []Param{finite("xi"), {Name: "omega", Domain: graph.Positive}, finite("alpha")}, support: reals,
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
 		z := standardise(b, y, p[0], p[1])
@@ -172,7 +172,7 @@ func delayedMass(b *graph.Builder, z, k graph.Real) graph.Real {
 	return b.Add(b.Log(factor), b.Select(ahead, b.Mul(k, b.Sub(b.Scale(0.5, k), z)), b.Scale(-0.5, b.Square(z))))
 }
 
-var expModNormal = define(Family{
+var _ = define(Family{
 	Name: "exp_mod_normal", Params: []Param{finite("mu"), positive("sigma"), positive("lambda")}, support: reals,
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
 		return b.Add(b.Log(p[2]), delayedMass(b, standardise(b, y, p[0], p[1]), b.Mul(p[1], p[2])))

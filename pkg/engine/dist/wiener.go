@@ -27,7 +27,7 @@ var (
 	}
 	wiener4        = defineWiener(wienerParams[:4], false)
 	wiener5        = defineWiener(wienerParams[:5], false)
-	wiener5Precise = defineWiener(append(wienerParams[:5:5], positive("precision")), false)
+	_              = defineWiener(append(wienerParams[:5:5], positive("precision")), false)
 	wiener7        = defineWiener(wienerParams[:7], true)
 	wiener7Precise = defineWiener(wienerParams, true)
 )
