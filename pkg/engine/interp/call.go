@@ -28,7 +28,7 @@ func (c *compiler) function(checked *check.Function) *function {
 func (c *compiler) finishFunctions() {
 	for i := 0; i < len(c.waiting); i++ {
 		f := c.waiting[i]
-		c.unit = unit{nested: true}
+		c.unit = unit{inFunction: true, nested: true}
 		f.body = c.statement(f.Body)
 		f.height = c.height + 4
 	}

@@ -23,7 +23,7 @@ type callback struct {
 	rows    int // numbers in the result
 
 	// Where these are nil, the function is interpreted.
-	values, jacobian *graph.Program
+	values, jacobian, sides *graph.Program
 }
 
 // compile makes graph programs of the function, if its caller is being compiled.
@@ -57,27 +57,29 @@ func (cb *callback) traced(caller *Machine, copies int, jacobian bool) *graph.Pr
 	})
 }
 
-// compiler makes programs that call the function, within the caller's limits.
+// compiler makes programs that call the function.
 func (cb *callback) compiler(caller *Machine) ode.Compiler {
-	return func(inputs int, gradient bool, record func(*graph.Trace, ode.Symbolic) []graph.Real) (compiled *graph.Program) {
-		err := caller.Try(func() {
-			trace := graph.NewTrace(inputs, caller.host.limits.Memory/32)
-			m := cb.program.OnTrace(caller.host, trace)
-			m.reset(Mode{Gradient: gradient, Retry: true})
-			m.Graph = caller.Graph
-			options := caller.Graph
-			options.Gradient = gradient
-			options.Outputs = record(trace, func(args []graph.Real) []graph.Real {
+	return func(inputs int, gradient bool, record func(*graph.Trace, ode.Symbolic) []graph.Real) *graph.Program {
+		return cb.trace(caller, inputs, gradient, func(m *Machine) []graph.Real {
+			return record(m.trace, func(args []graph.Real) []graph.Real {
 				defer m.arena.Release(m.arena.Mark())
 				return slices.Clone(cb.call(m, args))
 			})
-			compiled = trace.Compile(options)
 		})
-		if err != nil {
-			return nil
-		}
-		return compiled
 	}
+}
+
+// trace compiles the outputs that record gives on a new machine, within the caller's limits, or returns nil.
+func (cb *callback) trace(caller *Machine, inputs int, gradient bool, record func(*Machine) []graph.Real) (compiled *graph.Program) {
+	_ = caller.Try(func() {
+		m := cb.program.OnTrace(caller.host, graph.NewTrace(inputs, caller.host.limits.Memory/32))
+		m.reset(Mode{Gradient: gradient, Retry: true})
+		m.Graph = caller.Graph
+		options := caller.Graph
+		options.Gradient, options.Outputs = gradient, record(m)
+		compiled = m.trace.Compile(options)
+	})
+	return compiled
 }
 
 func (cb *callback) call(m *Machine, inputs []graph.Real) []graph.Real {

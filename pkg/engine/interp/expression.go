@@ -110,6 +110,10 @@ func (c *compiler) scalarBuiltin(e *check.Builtin) scalar {
 	if isDraw(e) {
 		return scalarDraw(site, e.Overload, args)
 	}
+	if c.inFunction && switching[e.Name] != nil {
+		c.program.switches = true
+		return watched(site, e.Name, e.Overload.Scalar, args)
+	}
 	if f := e.Overload.Unary; f != nil {
 		x := args[0]
 		return func(m *Machine) graph.Real {

@@ -11,7 +11,7 @@ import (
 	"github.com/chainmill/chainmill/pkg/engine/value"
 )
 
-// Rejection is an error that gives one point zero density. Any other ends the whole run.
+// Rejection is an error that gives one point zero density. Any other ends the sampling.
 type Rejection struct{ Cause *syntax.Error }
 
 func (r *Rejection) Error() string { return r.Cause.Error() }
@@ -22,6 +22,20 @@ func IsRejection(err error) bool {
 	_, ok := errors.AsType[*Rejection](err)
 	return ok
 }
+
+// mistake is an error such as an index out of range, as against a limit or a fatal_error.
+type mistake struct{ error }
+
+func (m mistake) Unwrap() error { return m.error }
+
+// IsMistake reports whether err is worse than a rejection, but may not recur at another point.
+func IsMistake(err error) bool {
+	_, ok := errors.AsType[mistake](err)
+	return ok
+}
+
+// fatalError is what the statement fatal_error raises.
+type fatalError struct{ error }
 
 // errRejected leaves an expression that a trace has already recorded as failing.
 var errRejected = &graph.DomainError{Message: "the program rejects every point"}
@@ -57,11 +71,17 @@ func (m *Machine) locate(r any) error {
 	switch any(err).(type) {
 	case limitError, *value.LimitError:
 		located.TooLarge = true
+		return located
+	case fatalError:
+		return located
 	}
 	if _, ok := errors.AsType[*graph.DomainError](err); ok {
 		return &Rejection{located}
 	}
-	return located
+	if errors.Is(err, graph.ErrTooLarge) || errors.Is(err, library.ErrSymbolic) {
+		return located
+	}
+	return mistake{located}
 }
 
 // report notes an error of an Operation's machine for whoever ran the Operation.

@@ -81,6 +81,9 @@ type Machine struct {
 	inconclusive bool
 	unbounded    bool
 	interpreted  int
+
+	time     graph.Real // of the ODE whose switches are being watched, or 0
+	switches []switchValue
 }
 
 // activation is the state of one call of a function, or of the blocks.

@@ -26,6 +26,7 @@ func (h *higherOrder) solveODE(m *Machine, args []value.Value) value.Value {
 	if sensitivities {
 		call = op.jacobian
 	}
+	op.jumps = sensitivities && op.compileSwitches(m)
 	if call != nil && p.Method == ode.NonStiff {
 		op.stages = ode.CompileStages(op.compiler(m), op.states, len(parameters), sensitivities, call.Cost())
 	}
@@ -40,6 +41,7 @@ type odeOperation struct {
 	stages        *ode.Stages
 	states, times int
 	varyTimes     bool
+	jumps         bool // the function may, and sensitivities are wanted
 }
 
 // configure sets the method and the controls, whose defaults are Stan's, and returns the arguments
@@ -80,10 +82,14 @@ func (op *odeOperation) Instance(env *graph.Env) graph.Instance {
 	if op.stages != nil {
 		p.Stager = op.stages.NewStager(env)
 	}
-	return &odeSolution{
+	s := &odeSolution{
 		odeOperation: op, f: e, p: p,
 		rows: make([]float64, op.states*len(e.in)), slope: make([]float64, op.states),
 	}
+	if op.jumps {
+		s.p.Switches = s.switches(env)
+	}
+	return s
 }
 
 // odeSolution is also the ode.System. The function's holes are t, y and the parameters.

@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"errors"
 	"math"
 	"strconv"
 	"strings"
@@ -56,10 +57,9 @@ func (c *compiler) output(s *check.Output) statement {
 		}
 		text := format(m, maxMessage)
 		message := strings.ToValidUTF8(string(text[:min(len(text), maxMessage)]), "")
-		if s.Kind == check.FatalError {
-			m.failf(site, "%s", message)
+		if m.site = site; s.Kind == check.FatalError {
+			panic(fatalError{errors.New(message)})
 		}
-		m.site = site
 		panic(&graph.DomainError{Message: message})
 	}
 }

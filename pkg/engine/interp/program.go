@@ -44,6 +44,7 @@ type Program struct {
 	types       map[*check.Declare]*sizedType
 	positions   []syntax.Pos // by site
 	readsTarget bool
+	switches    bool // a function calls one of those that are switching
 }
 
 // compiler turns the checked tree into closures.
@@ -60,7 +61,8 @@ type compiler struct {
 // unit is what the compiler knows of the function, or the blocks, that it is in.
 type unit struct {
 	uses          []use
-	draws         int  // how many calls so far may draw a container
+	draws         int // how many calls so far may draw a container
+	inFunction    bool
 	nested        bool // within a loop or a function
 	jumps         bool // the innermost loop has a break, a continue or a condition
 	returns       int  // how many return statements so far

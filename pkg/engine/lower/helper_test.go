@@ -75,7 +75,7 @@ func newWriter(t testing.TB, m *Model, from syntax.Block) writer {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return writer{p.NewRunner(never), make([]float64, n), random.New(1, 0, random.Generated)}
+	return writer{p.NewWriter(never), make([]float64, n), random.New(1, 0, random.Generated)}
 }
 
 func (w writer) write(x ...float64) bool { return w.Write(x, w.rng, w.out) }

@@ -84,6 +84,14 @@ func appendColumns(dst []graph.Real, v value.Value) []graph.Real {
 	return dst
 }
 
+// NewWriter is NewRunner for the draws of a run, which a mistake at one of them must not cost: an
+// index out of range fails only that Write, unless it would fail them all.
+func (p *Program) NewWriter(poll func() error) *Runner {
+	r := p.NewRunner(poll)
+	r.forgiving = !p.single.mistaken
+	return r
+}
+
 // Write runs an Output program. It reports false if something failed: a draw with invalid
 // arguments is then NaN, and after any other failure so is everything in that block and later ones.
 func (r *Runner) Write(x []float64, rng *random.Rand, out []float64) bool {

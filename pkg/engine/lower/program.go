@@ -26,6 +26,7 @@ type compiled struct {
 	points       int
 	inconclusive bool
 	unbounded    bool // a loop was left to the interpreter for having no known end
+	mistaken     bool // tracing met a mistake that no point escapes
 	interpreted  int  // statements
 	steps        int  // that tracing took
 }
@@ -56,7 +57,7 @@ func (p *Program) compile(poll func() error, points int, run body) (compiled, er
 	options := machine.Graph
 	options.Gradient = p.density.Gradient
 	var result compiled
-	_ = machine.Try(func() {
+	err := machine.Try(func() {
 		x := make([]graph.Real, p.inputs)
 		for point := range points {
 			for i := range x {
@@ -68,9 +69,10 @@ func (p *Program) compile(poll func() error, points int, run body) (compiled, er
 		program := trace.Compile(options)
 		if program.WorkspaceBytes() <= m.options.Memory {
 			m.workspaces.Add(int64(program.WorkspaceBytes()))
-			result = compiled{program, points, machine.Inconclusive(), machine.Unbounded(), machine.Interpreted(), machine.Steps()}
+			result = compiled{program, points, machine.Inconclusive(), machine.Unbounded(), false, machine.Interpreted(), machine.Steps()}
 		}
 	})
+	result.mistaken = interp.IsMistake(err) || interp.IsRejection(err) && machine.Inconclusive()
 	return result, host.Stopped()
 }
 
@@ -102,6 +104,7 @@ type Runner struct {
 
 	sincePoll         float64 // nominal nanoseconds
 	err, firstFailure error
+	forgiving         bool // a mistake fails only its point
 	failed            bool // even if the interpreter has not found why
 }
 
@@ -161,7 +164,7 @@ func (r *Runner) interpret(x []float64, run func(machine *interp.Machine, x []gr
 
 // note ends the runner if err is worse than a rejection.
 func (r *Runner) note(err error) {
-	if r.err == nil && err != nil && !interp.IsRejection(err) {
+	if r.err == nil && err != nil && !interp.IsRejection(err) && (!r.forgiving || !interp.IsMistake(err)) {
 		r.err = err
 	}
 }

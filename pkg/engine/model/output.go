@@ -86,7 +86,7 @@ func (o *Output) NewWriter(poll Poll) *Writer {
 		return o.model.bound.Output(poll, o.scale == Natural, o.variables)
 	})
 	if w.err = err; err == nil {
-		w.runner = program.NewRunner(poll)
+		w.runner = program.NewWriter(poll)
 	}
 	return w
 }

@@ -127,6 +127,13 @@ func (d *dormandPrince) callStages(h float64) error {
 	return nil
 }
 
+func (d *dormandPrince) shift(change []float64) {
+	for i := range d.n {
+		row := d.mem[d.code.value+d.code.sensitivity(i):][:d.width]
+		vec.AddScaled(row, row, 1, change[i*d.width:][:d.width])
+	}
+}
+
 func (d *dormandPrince) interpolate(t float64, states, sensitivities []float64) {
 	k, h := d.code, d.lastH
 	x := (t - d.lastT) / h

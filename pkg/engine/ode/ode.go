@@ -40,6 +40,8 @@ type Problem struct {
 
 	// Stager, if set, takes the non-stiff method's stages in the System's place, until a check fails.
 	Stager *Stager
+	// Switches, if set, lets the sensitivities follow jumps in the System.
+	Switches Switches
 
 	// The columns of the sensitivities, in order. Those by an output time need
 	// no solver: they are f at that time.
@@ -117,14 +119,21 @@ type Solver struct {
 	coupled  coupled
 	nonStiff dormandPrince
 	stiff    bdf
+	jumps    jumps
 	z, dz    []float64
 }
 
 // stepper advances the coupled system. It counts time from T0, so that a distant
 // origin costs no precision.
 type stepper interface {
+	advancer
 	// start begins at the initial time, from z and its derivative.
 	start(c *coupled, z, dz []float64)
+	// shift adds to the sensitivities at the time reached.
+	shift(change []float64)
+}
+
+type advancer interface {
 	// step takes one accepted step, not beyond end, and returns the time reached.
 	step(end float64) (float64, error)
 	// interpolate gives the solution at a time within the last step.
@@ -149,7 +158,15 @@ func (s *Solver) Solve(system System, p *Problem, states, sensitivities []float6
 		method = &s.stiff
 	}
 	method.start(c, s.z, s.dz)
+	if p.Switches == nil || c.width == 0 {
+		return c.integrate(method, states, sensitivities)
+	}
+	s.jumps.start(c, method)
+	return c.integrate(&s.jumps, states, sensitivities)
+}
 
+func (c *coupled) integrate(method advancer, states, sensitivities []float64) error {
+	p := &c.Problem
 	reached, end := 0.0, p.Times[len(p.Times)-1]-p.T0
 	for i, t := range p.Times {
 		for steps := 0; reached < t-p.T0; steps++ {

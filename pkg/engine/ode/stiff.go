@@ -247,6 +247,11 @@ func (b *bdf) rescale(factor float64) {
 	b.equalSteps = 0
 }
 
+func (b *bdf) shift(change []float64) {
+	s := b.difference(0)[b.n:]
+	vec.AddScaled(s, s, 1, change)
+}
+
 func (b *bdf) interpolate(t float64, states, sensitivities []float64) {
 	weights := b.basis((t - b.t) / b.h)
 	vec.MatTVec(b.spare, b.differences, weights[:b.order+1])
