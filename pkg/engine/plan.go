@@ -286,6 +286,19 @@ func (p *Plan) Memory() int64 {
 	return int64(min(p.method.bytes(added)+summary+workspaces, 1<<62))
 }
 
+// OutputBytes estimates the size of what Run returns: the result, the added draws and the state.
+func (p *Plan) OutputBytes() int64 {
+	size := p.cost().resultBytes
+	if experiment, ok := p.study.(*absStudy); ok {
+		size = experiment.memory() // most of which is its trials and samples
+	} else if until := p.request.Until; p.study == nil && until != nil {
+		size += p.method.bytes(until.MaxDraws)
+	} else if p.study == nil {
+		size += p.method.bytes(p.newDraws())
+	}
+	return int64(min(size, 1<<62))
+}
+
 // Continue plans more draws per chain after a run of this plan, or of a continuation of it,
 // whose State and Draws are given.
 func (p *Plan) Continue(state []byte, earlier map[Kind]Draws, draws int) (*Plan, error) {

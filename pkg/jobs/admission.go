@@ -139,19 +139,27 @@ func (a *admission) stopWaiting(t *ticket) (waited bool) {
 	return i >= 0
 }
 
-// leave gives up a ticket and its memory.
-func (a *admission) leave(t *ticket) {
-	t.workers.end()
+// unreserve is the inverse of reserve.
+func (a *admission) unreserve(t *ticket) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if !a.stopWaiting(t) {
 		a.reserved.add(t.owner.name, -t.memory)
 	}
+	t.memory = 0
+	a.admit()
+}
+
+// leave gives up a ticket and its memory.
+func (a *admission) leave(t *ticket) {
+	t.workers.end()
+	a.unreserve(t)
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	a.tickets--
 	if t.owner.tickets--; t.owner.tickets == 0 {
 		delete(a.owners, t.owner.name)
 	}
-	a.admit()
 }
 
 // Load is how busy a manager is.

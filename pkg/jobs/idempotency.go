@@ -3,7 +3,6 @@ package jobs
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 )
 
@@ -29,18 +28,10 @@ func (m *Manager) earlier(ctx context.Context, s Submission, wait time.Duration)
 	case job.Idempotency != s.Idempotency:
 		return Job{}, Faultf(Invalid, "this Idempotency-Key was used for a different request, job %s; use a new key for each new request", job.ID)
 	}
+	if cluster := m.config.Cluster; cluster != nil {
+		if err := cluster.Confirm(ctx, job.ID); err != nil {
+			return Job{}, err
+		}
+	}
 	return m.Get(ctx, s.Owner, job.ID, wait)
-}
-
-// Submit plans a job, starts it and stores it, unless it repeats an earlier one. It returns the job as
-// soon as that has ended or the wait is over.
-func (m *Manager) Submit(ctx context.Context, submission Submission, wait time.Duration) (Job, error) {
-	if job, err := m.earlier(ctx, submission, wait); !errors.Is(err, ErrNotFound) {
-		return job, err
-	}
-	job, err := m.submit(ctx, submission, wait)
-	if errors.Is(err, ErrKeyTaken) { // by a repetition that overtook this one
-		return m.earlier(ctx, submission, wait)
-	}
-	return job, err
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -20,7 +19,7 @@ type Limits struct {
 	Memory int64
 	// WorkingMemory is the bytes that all [Lease] values may hold together.
 	WorkingMemory int64
-	// Storage, if set, is the usage of the store from which new jobs are refused.
+	// Storage, if set, is the bytes that may be stored or promised to unfinished jobs.
 	Storage int64
 	// RunTime is the longest timeout, and that of a job that has none.
 	RunTime time.Duration
@@ -55,6 +54,7 @@ const sweepInterval = time.Minute
 type Manager struct {
 	config    Config
 	admission *admission
+	storage   *storage
 	ctx       context.Context // ends at Close
 	stop      context.CancelCauseFunc
 	running   sync.WaitGroup
@@ -62,8 +62,6 @@ type Manager struct {
 	mu sync.Mutex
 	// live has the jobs whose end is not in the store.
 	live map[string]*run
-	// stalled has the memory of each job whose result waits for room in the store.
-	stalled map[*run]int64
 }
 
 // Start returns a manager, which runs the store's unfinished jobs again from their inputs.
@@ -75,7 +73,7 @@ func Start(ctx context.Context, config Config) (*Manager, error) {
 			return nil, fmt.Errorf("reading unfinished jobs: %w", err)
 		}
 	}
-	m := &Manager{config: config, admission: newAdmission(config.Limits), live: map[string]*run{}, stalled: map[*run]int64{}}
+	m := &Manager{config: config, admission: newAdmission(config.Limits), storage: newStorage(config.Store, config.Storage), live: map[string]*run{}}
 	m.ctx, m.stop = context.WithCancelCause(context.WithoutCancel(ctx))
 	if err := m.resume(unfinished); err != nil {
 		return nil, err
@@ -100,128 +98,6 @@ func (m *Manager) Load() Load { return m.admission.load() }
 
 // Lease returns an empty lease of working memory, for a request that has no [Workers] yet.
 func (m *Manager) Lease(owner string) *Lease { return m.admission.lease(owner) }
-
-func (m *Manager) submit(ctx context.Context, submission Submission, wait time.Duration) (Job, error) {
-	if submission.Timeout > m.config.RunTime {
-		return Job{}, Faultf(TooLarge, "the timeout is %s and the limit is %s; ask for less, or raise --max-run-time", submission.Timeout, m.config.RunTime).At("/timeout")
-	}
-	t, err := m.admission.tryEnter(submission.Owner)
-	if err != nil {
-		return Job{}, err
-	}
-	var plan Plan
-	err = m.withinRequest(ctx, func(ctx context.Context) (err error) {
-		if err = t.workers.Grow(submission.Chunks.bytesHeld()); err != nil {
-			return err
-		}
-		if plan, err = m.plan(ctx, submission, t); err != nil {
-			return err
-		}
-		return m.storable(ctx, plan)
-	})
-	if err != nil {
-		m.admission.leave(t)
-		return Job{}, err
-	}
-	job := Job{ID: newID(), Submission: submission, State: Queued, Created: time.Now().UTC(), Progress: Progress{Total: plan.Work}}
-	job.Claimed = job.Created
-	job.Chunks = append(job.Chunks, BytesChunk(RoleRequest, plan.Request))
-	if m.config.Cluster != nil {
-		return m.enqueue(ctx, job, t, plan)
-	}
-	r := m.newRun(job, t)
-	// The job runs while its record is written, so that it does not wait for the disk.
-	if err := m.launch(r, func() (Plan, error) { return plan, nil }); err != nil {
-		return Job{}, err
-	}
-	r.refusal = m.config.Store.Put(context.WithoutCancel(ctx), job)
-	close(r.accepted)
-	if r.refusal != nil {
-		r.discard(errDiscarded)
-		return Job{}, r.refusal
-	}
-	return r.wait(ctx, wait), nil
-}
-
-func (m *Manager) plan(ctx context.Context, submission Submission, t *ticket) (Plan, error) {
-	kind, ok := m.config.Kinds[submission.Kind]
-	if !ok {
-		return Plan{}, Faultf(Invalid, "this server runs no jobs of the kind %q", submission.Kind)
-	}
-	plan, err := kind.Plan(ctx, submission.Chunks, &t.workers)
-	if err != nil {
-		return Plan{}, err
-	}
-	return plan, m.admission.fits(plan.Memory)
-}
-
-// storable refuses a job when the quota is used up, or when a result of about its size finds no room.
-func (m *Manager) storable(ctx context.Context, plan Plan) error {
-	if quota := m.config.Storage; quota > 0 {
-		if used, err := m.config.Store.Usage(ctx); err != nil {
-			return err
-		} else if used >= quota {
-			return Faultf(StorageFull, "the server's storage is full: it holds %s and the limit is %s; delete jobs that are no longer needed, or raise --max-storage",
-				mebibytes(used), mebibytes(quota))
-		}
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for _, memory := range m.stalled {
-		if plan.Memory >= memory/2 {
-			return ErrStorageFull
-		}
-	}
-	return nil
-}
-
-// Do runs work that belongs to a request rather than to a job, under the same queue, memory and
-// workers. It waits until the work's estimated peak, in bytes, can be reserved.
-func (m *Manager) Do(ctx context.Context, owner string, memory int64, work func(context.Context, *Workers) error) error {
-	if err := m.admission.fits(memory); err != nil {
-		return err
-	}
-	t, err := m.admission.tryEnter(owner)
-	if err != nil {
-		return err
-	}
-	defer m.admission.leave(t)
-	return m.withinRequest(ctx, func(ctx context.Context) error {
-		patience, cancel := context.WithTimeout(ctx, m.config.RequestTime/4)
-		defer cancel()
-		if m.admission.reserve(patience, t, memory) != nil {
-			return Faultf(Unavailable, "the request needs about %s of memory, which running jobs are using; try again later", mebibytes(memory))
-		}
-		return work(ctx, &t.workers)
-	})
-}
-
-// withinRequest runs work until its caller leaves, its time is up or the manager closes.
-func (m *Manager) withinRequest(ctx context.Context, work func(context.Context) error) error {
-	if err := m.Ready(); err != nil {
-		return err
-	}
-	limit := m.config.RequestTime
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, Faultf(TooLarge,
-		"the request was still being worked on after %s, which is the limit; look for a loop that does not end, or raise --max-request-time", limit))
-	defer cancel()
-	defer context.AfterFunc(m.ctx, cancel)()
-	err := contain(func() error { return work(ctx) })
-	if err != nil && ctx.Err() != nil {
-		return errors.Join(m.Ready(), context.Cause(ctx))
-	}
-	return err
-}
-
-// contain turns a panic into an error, so that it fails one job and not the process.
-func contain(work func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	return work()
-}
 
 // find returns the owner's job, and its run if it is live.
 func (m *Manager) find(ctx context.Context, owner, id string) (job Job, r *run, err error) {

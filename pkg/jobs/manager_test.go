@@ -16,7 +16,7 @@ import (
 )
 
 // scripted is a kind whose input is the time to compute for, such as "2s", or a way to go wrong. A
-// job needs one unit of memory for each "+" after that.
+// job needs one unit of memory and of storage for each "+" after that.
 type scripted struct{ store jobs.Store }
 
 func (s scripted) Plan(ctx context.Context, inputs jobs.Chunks, _ *jobs.Workers) (jobs.Plan, error) {
@@ -29,12 +29,16 @@ func (s scripted) Plan(ctx context.Context, inputs jobs.Chunks, _ *jobs.Workers)
 		<-ctx.Done()
 		err = ctx.Err()
 	}
-	return jobs.Plan{Request: input, Memory: memoryUnit * int64(len(input)-len(script)), Run: func(ctx context.Context, workers *jobs.Workers) (jobs.Outcome, error) {
+	memory := memoryUnit * int64(len(input)-len(script))
+	return jobs.Plan{Request: input, Memory: memory, Output: memory, Run: func(ctx context.Context, workers *jobs.Workers) (jobs.Outcome, error) {
 		permit, err := workers.Acquire(ctx)
 		if err != nil {
 			return jobs.Outcome{}, err
 		}
 		defer permit.Release()
+		if script == "hungry" {
+			return jobs.Outcome{Result: []byte("0s")}, workers.Grow(500)
+		}
 		total, err := time.ParseDuration(script)
 		if err != nil {
 			panic("a secret")
@@ -68,6 +72,8 @@ type fixture struct {
 	*testing.T
 	store   *fillable
 	manager *jobs.Manager
+	dir     string
+	quota   int64
 }
 
 // test runs on synctest's clock, with one worker, four units of memory and room for five jobs.
@@ -79,7 +85,7 @@ func test(t *testing.T, body func(f *fixture)) {
 			t.Fatal(err)
 		}
 		defer store.Close()
-		f := &fixture{T: t, store: &fillable{Store: store}}
+		f := &fixture{T: t, dir: dir, store: &fillable{Store: store}}
 		f.start()
 		defer func() { f.manager.Close() }()
 		body(f)
@@ -89,8 +95,8 @@ func test(t *testing.T, body func(f *fixture)) {
 func (f *fixture) start() {
 	var err error
 	f.manager, err = jobs.Start(f.Context(), jobs.Config{
-		Limits: jobs.Limits{Workers: 1, Memory: 4.6 * memoryUnit, WorkingMemory: 800, RunTime: 2 * time.Hour, Jobs: 5, JobsPerOwner: 4, RequestTime: time.Minute},
-		Store:  f.store, Kinds: map[string]jobs.Kind{"scripted": scripted{f.store}}, Log: zap.NewNop(),
+		Limits: jobs.Limits{Workers: 1, Memory: 4.6 * memoryUnit, WorkingMemory: 800, RunTime: 2 * time.Hour, Jobs: 5, JobsPerOwner: 4, RequestTime: time.Minute, Storage: f.quota},
+		Store:  f.store, Kinds: map[string]jobs.Kind{"scripted": scripted{f.store}, "staging": staging{}}, Log: zap.NewNop(),
 	})
 	if err != nil {
 		f.Fatal(err)
@@ -286,5 +292,23 @@ func TestJobsExpire(t *testing.T) {
 			f.Errorf("the store still has the job: %v", err)
 		}
 		f.want(kept, 0, jobs.Succeeded)
+	})
+}
+
+func TestAJobWaitsForWorkingMemoryThatOthersHold(t *testing.T) {
+	test(t, func(f *fixture) {
+		other := f.manager.Lease("bob")
+		if err := other.Grow(500); err != nil {
+			f.Fatal(err)
+		}
+		job, cancelled := f.submit(submission("ann", "hungry++")), f.submit(submission("ann", "hungry++"))
+		f.want(job, time.Hour, jobs.Queued)
+		f.want(f.submit(submission("ann", "1ms++++")), time.Second, jobs.Succeeded)
+		if got, err := f.manager.Cancel(f.Context(), "ann", cancelled.ID); got.State != jobs.Cancelled {
+			f.Errorf("the cancelled job is %s, %v", got.State, err)
+		}
+		other.Release()
+		f.wantResult(f.want(job, time.Hour, jobs.Succeeded), 0)
+		f.wantIdle()
 	})
 }

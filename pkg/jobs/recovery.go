@@ -28,7 +28,8 @@ type Custody struct {
 	CrashesAlone int `json:"crashes_alone,omitempty"`
 }
 
-func (c Custody) suspect() bool { return c.Crashes >= mostCrashes }
+// Suspect reports whether the job is to be started apart from others like it.
+func (c Custody) Suspect() bool { return c.Crashes >= mostCrashes }
 
 // blame counts a crash against the jobs that are still claimed, and puts the jobs in the order in
 // which suspects are tried. The last to join before a crash goes first. One that crashed alone goes
@@ -58,14 +59,14 @@ func (m *Manager) resume(unfinished []Job) error {
 	for i, job := range unfinished {
 		runs[i] = m.newRun(job, m.admission.enter(job.Owner))
 		close(runs[i].accepted)
-		writes.Go(func() { m.claim(runs[i], !job.suspect()) })
+		writes.Go(func() { m.claim(runs[i], !job.Suspect()) })
 	}
 	writes.Wait()
 
 	var suspects []*run
 	for i, r := range runs {
 		job, turn := unfinished[i], r.accepted
-		if job.suspect() {
+		if job.Suspect() {
 			r.turn = make(chan struct{})
 			suspects, turn = append(suspects, r), r.turn
 		}
@@ -94,7 +95,7 @@ func (m *Manager) planAgain(r *run, job Job, turn <-chan struct{}) (Plan, error)
 	case <-r.ctx.Done():
 		return Plan{}, r.ctx.Err()
 	}
-	if job.suspect() {
+	if job.Suspect() {
 		m.claim(r, true)
 	}
 	return m.plan(r.ctx, job.Submission, r.ticket)

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
+	"fmt"
+	"math/rand/v2"
+	"runtime/debug"
 	"sync"
 	"time"
-
-	"go.uber.org/zap"
 )
 
 // run is a job in this process.
@@ -22,6 +22,8 @@ type run struct {
 	refusal  error
 	// turn is closed when a suspect may start, and stalled when the result first finds no room.
 	turn, stalled, done chan struct{}
+	// staged has the releases of the chunks that are being written ahead.
+	staged []func()
 
 	mu      sync.Mutex
 	job     Job
@@ -36,7 +38,17 @@ func (m *Manager) newRun(job Job, t *ticket) *run {
 	if cluster := m.config.Cluster; cluster != nil {
 		t.workers.Share = func(ctx context.Context, batch Batch) error { return cluster.Share(ctx, job.ID, batch) }
 	}
+	if stager, ok := m.config.Store.(Stager); ok {
+		t.workers.Stage = func(chunks Chunks) { r.staged = append(r.staged, stager.Stage(chunks)) }
+	}
 	return r
+}
+
+func (r *run) unstage() {
+	for _, release := range r.staged {
+		release()
+	}
+	r.staged = nil
 }
 
 func (r *run) snapshot() Job {
@@ -71,41 +83,72 @@ func (m *Manager) launch(r *run, plan func() (Plan, error)) error {
 		m.admission.leave(r.ticket)
 		return err
 	}
-	id := r.job.ID
-	m.live[id] = r
+	m.live[r.job.ID] = r
 	m.running.Go(func() {
 		defer close(r.done)
 		defer r.discard(nil)
 		defer m.admission.leave(r.ticket)
-		if stager, ok := m.config.Store.(Stager); ok {
-			release := func() {}
-			defer func() { release() }()
-			r.ticket.workers.Stage = func(chunks Chunks) { release = stager.Stage(chunks) }
-		}
-		var outcome Outcome
-		err := contain(func() (err error) {
-			outcome, err = m.execute(r, plan)
-			return err
-		})
-		if err != nil && r.ctx.Err() != nil {
-			err = context.Cause(r.ctx)
-		}
-		<-r.accepted
-		switch {
-		case r.refusal != nil:
-			m.forget(id)
-		case errors.Is(err, errDiscarded):
-			m.finish(r, Outcome{}, errCancelled)
-		case errors.Is(err, errClosed):
-			m.claim(r, false)
-		case m.worthRetrying(r, err):
-			m.claim(r, false)
-			m.forget(id)
-		default:
-			m.finish(r, outcome, err)
-		}
+		m.conduct(r, plan)
 	})
 	return nil
+}
+
+// conduct runs a job, and stores what becomes of it.
+func (m *Manager) conduct(r *run, plan func() (Plan, error)) {
+	id, shared := r.snapshot().ID, m.config.Cluster != nil
+	if shared {
+		defer m.forget(id) // the record speaks for the job, whatever happened here
+	}
+	defer r.unstage()
+	outcome, err := m.try(r, plan)
+	<-r.accepted
+	for pause := time.Second / 4; !shared && isPassing(err); pause = min(2*pause, time.Minute) {
+		m.requeue(r)
+		select {
+		case <-time.After(pause + rand.N(pause)): // so that jobs which crowd each other out come back apart
+			outcome, err = m.try(r, func() (Plan, error) { return m.plan(r.ctx, r.snapshot().Submission, r.ticket) })
+		case <-r.ctx.Done():
+			outcome, err = Outcome{}, context.Cause(r.ctx)
+		}
+	}
+	switch {
+	case r.refusal != nil:
+		m.forget(id)
+	case errors.Is(err, errDiscarded):
+		m.finish(r, Outcome{}, errCancelled)
+	case errors.Is(err, errClosed), isPassing(err): // it is left for the next start, or for any replica
+		m.claim(r, false)
+	default:
+		m.finish(r, outcome, err)
+	}
+}
+
+// isPassing reports whether a job failed for want of working memory or of the store, which is no fault of its own.
+func isPassing(err error) bool {
+	return err != nil && !errors.Is(err, errClosed) && FaultOf(err).Code == Unavailable
+}
+
+// requeue gives up all that a job holds but its place.
+func (m *Manager) requeue(r *run) {
+	r.unstage()
+	m.admission.unreserve(r.ticket)
+	r.ticket.workers.Release()
+	r.ticket.workers.done.Store(0)
+	job := r.snapshot()
+	job.State, job.Started, job.Chunks = Queued, time.Time{}, job.Chunks.Stored()
+	r.set(job)
+}
+
+// try runs a job once. If it was stopped, the error says why.
+func (m *Manager) try(r *run, plan func() (Plan, error)) (outcome Outcome, err error) {
+	err = contain(func() (err error) {
+		outcome, err = m.execute(r, plan)
+		return err
+	})
+	if err != nil && r.ctx.Err() != nil {
+		err = context.Cause(r.ctx)
+	}
+	return outcome, err
 }
 
 func (m *Manager) execute(r *run, makePlan func() (Plan, error)) (Outcome, error) {
@@ -128,78 +171,12 @@ func (m *Manager) execute(r *run, makePlan func() (Plan, error)) (Outcome, error
 	return plan.Run(r.ctx, &r.ticket.workers)
 }
 
-// finish stores the end of a job, and only then shows it.
-func (m *Manager) finish(r *run, outcome Outcome, err error) {
-	job := r.snapshot()
-	job.State, job.Finished = Succeeded, time.Now().UTC()
-	job.Chunks, job.Custody = job.Chunks.Stored(), Custody{}
-	if errors.Is(err, errCancelled) {
-		job.State = Cancelled
-	} else if err != nil {
-		m.fail(&job, err)
-	}
-
-	whole := job
-	whole.Warnings, whole.Chunks = outcome.Warnings, slices.Concat(job.Chunks, outcome.Chunks)
-	if outcome.Result != nil {
-		whole.Chunks = append(whole.Chunks, BytesChunk(RoleResult, outcome.Result))
-	}
-	switch err = m.putWhenThereIsRoom(r, whole); {
-	case err == nil:
-		job = whole
-		job.Chunks = job.Chunks.Stored()
-	case errors.Is(err, ErrSuperseded):
-		m.forget(job.ID)
-		return
-	case errors.Is(err, ErrStorageFull): // it is being deleted, or will run again after the restart
-		m.claim(r, false)
-		return
-	default:
-		m.fail(&job, err)
-		err = m.config.Store.Put(context.WithoutCancel(r.ctx), job)
-	}
-	r.set(job)
-	if err == nil {
-		m.forget(job.ID)
-	} else {
-		m.config.Log.Error("storing the end of a job; it will run again after a restart", zap.String("job", job.ID), zap.Error(err))
-	}
-	if m.config.OnFinish != nil {
-		m.config.OnFinish(job, outcome.Tally)
-	}
-}
-
-// putWhenThereIsRoom keeps a result in memory while the store is full, for as long as it is wanted.
-func (m *Manager) putWhenThereIsRoom(r *run, job Job) error {
-	put := func() error { return m.config.Store.Put(context.WithoutCancel(r.ctx), job) }
-	err := put()
-	if !errors.Is(err, ErrStorageFull) {
-		return err
-	}
-	m.config.Log.Error("a result waits for room in the store", zap.String("job", job.ID), zap.Error(err))
-	waiting := r.snapshot()
-	waiting.Warnings = []Warning{{Code: string(StorageFull), Message: "the job has ended, but the server's storage is full; its result appears once jobs are deleted or room is made"}}
-	r.set(waiting)
-	m.mu.Lock()
-	m.stalled[r] = r.ticket.memory
-	m.mu.Unlock()
-	close(r.stalled)
-	for pause := time.Second / 4; errors.Is(err, ErrStorageFull) && r.wanted.Err() == nil; pause = min(2*pause, 4*time.Second) {
-		select {
-		case <-time.After(pause):
-			err = put()
-		case <-r.wanted.Done():
+// contain turns a panic into an error, so that it fails one job and not the process.
+func contain(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	delete(m.stalled, r)
-	return err
-}
-
-func (m *Manager) fail(job *Job, err error) {
-	job.State, job.Fault = Failed, FaultOf(err)
-	if job.Fault.Code == Internal {
-		m.config.Log.Error("job failed", zap.String("job", job.ID), zap.Error(err))
-	}
+	}()
+	return work()
 }

@@ -10,15 +10,15 @@ import (
 type Cluster interface {
 	// Enqueue stores a new job. If this process is to run it, it calls start with the job as stored.
 	Enqueue(ctx context.Context, job Job, start func(Job) (Attempt, error)) error
+	// Confirm makes sure that Enqueue will not take a stored job back, before a repetition of its
+	// submission is answered. The error is the refusal that the job is due.
+	Confirm(ctx context.Context, id string) error
 	// Share runs a batch of a job, with the help of other processes.
 	Share(ctx context.Context, id string, batch Batch) error
 }
 
 // ErrSuperseded is a shared store's answer to a write by an attempt that no longer has its job.
 var ErrSuperseded = errors.New("the job was deleted, or has passed to another attempt")
-
-// mostAttempts is how often a job is passed on for want of the store or of working memory.
-const mostAttempts = 30
 
 // Batch is some independent parts of a job. See [Workers.Share].
 type Batch struct {
@@ -76,11 +76,6 @@ func (m *Manager) attempt(job Job, t *ticket, plan func(*run) (Plan, error)) (At
 	r := m.newRun(job, t)
 	close(r.accepted)
 	return Attempt{r}, m.launch(r, func() (Plan, error) { return plan(r) })
-}
-
-// worthRetrying reports whether a shared job failed for a reason that is this process's, and passing.
-func (m *Manager) worthRetrying(r *run, err error) bool {
-	return m.config.Cluster != nil && err != nil && FaultOf(err).Code == Unavailable && r.snapshot().Attempt < mostAttempts
 }
 
 // Assist plans a job that another process runs, and lets work run its parts, under this manager's

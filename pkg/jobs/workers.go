@@ -69,7 +69,7 @@ type Workers struct {
 	*Lease
 	// Share runs a batch with the help of other processes. It is nil unless the job is a cluster's.
 	Share func(context.Context, Batch) error
-	// Stage, unless it is nil, starts to store some chunks that the outcome will have. It may be called once.
+	// Stage, unless it is nil, starts to store some chunks that the outcome will have. Calls must not overlap.
 	Stage func(Chunks)
 
 	pool        *pool

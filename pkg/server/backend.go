@@ -24,13 +24,13 @@ type natsFlags struct {
 	CA     string        `type:"path" placeholder:"FILE" help:"The roots that sign the broker's certificate."`
 	Cert   string        `type:"path" placeholder:"FILE" and:"certificate" help:"A client certificate for the broker."`
 	Key    string        `type:"path" placeholder:"FILE" and:"certificate" help:"That certificate's key."`
-	Copies int           `default:"1" help:"Broker nodes that keep each stream; read when the streams are created."`
+	Copies int           `help:"Broker nodes that keep each stream, by default 3 if the broker is a cluster and else 1; read when the streams are created."`
 	Lease  time.Duration `default:"10s" help:"Silence after which a replica's work is taken over; read when the streams are created."`
 }
 
 func (f natsFlags) check() error {
-	if f.Copies < 1 || f.Lease < time.Second {
-		return errors.New("--nats-copies must be at least 1, and --nats-lease at least 1s")
+	if f.Copies < 0 || f.Lease < time.Second {
+		return errors.New("--nats-copies must be positive, and --nats-lease at least 1s")
 	}
 	return nil
 }

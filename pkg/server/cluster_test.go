@@ -12,7 +12,6 @@ import (
 	"reflect"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -137,7 +136,7 @@ func TestLimitsAndKeysHoldAcrossReplicas(t *testing.T) {
 	var (
 		calls    sync.WaitGroup
 		ids      [6]string
-		accepted atomic.Int64
+		accepted sync.Map
 	)
 	for i := range ids {
 		calls.Go(func() {
@@ -149,18 +148,28 @@ func TestLimitsAndKeysHoldAcrossReplicas(t *testing.T) {
 	if list := decode[struct{ Jobs []job }](b.call("GET /v1/jobs", "")).Jobs; len(list) != 1 || strings.Count(fmt.Sprint(ids), list[0].ID) != len(ids) {
 		t.Errorf("one key made the jobs %v", ids)
 	}
-	for i := range 6 {
+	// Each key is sent to both replicas at once, beside submissions that have none.
+	for i := range 18 {
 		calls.Go(func() {
-			if r := replicas[i%2].call("POST /v1/jobs", endless("")); r.status == http.StatusAccepted {
-				accepted.Add(1)
+			c := replicas[i%2]
+			if i < 14 {
+				c = c.with("Idempotency-Key", fmt.Sprint(i/2))
+			}
+			if r := c.call("POST /v1/jobs", endless("")); r.status == http.StatusAccepted {
+				accepted.Store(decode[job](r).ID, true)
 			} else if r.status != http.StatusTooManyRequests {
 				t.Errorf("status %d", r.status)
 			}
 		})
 	}
 	calls.Wait()
-	if accepted.Load() != 3 {
-		t.Errorf("%d jobs were accepted", accepted.Load())
+	count := 0
+	for id := range accepted.Range {
+		b.get(job{ID: id.(string)}, "")
+		count++
+	}
+	if list := decode[struct{ Jobs []job }](b.call("GET /v1/jobs", "")).Jobs; count != 3 || len(list) != 1+count {
+		t.Errorf("%d jobs were accepted, and %d are stored", count, len(list)-1)
 	}
 }
 

@@ -36,7 +36,7 @@ type flags struct {
 
 	MaxMemory        int64         `default:"${memory}" help:"MiB that running work may reserve together, for its draws."`
 	MaxWorkingMemory int64         `default:"${working_memory}" help:"MiB for all bodies, data and models' variables together."`
-	MaxStorage       int64         `help:"MiB of stored inputs and results at which new jobs are refused; by default, only a full disk does that."`
+	MaxStorage       int64         `help:"MiB for stored inputs and results; by default what the disk has room for, and in a cluster 10240."`
 	MaxBody          int64         `default:"256" help:"MiB in one request, after decompression."`
 	MaxJSONDepth     int           `name:"max-json-depth" default:"64" help:"Levels of nesting in a request."`
 	MaxJobs          int           `default:"10000" help:"Unfinished jobs."`
@@ -86,6 +86,9 @@ func (f *flags) Validate() error {
 	}
 	for i, origin := range f.CORSOrigin {
 		f.CORSOrigin[i] = strings.ToLower(strings.TrimSuffix(origin, "/")) // as browsers send it
+	}
+	if f.NATS.URL != "" { // a broker does not tell how much room it has
+		f.MaxStorage = cmp.Or(f.MaxStorage, 10240)
 	}
 	return f.NATS.check()
 }

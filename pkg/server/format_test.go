@@ -24,6 +24,7 @@ var writeSample = flag.Bool("write-sample", false, "write "+sampleStore+" anew")
 // The sample's jobs, each of which is also its label and its idempotency key.
 var sampleJobs = map[string]string{
 	"small":      stan(coin, `, "label": "small", "seed": 1, "draws": 200, "sampler": {"name": "mh"}, "data": `+coinData),
+	"nuts":       stan(coin, `, "label": "nuts", "seed": 1, "draws": 200, "data": `+coinData),
 	"large":      `{"label": "large", "seed": 1, "draws": 10000, "model": {"distribution": "poisson", "params": {"lambda": 3}}}`,
 	"unfinished": endless(`, "label": "unfinished", "timeout": "300ms"`),
 }
@@ -31,8 +32,9 @@ var sampleJobs = map[string]string{
 func writeSampleStore(t *testing.T) {
 	dir := t.TempDir()
 	c := start(t, "--data-dir="+dir)
-	c.with("Idempotency-Key", "small").run(sampleJobs["small"])
-	c.with("Idempotency-Key", "large").run(sampleJobs["large"])
+	for _, label := range []string{"small", "nuts", "large"} {
+		c.with("Idempotency-Key", label).run(sampleJobs[label])
+	}
 	c.with("Idempotency-Key", "unfinished").submit(sampleJobs["unfinished"])
 	c.stop()
 	c.must(os.Remove(filepath.Join(dir, "reserve")))
@@ -75,10 +77,20 @@ func TestCommittedStoreOpens(t *testing.T) {
 				t.Errorf("the %s job's draws have the mean %v, and its summary says %v", j.Label, mean, summary.Mean)
 			}
 		}
-		if j.Label == "small" {
-			if more := decode[job](c.call("POST "+j.path()+"/continue?wait=1m", `{"draws": 10}`)); more.State != jobs.Succeeded {
-				t.Errorf("its continuation is %q: %+v", more.State, more.Error)
+		if j.Label != "unfinished" {
+			more := decode[job](c.call("POST "+j.path()+"/continue?wait=1m&include=draws", `{"draws": 10}`))
+			if more.State != jobs.Succeeded {
+				t.Fatalf("the %s job's continuation is %q: %+v", j.Label, more.State, more.Error)
 			}
+			name := j.Result.Summary[0].Variable
+			for chain, draws := range j.Draws[name] {
+				if longer := more.Draws[name][chain]; len(longer) != len(draws)+10 || !slices.Equal(longer[:len(draws)], draws) {
+					t.Errorf("the %s job's continuation does not extend chain %d", j.Label, chain)
+				}
+			}
+			c.call("DELETE "+more.path(), "").want(http.StatusNoContent)
 		}
+		c.call("DELETE "+j.path(), "").want(http.StatusNoContent)
 	}
+	c.awaitMetric("chainmill_storage_bytes 0")
 }

@@ -141,12 +141,13 @@ func TestStreamsAreLimitedByOwner(t *testing.T) {
 	c.awaitMetric("chainmill_streams_open 0")
 }
 
-func TestQuotaRefusesOnlyNewJobs(t *testing.T) {
-	c := start(t, "--max-storage=1")
-	large := c.run(normal(`"draws": 40000`))
-	c.call("POST /v1/jobs", normal("")).refusal(http.StatusInsufficientStorage, "--max-storage")
+func TestQuotaRefusesAJobThatWouldNotFit(t *testing.T) {
+	c, request := start(t, "--max-storage=2"), normal(walk+`, "chains": 1, "draws": 50000`)
+	large := c.run(request)
+	c.call("POST /v1/jobs", request).refusal(http.StatusInsufficientStorage, "--max-storage")
 	c.draws(large, "?thin=100")
 	c.call("DELETE "+large.path(), "").want(http.StatusNoContent)
 	c.awaitMetric("chainmill_storage_bytes 0")
-	c.run(normal(""))
+	c.submit(normal(walk + `, "chains": 1, "draws": 50000, "thin": 100000`))
+	c.call("POST /v1/jobs", request).refusal(http.StatusInsufficientStorage, "set aside")
 }

@@ -71,11 +71,11 @@ func (m metrics) watch(manager manager, store jobs.Store, limits jobs.Limits) {
 	gauge("chainmill_memory_reserved_bytes", "Memory that running work has reserved.", func() float64 { return float64(manager.Load().ReservedMemory) })
 	gauge("chainmill_working_memory_bytes", "Memory of bodies, data and models' variables.", func() float64 { return float64(manager.Load().WorkingMemory) })
 	gauge("chainmill_storage_bytes", "Stored inputs and results.", func() float64 {
-		used, err := store.Usage(context.Background())
+		usage, err := store.Usage(context.Background(), "")
 		if err != nil {
 			return math.NaN()
 		}
-		return float64(used)
+		return float64(usage.Stored)
 	})
 	limit := promauto.With(m.registry).NewGaugeVec(prometheus.GaugeOpts{Name: "chainmill_limit", Help: "What the flags allow; 0 is no limit."}, []string{"of"})
 	for of, value := range map[string]int64{

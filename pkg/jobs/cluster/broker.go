@@ -7,8 +7,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
+	"strings"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"go.uber.org/zap"
@@ -22,7 +25,7 @@ type Options struct {
 	URL string
 	// Credentials is a .creds file, CA the roots to trust, and Cert and Key the client's certificate.
 	Credentials, CA, Cert, Key string
-	// Copies is how many of the broker's nodes keep each stream.
+	// Copies is how many of the broker's nodes keep each stream. Zero is three if it has several, or else one.
 	Copies int
 	// Lease is how long a replica may be silent before its work is taken over.
 	Lease time.Duration
@@ -43,7 +46,7 @@ const (
 	brokerTimeout = 5 * time.Second
 	retryPause    = 250 * time.Millisecond
 	// pieceSize keeps a message within the default limit of 1 MiB, even as base64.
-	pieceSize = 512 << 10
+	pieceSize, leastPayload = 512 << 10, 1 << 20
 )
 
 var (
@@ -51,7 +54,24 @@ var (
 	errConflict       = errors.New("the record has changed")
 )
 
+// checkURL refuses what the client would misread, since its errors would then quote a password or a part of one.
+func checkURL(servers string) error {
+	for server := range strings.SplitSeq(strings.Trim(servers, ", "), ",") {
+		if server = strings.TrimSpace(server); !strings.Contains(server, "://") {
+			server = "nats://" + server
+		}
+		parsed, err := url.Parse(server)
+		if err != nil || parsed.Host == "" || (parsed.User != nil) != strings.Contains(servers, "@") || strings.Contains(parsed.Path+parsed.RawQuery+parsed.Fragment, "@") {
+			return errors.New("the URL is not of the form nats://USER:PASSWORD@HOST:PORT; give a password or token for every server or for none, and percent-encode its punctuation, as %2F for /")
+		}
+	}
+	return nil
+}
+
 func connect(o Options) (*nats.Conn, error) {
+	if err := checkURL(o.URL); err != nil {
+		return nil, err
+	}
 	options := []nats.Option{
 		nats.Name("chainmill"), nats.MaxReconnects(-1), nats.ReconnectWait(retryPause), nats.IgnoreAuthErrorAbort(), nats.PingInterval(brokerTimeout),
 		// With a buffer, a submission that was refused would be sent once the broker is back.
@@ -72,11 +92,21 @@ func connect(o Options) (*nats.Conn, error) {
 	return nats.Connect(o.URL, options...)
 }
 
+// The metadata of a stream: its [jobs.Format], and what tells it from a later one of the same name.
+const formatKey, identityKey = "chainmill_format", "chainmill_identity"
+
 // ensure returns a stream, which it creates if need be. One that exists keeps its settings.
 func ensure(ctx context.Context, js jetstream.JetStream, config jetstream.StreamConfig) (jetstream.Stream, error) {
+	config.Metadata = map[string]string{formatKey: jobs.Format, identityKey: uuid.NewString()}
+	config.Discard = jetstream.DiscardNew // or a limit that an operator gave the stream would drop the oldest jobs
 	stream, err := js.Stream(ctx, config.Name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		stream, err = js.CreateStream(ctx, config)
+		if stream, err = js.CreateStream(ctx, config); errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+			stream, err = js.Stream(ctx, config.Name) // another replica was quicker
+		}
+	}
+	if err == nil {
+		err = jobs.CheckFormat(stream.CachedInfo().Config.Metadata[formatKey])
 	}
 	if err != nil {
 		return nil, fmt.Errorf("opening the JetStream stream %s: %w", config.Name, err)
@@ -86,9 +116,9 @@ func ensure(ctx context.Context, js jetstream.JetStream, config jetstream.Stream
 
 // Codes from nats-server's errors.json that the client has no name for.
 const (
-	codeAccountFull   jetstream.ErrorCode = 10002
-	codeServerFull    jetstream.ErrorCode = 10023
-	codeWriteInFlight jetstream.ErrorCode = 10164
+	codeAccountFull jetstream.ErrorCode = 10002
+	codeServerFull  jetstream.ErrorCode = 10023
+	codeStoreFailed jetstream.ErrorCode = 10077
 )
 
 // classify turns an error of the broker into one that the rest of the service acts on.
@@ -98,12 +128,14 @@ func classify(err error) error {
 	}
 	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
 		switch refusal.ErrorCode {
-		case jetstream.JSErrCodeStreamWrongLastSequence, codeWriteInFlight:
+		case jetstream.JSErrCodeStreamWrongLastSequence, jetstream.JSErrCodeStreamWrongLastSequenceConstant:
 			return errConflict
 		case codeAccountFull, codeServerFull:
 			return fmt.Errorf("%w: %w", jobs.ErrStorageFull, err)
-		case jetstream.JSErrCodeMessageNotFound:
-			return jobs.ErrNotFound
+		case codeStoreFailed:
+			if strings.HasPrefix(refusal.Description, "maximum ") { // bytes or messages of the stream
+				return fmt.Errorf("%w: %w", jobs.ErrStorageFull, err)
+			}
 		}
 	}
 	switch {

@@ -1,18 +1,14 @@
 package cluster
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"strings"
 	"sync"
-	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
-	"go.uber.org/zap"
+	"github.com/google/uuid"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/chainmill/chainmill/pkg/jobs"
@@ -26,12 +22,9 @@ func pieceSubject(chunk string, piece int64) string {
 
 const piecesInFlight = 8
 
-// upload stores the chunks that no record names yet.
-func (s *Store) upload(ctx context.Context, chunks jobs.Chunks) (err error) {
-	var (
-		sends errgroup.Group
-		begun []string
-	)
+// upload stores the chunks that no record names yet, and returns those that it has begun.
+func (s *Store) upload(ctx context.Context, chunks jobs.Chunks) (begun []string, err error) {
+	var sends errgroup.Group
 	sends.SetLimit(piecesInFlight)
 	// A failure stops further pieces, but those in flight are awaited, so that a purge finds them all.
 	sending, stop := context.WithCancelCause(ctx)
@@ -53,19 +46,11 @@ func (s *Store) upload(ctx context.Context, chunks jobs.Chunks) (err error) {
 				break
 			}
 			begun = append(begun, chunk.ID)
-			err = (&cutter{chunk: chunk, send: send}).cut()
+			err = chunk.WriteContent(&cutter{chunk: chunk, send: send})
 		}
 	}
 	_ = sends.Wait() // a failure is the cause of sending
-	if failure := context.Cause(sending); failure != nil {
-		err = failure
-	}
-	if errors.Is(err, jobs.ErrStorageFull) {
-		for _, id := range begun {
-			err = errors.Join(err, s.purge(ctx, id, 0))
-		}
-	}
-	return err
+	return begun, cmp.Or(context.Cause(sending), err)
 }
 
 // cutter cuts a chunk's content into pieces.
@@ -74,16 +59,6 @@ type cutter struct {
 	send    func(subject string, piece []byte) error
 	piece   []byte
 	written int64
-}
-
-func (c *cutter) cut() error {
-	if _, err := c.chunk.Content.WriteTo(c); err != nil {
-		return err
-	}
-	if c.written != c.chunk.Size {
-		return fmt.Errorf("a chunk of %d bytes wrote %d", c.chunk.Size, c.written)
-	}
-	return nil
 }
 
 func (c *cutter) Write(content []byte) (int, error) {
@@ -101,6 +76,8 @@ func (c *cutter) Write(content []byte) (int, error) {
 }
 
 func (s *Store) fetch(ctx context.Context, chunk string, piece int64) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, brokerTimeout) // the client's default gives way to a request's longer one
+	defer cancel()
 	message, err := s.chunks.GetLastMsgForSubject(ctx, pieceSubject(chunk, piece))
 	if err != nil {
 		return nil, classify(err)
@@ -122,23 +99,33 @@ func (s *Store) Open(ctx context.Context, chunk jobs.Chunk) (_ jobs.ChunkReader,
 		if chunk.Size > 0 {
 			content, err = s.fetch(ctx, chunk.ID, 0)
 		}
-		return smallReader{bytes.NewReader(content)}, err
+		return jobs.BytesReader(content), err
 	}
-	file, err := os.CreateTemp(s.scratch, "chunk")
+	file, err := namelessFile(s.scratch)
 	if err != nil {
 		return nil, err
-	}
-	// Without a name, the file goes with the process however that ends.
-	if err := os.Remove(file.Name()); err != nil {
-		return nil, errors.Join(err, file.Close())
 	}
 	ctx = context.WithoutCancel(ctx) // a cancelled job still reads its draws, to summarise them
 	return &spool{File: file, size: chunk.Size, have: map[int64]bool{}, fetch: func(piece int64) ([]byte, error) { return s.fetch(ctx, chunk.ID, piece) }}, nil
 }
 
-type smallReader struct{ io.ReaderAt }
-
-func (smallReader) Close() error { return nil }
+// namelessFile returns a file that goes with the process, however that ends.
+func namelessFile(dir string) (*os.File, error) {
+	root, err := os.OpenRoot(dir) // on Windows, only what is opened through a root can be removed while it is open
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	name := uuid.NewString()
+	file, err := root.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := root.Remove(name); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
 
 // spool fetches each piece once, into a sparse file, since a table of draws is read in strides.
 type spool struct {
@@ -167,63 +154,4 @@ func (s *spool) ReadAt(dst []byte, offset int64) (int, error) {
 		s.have[piece] = true
 	}
 	return s.File.ReadAt(dst, offset)
-}
-
-const (
-	// readersGrace is how long a deleted job's chunks are kept, for the downloads and continuations
-	// that had begun.
-	readersGrace = time.Minute
-	// strayGrace is how long a chunk may be stored before a record names it.
-	strayGrace = time.Hour
-)
-
-// doom says when a chunk goes, unless a record names it by then.
-type doom struct {
-	due time.Time
-	// before, if set, spares the pieces from that sequence number on: those of a repeated upload.
-	before uint64
-}
-
-func (s *Store) collect(ctx context.Context) {
-	for searched := (time.Time{}); pause(ctx, readersGrace/4); {
-		err := s.current(ctx)
-		if err == nil && time.Since(searched) > strayGrace {
-			searched, err = time.Now(), s.findStrays(ctx)
-		}
-		if err == nil {
-			err = s.purgeDue(ctx, time.Now())
-		}
-		if err != nil && !errors.Is(err, errAway) {
-			s.log.Error("freeing the space of deleted jobs", zap.Error(err))
-		}
-	}
-}
-
-// findStrays dooms what failed writes and dead replicas have left.
-func (s *Store) findStrays(ctx context.Context) error {
-	subjects, last, err := s.subjects(ctx, chunkStream, chunkPrefix+"*.*")
-	for subject := range subjects {
-		if id, _, _ := strings.Cut(strings.TrimPrefix(subject, chunkPrefix), "."); !s.index.has(id) {
-			s.garbage.LoadOrStore(id, doom{due: time.Now().Add(strayGrace), before: last + 1})
-		}
-	}
-	return err
-}
-
-func (s *Store) purgeDue(ctx context.Context, now time.Time) error {
-	for key, value := range s.garbage.Range {
-		if id, doom := key.(string), value.(doom); now.After(doom.due) {
-			if !s.index.has(id) {
-				if err := s.purge(ctx, id, doom.before); err != nil {
-					return err
-				}
-			}
-			s.garbage.CompareAndDelete(key, value)
-		}
-	}
-	return nil
-}
-
-func (s *Store) purge(ctx context.Context, chunk string, before uint64) error {
-	return classify(s.chunks.Purge(ctx, jetstream.WithPurgeSubject(chunkPrefix+chunk+".*"), jetstream.WithPurgeSequence(before)))
 }

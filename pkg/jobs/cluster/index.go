@@ -3,14 +3,10 @@ package cluster
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"sync"
 	"time"
-
-	"github.com/nats-io/nats.go/jetstream"
-	"go.uber.org/zap"
 
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
@@ -22,6 +18,8 @@ type record struct {
 	Holder string `json:"holder,omitempty"`
 	// Cancelling asks the holder to stop.
 	Cancelling bool `json:"cancelling,omitempty"`
+	// Confirmed says that a repetition of the submission has been answered with this job.
+	Confirmed bool `json:"confirmed,omitempty"`
 
 	// first and revision are the sequence numbers of the job's first version and of this one.
 	first, revision uint64
@@ -47,7 +45,9 @@ type index struct {
 	bySubject, byID, unfinished map[string]*record
 	byOwner                     map[string][]string // sorted IDs
 	references                  map[string]int      // by chunk
-	usage                       int64
+	// These are as in [jobs.Usage].
+	stored, promised int64
+	owned            map[string]int64
 	// changed has a channel for each job that is being watched, and under "" one for any job.
 	changed map[string]chan struct{}
 }
@@ -55,7 +55,7 @@ type index struct {
 func newIndex() *index {
 	return &index{
 		bySubject: map[string]*record{}, byID: map[string]*record{}, unfinished: map[string]*record{},
-		byOwner: map[string][]string{}, references: map[string]int{}, changed: map[string]chan struct{}{},
+		byOwner: map[string][]string{}, references: map[string]int{}, owned: map[string]int64{}, changed: map[string]chan struct{}{},
 	}
 }
 
@@ -98,16 +98,20 @@ func (x *index) apply(subject string, sequence uint64, next *record) {
 	}
 }
 
+// count adds a record to the usage, or with a change of -1 takes it away.
 func (x *index) count(r *record, change int) {
+	stored, promised := int64(0), int64(change)*r.Promised
 	for _, chunk := range r.Chunks {
 		if x.references[chunk.ID] == 0 {
-			x.usage += chunk.Size
+			stored += chunk.Size
 		}
 		if x.references[chunk.ID] += change; x.references[chunk.ID] == 0 {
-			x.usage -= chunk.Size
+			stored -= chunk.Size
 			delete(x.references, chunk.ID)
 		}
 	}
+	x.stored, x.promised = x.stored+stored, x.promised+promised
+	x.owned[r.Owner] += stored + promised
 }
 
 func (x *index) signal(id string) {
@@ -176,40 +180,4 @@ func (x *index) reach(ctx context.Context, sequence uint64) error {
 		}
 	}
 	return nil
-}
-
-// follow feeds the index from where it stands, in place of any earlier feed.
-func (s *Store) follow(ctx context.Context) error {
-	if s.feed != nil {
-		s.feed.Stop()
-	}
-	position, _ := s.index.progress()
-	consumer, err := s.js.OrderedConsumer(ctx, recordStream, jetstream.OrderedConsumerConfig{
-		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: position + 1, InactiveThreshold: time.Minute, MaxResetAttempts: 1,
-	})
-	if err != nil {
-		return classify(err)
-	}
-	s.feed, err = consumer.Consume(func(message jetstream.Msg) {
-		var next *record
-		meta, err := message.Metadata()
-		if err == nil && len(message.Data()) > 0 {
-			err = json.Unmarshal(message.Data(), &next)
-		}
-		if err != nil {
-			s.log.Error("reading a job's record", zap.String("subject", message.Subject()), zap.Error(err))
-			return
-		}
-		s.index.apply(message.Subject(), meta.Sequence.Stream, next)
-	})
-	return classify(err)
-}
-
-// catchUp waits until the index has every write that was acknowledged, to anyone, before the call.
-func (s *Store) catchUp(ctx context.Context) error {
-	stream, err := s.js.Stream(ctx, recordStream)
-	if err != nil {
-		return classify(err)
-	}
-	return s.index.reach(ctx, stream.CachedInfo().State.LastSeq)
 }

@@ -45,6 +45,10 @@ func (s *Store) keepLease(ctx context.Context) {
 		wasAway := s.census.Load() == nil
 		if err := s.renew(ctx); err == nil && wasAway {
 			s.log.Info("the broker is back")
+		} else if errors.Is(err, errReplaced) {
+			s.census.Store(nil)
+			s.log.Error("leaving the cluster", zap.Error(err))
+			return
 		} else if err != nil && ctx.Err() == nil && s.census.Swap(nil) != nil {
 			s.log.Warn("the broker is away", zap.Error(err))
 		}

@@ -18,10 +18,10 @@ const (
 	// jobsPerWorker bounds the jobs of one owner on a replica, so that the rest is left for new replicas.
 	jobsPerWorker = 4
 
-	// A job under which so many replicas have died is a suspect, and starts at least a probation apart
-	// from any other on its replica. So only one that kills replicas itself gets to mostCrashes.
-	suspectCrashes, mostCrashes = 3, 8
-	probation                   = 10 * time.Second
+	// A suspect starts at least a probation apart from any other on its replica. So only a job that
+	// kills replicas itself gets to mostCrashes.
+	mostCrashes = 8
+	probation   = 10 * time.Second
 )
 
 var (
@@ -40,66 +40,23 @@ type holding struct {
 }
 
 func (r *record) end(state jobs.State, fault *jobs.Fault) {
-	r.State, r.Fault, r.Finished, r.Holder = state, fault, time.Now().UTC(), ""
+	r.State, r.Fault, r.Finished, r.Holder, r.Promised = state, fault, time.Now().UTC(), "", 0
 }
 
 // amend changes the record of a job that has not ended.
-func (s *Store) amend(ctx context.Context, job *record, change func(next *record) error) error {
-	return s.update(ctx, subjectOf(job.Job), func(current *record) (*record, error) {
+func (r *Replica) amend(ctx context.Context, job *record, change func(next *record) error) error {
+	var next record
+	err := r.store.update(ctx, subjectOf(job.Job), func(current *record) (*record, error) {
 		if current == nil || current.ID != job.ID || current.State.Final() {
 			return nil, errEnded
 		}
-		next := *current
+		next = *current
 		return &next, change(&next)
 	})
-}
-
-// Enqueue implements [jobs.Cluster]. An idle replica keeps the job, which it has planned already.
-func (r *Replica) Enqueue(ctx context.Context, job jobs.Job, start func(jobs.Job) (jobs.Attempt, error)) error {
-	if err := r.store.current(ctx); err != nil {
-		return err
-	}
-	if err := r.withinLimits(job.Owner, ^uint64(0)); err != nil {
-		return err
-	}
-	next := record{Job: job}
-	_, waiting := r.Depth()
-	r.mu.Lock()
-	if waiting == 0 && r.idleWorkers() > 0 {
-		next.Holder, next.Attempt = r.store.name, 1
-		r.held[job.ID] = &holding{owner: job.Owner, since: time.Now()}
-	}
-	r.mu.Unlock()
-
-	err := r.store.add(ctx, next)
-	// Submissions that race are put in order by the stream. One with a key is never taken back, since
-	// its repetition may have been acknowledged by now.
-	if stored, _ := r.store.index.get(job.ID); err == nil && stored != nil && job.Idempotency.Key == "" {
-		if refusal := r.withinLimits(job.Owner, stored.first); refusal != nil {
-			err = errors.Join(refusal, r.store.Delete(ctx, job.ID))
-		}
-	}
-	switch {
-	case next.Holder == "":
-	case err != nil:
-		r.release(job.ID)
-	default:
-		r.begin(next.Job, start)
+	if err == nil && next.State.Final() && r.config.OnFinish != nil {
+		r.config.OnFinish(next.Job, jobs.Tally{})
 	}
 	return err
-}
-
-// withinLimits refuses a job if too many unfinished ones were stored before a sequence number.
-func (r *Replica) withinLimits(owner string, before uint64) error {
-	all, owned := 0, 0
-	for _, job := range r.store.index.queue() {
-		if job.first < before {
-			if all++; job.Owner == owner {
-				owned++
-			}
-		}
-	}
-	return r.config.Admits(owned, all)
 }
 
 // idleWorkers is called with the lock held.
@@ -206,7 +163,7 @@ func (r *Replica) choose() (best *record) {
 		free := job.Holder == "" || job.Holder == r.store.name || r.store.abandoned(job)
 		rested := job.Holder != "" || waited >= time.Duration(job.Attempt)*headStart
 		room := idle || job.Cancelling || waited >= headStart && young[job.Owner] < r.config.Workers && owned[job.Owner] < jobsPerWorker*r.config.Workers
-		if !free || !rested || !room || r.held[job.ID] != nil || onProbation && job.Crashes >= suspectCrashes {
+		if !free || !rested || !room || r.held[job.ID] != nil || onProbation && job.Suspect() {
 			continue
 		}
 		if best == nil || owned[job.Owner] < owned[best.Owner] || owned[job.Owner] == owned[best.Owner] && job.first < best.first {
@@ -214,7 +171,7 @@ func (r *Replica) choose() (best *record) {
 		}
 	}
 	if best != nil {
-		r.held[best.ID] = &holding{owner: best.Owner, since: now, suspect: best.Crashes >= suspectCrashes}
+		r.held[best.ID] = &holding{owner: best.Owner, since: now, suspect: best.Suspect()}
 	}
 	return best
 }
@@ -222,7 +179,7 @@ func (r *Replica) choose() (best *record) {
 // take claims a job by raising its attempt number, which fences off every earlier attempt.
 func (r *Replica) take(job *record) error {
 	var claimed jobs.Job
-	err := r.store.amend(context.WithoutCancel(r.ctx), job, func(next *record) error {
+	err := r.amend(context.WithoutCancel(r.ctx), job, func(next *record) error {
 		if next.revision != job.revision {
 			return errTaken
 		}

@@ -2,13 +2,11 @@ package cluster
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
 
 	"github.com/chainmill/chainmill/pkg/jobs"
@@ -215,7 +213,7 @@ func (r *Replica) Cancel(ctx context.Context, owner, id string) (jobs.Job, error
 	if job.State.Final() {
 		return jobs.Job{}, jobs.NothingToCancel(job.Job)
 	}
-	err = r.store.amend(ctx, job, func(next *record) error {
+	err = r.amend(ctx, job, func(next *record) error {
 		if next.Cancelling = true; next.Holder == "" {
 			next.end(jobs.Cancelled, nil)
 		}
@@ -249,31 +247,6 @@ func (r *Replica) settle(ctx context.Context, id string) {
 		select {
 		case <-attempt.Done():
 		case <-ctx.Done():
-		}
-	}
-}
-
-// request makes a call of another replica. Such calls are not stored, and may be lost.
-func request[Answer any](ctx context.Context, conn *nats.Conn, subject string, call any) (answer Answer, err error) {
-	body, err := json.Marshal(call)
-	if err != nil {
-		return answer, err
-	}
-	reply, err := conn.RequestWithContext(ctx, subject, body)
-	if err == nil {
-		err = json.Unmarshal(reply.Data, &answer)
-	}
-	return answer, err
-}
-
-// answering is the other end of request. A caller that gets no answer times out.
-func answering[Call, Answer any](answer func(Call) Answer) nats.MsgHandler {
-	return func(message *nats.Msg) {
-		var call Call
-		if json.Unmarshal(message.Data, &call) == nil {
-			if body, err := json.Marshal(answer(call)); err == nil {
-				_ = message.Respond(body)
-			}
 		}
 	}
 }

@@ -35,6 +35,7 @@ type Store struct {
 	feed            jetstream.ConsumeContext
 	census          atomic.Pointer[census] // nil while the broker is away
 	garbage         sync.Map               // chunk ID to doom
+	reserve         sync.Mutex             // held while the reserve is lent or restored
 
 	// patience ends when the store is to stop waiting for the broker.
 	patience   context.Context
@@ -64,6 +65,12 @@ func Open(ctx context.Context, o Options) (_ *Store, err error) {
 }
 
 func (s *Store) setUp(ctx context.Context, o Options) (err error) {
+	if payload := s.conn.MaxPayload(); payload < leastPayload {
+		return fmt.Errorf("the broker's max_payload is %d bytes, and must be at least %d", payload, leastPayload)
+	}
+	if o.Copies == 0 && s.conn.ConnectedClusterName() != "" {
+		o.Copies = 3
+	}
 	if s.js, err = jetstream.New(s.conn, jetstream.WithDefaultTimeout(brokerTimeout)); err != nil {
 		return err
 	}
@@ -80,7 +87,7 @@ func (s *Store) setUp(ctx context.Context, o Options) (err error) {
 		return err
 	}
 	s.lease = leases.CachedInfo().Config.MaxAge
-	return s.renew(ctx)
+	return cmp.Or(s.renew(ctx), s.keepReserve(ctx))
 }
 
 // Close ends the use of the store.
@@ -135,10 +142,12 @@ func (s *Store) putFenced(ctx context.Context, job jobs.Job) error {
 			return nil, errRepeated
 		case current.State.Final():
 			return nil, jobs.ErrSuperseded
-		case job.Claimed.IsZero():
-			return &record{Job: job, Cancelling: current.Cancelling}, nil
 		}
-		return &record{Job: job, Cancelling: current.Cancelling, Holder: current.Holder}, nil
+		next := *current
+		if next.Job = job; job.Claimed.IsZero() {
+			next.Holder = ""
+		}
+		return &next, nil
 	})
 	if errors.Is(err, errRepeated) {
 		return nil
@@ -154,10 +163,19 @@ func (s *Store) putWithChunks(ctx context.Context, job jobs.Job, change func(*re
 	if _, err := change(s.index.at(subjectOf(job))); err != nil {
 		return err
 	}
-	if err := s.upload(ctx, job.Chunks); err != nil {
-		return err
+	begun, err := s.upload(ctx, job.Chunks)
+	if err == nil {
+		err = s.update(ctx, subjectOf(job), change)
 	}
-	return s.update(ctx, subjectOf(job), change)
+	// After any other error the record may yet be stored.
+	if errors.Is(err, jobs.ErrStorageFull) || errors.Is(err, jobs.ErrKeyTaken) || errors.Is(err, jobs.ErrSuperseded) {
+		for _, id := range begun {
+			if !s.index.has(id) {
+				_ = s.purge(ctx, id, 0) // at worst a stray
+			}
+		}
+	}
+	return err
 }
 
 // update replaces the record at a subject by what change makes of it, again if another process got in
@@ -245,9 +263,11 @@ func (s *Store) read(ctx context.Context, look func(*index)) error {
 	return nil
 }
 
-// Usage implements [jobs.Store].
-func (s *Store) Usage(ctx context.Context) (usage int64, err error) {
-	err = s.read(ctx, func(x *index) { usage = x.usage })
+// Usage implements [jobs.Store]. The broker does not tell its clients how much room it has.
+func (s *Store) Usage(ctx context.Context, owner string) (usage jobs.Usage, err error) {
+	err = s.read(ctx, func(x *index) {
+		usage = jobs.Usage{Stored: x.stored, Promised: x.promised, Owned: x.owned[owner], Free: jobs.Unbounded}
+	})
 	return usage, err
 }
 
@@ -293,18 +313,34 @@ func (s *Store) Expired(ctx context.Context, before time.Time) (ids []string, er
 func (s *Store) Delete(ctx context.Context, id string) error {
 	job, err := s.Get(ctx, id)
 	if err == nil {
-		err = s.update(ctx, subjectOf(job), func(current *record) (*record, error) {
-			if current == nil || current.ID != id {
+		err = s.remove(ctx, job, func(*record) bool { return true })
+	}
+	if errors.Is(err, jobs.ErrNotFound) {
+		return nil
+	}
+	return err
+}
+
+var errSpared = errors.New("the job is not to be removed")
+
+// remove deletes a job, provided that its latest record meets a condition.
+func (s *Store) remove(ctx context.Context, job jobs.Job, condition func(*record) bool) error {
+	mark := func() error {
+		return s.update(ctx, subjectOf(job), func(current *record) (*record, error) {
+			if current == nil || current.ID != job.ID {
 				return nil, jobs.ErrNotFound
+			} else if !condition(current) {
+				return nil, errSpared
 			}
 			job = current.Job
 			return nil, nil
 		})
 	}
-	if errors.Is(err, jobs.ErrNotFound) {
-		return nil
+	err := mark()
+	if errors.Is(err, jobs.ErrStorageFull) {
+		err = s.lendReserve(ctx, mark)
 	}
-	for _, chunk := range job.Chunks {
+	for _, chunk := range job.Chunks { // also if that failed, since its answer may have been lost
 		s.garbage.Store(chunk.ID, doom{due: time.Now().Add(readersGrace)})
 	}
 	return err

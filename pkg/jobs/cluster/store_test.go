@@ -1,8 +1,11 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -21,16 +24,29 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// newBroker returns a function that opens a store on one new broker.
-func newBroker(t *testing.T, options *server.Options) func() *Store {
+func startBroker(t *testing.T, options *server.Options) *brokertest.Broker {
 	options.StoreDir = t.TempDir()
 	broker, err := brokertest.Start(options)
 	must(t, err)
 	t.Cleanup(broker.Stop)
-	return func() *Store {
-		s, err := Open(t.Context(), Options{URL: broker.URL, Copies: 1, Lease: time.Second, Scratch: t.TempDir(), Log: zap.NewNop()})
-		must(t, err)
+	return broker
+}
+
+func tryOpen(t *testing.T, o Options) (*Store, error) {
+	o.Lease, o.Scratch, o.Log = time.Second, t.TempDir(), cmp.Or(o.Log, zap.NewNop())
+	s, err := Open(t.Context(), o)
+	if err == nil {
 		t.Cleanup(func() { s.Close() })
+	}
+	return s, err
+}
+
+// newBroker returns a function that opens a store on one new broker.
+func newBroker(t *testing.T, options *server.Options) func() *Store {
+	broker := startBroker(t, options)
+	return func() *Store {
+		s, err := tryOpen(t, Options{URL: broker.URL})
+		must(t, err)
 		return s
 	}
 }
@@ -52,11 +68,12 @@ func TestSpaceIsFreed(t *testing.T) {
 		t.Errorf("a job too large for the broker got %v", err)
 	}
 	kept := jobWith("kept", 1)
-	must(t, errors.Join(s.Put(ctx, kept), s.Put(ctx, jobWith("deleted", 1<<20)), s.Delete(ctx, "deleted"), s.upload(ctx, jobWith("stray", 1).Chunks), s.findStrays(ctx)))
+	_, err := s.upload(ctx, jobWith("stray", 1).Chunks)
+	must(t, errors.Join(err, s.Put(ctx, kept), s.Put(ctx, jobWith("deleted", 1<<20)), s.Delete(ctx, "deleted"), s.findStrays(ctx)))
 	for _, step := range []struct {
 		after  time.Duration
 		pieces int
-	}{{0, 4}, {2 * readersGrace, 2}, {2 * strayGrace, 1}} {
+	}{{0, 5}, {2 * readersGrace, 3}, {2 * strayGrace, 2}} { // one is the reserve
 		must(t, s.purgeDue(ctx, time.Now().Add(step.after)))
 		if left, _, err := s.subjects(ctx, chunkStream, chunkPrefix+">"); len(left) != step.pieces || left[pieceSubject(kept.Chunks[0].ID, 0)] != 1 {
 			t.Errorf("after %s there are %v (%v), want %d pieces", step.after, left, err, step.pieces)
@@ -109,5 +126,35 @@ func TestTakeoverFencesOffTheEarlierAttempt(t *testing.T) {
 	must(t, err)
 	if result, err := job.Chunks.Read(ctx, late, jobs.RoleResult); string(result) != "second" {
 		t.Errorf("the result is %q, %v", result, err)
+	}
+}
+
+func TestJobsCanBeDeletedFromAFullBroker(t *testing.T) {
+	for name, limit := range map[string]func(*Store){
+		"server": func(*Store) {},
+		"stream": func(s *Store) {
+			config := s.chunks.CachedInfo().Config
+			config.MaxBytes = 400 << 10
+			_, err := s.js.UpdateStream(t.Context(), config)
+			must(t, err)
+		},
+	} {
+		s, ctx := newBroker(t, &server.Options{JetStreamMaxStore: 512 << 10, JetStreamMaxMemory: 1 << 20})(), t.Context()
+		limit(s)
+		first := jobWith("first", 100<<10)
+		err := s.Put(ctx, first)
+		for n := 0; err == nil; n++ {
+			job := jobWith(fmt.Sprint(n), 10<<10)
+			if name == "server" { // so that it is a record which passes the limit
+				job.Chunks, job.Label = nil, strings.Repeat("x", 10<<10)
+			}
+			err = s.Put(ctx, job)
+		}
+		if _, lost := first.Chunks.Stored().Read(ctx, s, "a"); !errors.Is(err, jobs.ErrStorageFull) || lost != nil {
+			t.Fatalf("at the %s's limit a job got %v, and reading the oldest %v", name, err, lost)
+		}
+		must(t, errors.Join(s.Delete(ctx, "first"), s.Delete(ctx, "0")))
+		must(t, s.purgeDue(ctx, time.Now().Add(2*readersGrace)))
+		must(t, s.Put(ctx, jobWith("later", 10<<10)))
 	}
 }

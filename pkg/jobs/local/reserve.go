@@ -1,16 +1,15 @@
 package local
 
 import (
-	"errors"
 	"os"
+	"slices"
 	"strings"
 	"sync"
-	"syscall"
 )
 
 // isFull goes by the text, since bbolt does not wrap every error of the system.
 func isFull(err error) bool {
-	return err != nil && (strings.Contains(err.Error(), syscall.ENOSPC.Error()) || strings.Contains(err.Error(), syscall.EDQUOT.Error()))
+	return err != nil && slices.ContainsFunc(fullErrors, func(full error) bool { return strings.Contains(err.Error(), full.Error()) })
 }
 
 const reserveSize = 1 << 20
@@ -30,5 +29,6 @@ func (r *reserve) lend(use func() error) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	defer r.restore()
-	return errors.Join(os.Truncate(r.path, 0), use())
+	_ = os.Truncate(r.path, 0) // it is missing if there never was room for it
+	return use()
 }

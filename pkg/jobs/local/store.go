@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"sync"
 	"time"
 
@@ -22,16 +21,13 @@ import (
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
-// formatVersion covers the directory, the buckets, the records and the kinds' chunks.
-const formatVersion = 1
-
 // The buckets. A key in several parts has a zero byte after each but the last.
 var (
-	metaBucket       = []byte("meta")       // "format": the version; its sequence is the bytes of all chunks
+	metaBucket       = []byte("meta")       // "format": the version; the others are accounts of usage
 	jobsBucket       = []byte("jobs")       // job ID: the record, as JSON
 	ownersBucket     = []byte("owners")     // owner, job ID
 	keysBucket       = []byte("keys")       // owner, idempotency key: the job ID
-	unfinishedBucket = []byte("unfinished") // job ID
+	unfinishedBucket = []byte("unfinished") // job ID: 8 bytes of what it is promised
 	expiryBucket     = []byte("expiry")     // 8 bytes of Unix microseconds and the job ID
 	usersBucket      = []byte("users")      // chunk ID, job ID
 	chunksBucket     = []byte("chunks")     // chunk ID: a bucket with the content of a small chunk
@@ -47,17 +43,18 @@ func expiryKey(expires time.Time, id string) []byte {
 
 // Store is a [jobs.Store] in a directory, which one process may have open at a time.
 type Store struct {
-	db       *bolt.DB
-	commits  committer
-	chunkDir string
-	reserve  reserve
-	staged   sync.Map // chunk ID: the *errgroup.Group that writes its file
+	db      *bolt.DB
+	commits committer
+	// files holds the large chunks. On Windows, only what is opened through a root can be removed while it is read.
+	files   *os.Root
+	reserve reserve
+	staged  sync.Map // chunk ID: its *writing
 }
 
 // Open opens the store in dir, and makes it if there is none.
 func Open(dir string) (*Store, error) {
-	s := &Store{chunkDir: filepath.Join(dir, "chunks"), reserve: reserve{path: filepath.Join(dir, "reserve")}}
-	if err := os.MkdirAll(s.chunkDir, 0o700); err != nil {
+	chunkDir := filepath.Join(dir, "chunks")
+	if err := os.MkdirAll(chunkDir, 0o700); err != nil {
 		return nil, err
 	}
 	db, err := bolt.Open(filepath.Join(dir, "jobs.db"), 0o600, &bolt.Options{Timeout: time.Second, FreelistType: bolt.FreelistMapType})
@@ -66,43 +63,47 @@ func Open(dir string) (*Store, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("opening the store in %s: %w", dir, err)
 	}
-	s.db, s.commits.db = db, db
-	if err = prepare(db); err == nil {
+	s := &Store{db: db, commits: committer{db: db}, reserve: reserve{path: filepath.Join(dir, "reserve")}}
+	if s.files, err = os.OpenRoot(chunkDir); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	if err = s.prepare(); err == nil {
 		s.reserve.restore()
 		err = errors.Join(syncDirectory(dir), s.removeOrphans())
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("opening the store in %s: %w", dir, err), db.Close())
+		return nil, errors.Join(fmt.Errorf("opening the store in %s: %w", dir, err), s.Close())
 	}
 	return s, nil
 }
 
 // prepare writes only to a new database, so that a server can start on a full disk.
-func prepare(db *bolt.DB) error {
-	version, found := strconv.Itoa(formatVersion), ""
-	err := db.View(func(tx *bolt.Tx) error {
+func (s *Store) prepare() error {
+	var format string
+	err := s.db.View(func(tx *bolt.Tx) error {
 		if meta := tx.Bucket(metaBucket); meta != nil {
-			found = string(meta.Get(formatKey))
+			format = string(meta.Get(formatKey))
 		}
 		return nil
 	})
-	if err != nil || found == version {
-		return err
-	} else if found != "" {
-		return fmt.Errorf("it has format %s, and this server reads format %s; upgrade the server", found, version)
+	if err != nil || format != "" {
+		return cmp.Or(err, jobs.CheckFormat(format))
 	}
-	return db.Update(func(tx *bolt.Tx) error {
+	if ids, err := s.fileIDs(); err != nil || len(ids) > 0 { // which would all be removed as orphans
+		return cmp.Or(err, errors.New("it has the draws of jobs but not their records; restore jobs.db, or remove the folder chunks"))
+	}
+	return s.db.Update(func(tx *bolt.Tx) error {
 		for _, name := range [][]byte{metaBucket, jobsBucket, ownersBucket, keysBucket, unfinishedBucket, expiryBucket, usersBucket, chunksBucket} {
 			if _, err := tx.CreateBucket(name); err != nil {
 				return err
 			}
 		}
-		return tx.Bucket(metaBucket).Put(formatKey, []byte(version))
+		return tx.Bucket(metaBucket).Put(formatKey, []byte(jobs.Format))
 	})
 }
 
 // Close closes the store, once the calls in progress have returned.
-func (s *Store) Close() error { return s.db.Close() }
+func (s *Store) Close() error { return errors.Join(s.db.Close(), s.files.Close()) }
 
 // Put implements [jobs.Store].
 func (s *Store) Put(_ context.Context, job jobs.Job) error {
@@ -117,14 +118,14 @@ func (s *Store) Put(_ context.Context, job jobs.Job) error {
 				return err
 			}
 			id := []byte(job.ID)
-			err := errors.Join(tx.Bucket(jobsBucket).Put(id, record), tx.Bucket(ownersBucket).Put(pair(job.Owner, job.ID), nil))
+			err := errors.Join(promise(tx, job, job.Promised), tx.Bucket(jobsBucket).Put(id, record), tx.Bucket(ownersBucket).Put(pair(job.Owner, job.ID), nil))
 			if expires := job.Expires(); !expires.IsZero() {
 				err = errors.Join(err, tx.Bucket(expiryBucket).Put(expiryKey(expires, job.ID), nil))
 			}
 			if job.State.Final() {
 				return errors.Join(err, tx.Bucket(unfinishedBucket).Delete(id))
 			}
-			return errors.Join(err, tx.Bucket(unfinishedBucket).Put(id, nil))
+			return errors.Join(err, tx.Bucket(unfinishedBucket).Put(id, encodeSize(job.Promised)))
 		})
 	}
 	if err == nil {
@@ -154,15 +155,6 @@ func (s *Store) WithKey(_ context.Context, owner, key string) (job jobs.Job, err
 		return err
 	})
 	return job, err
-}
-
-// Usage implements [jobs.Store].
-func (s *Store) Usage(context.Context) (bytes int64, err error) {
-	err = s.db.View(func(tx *bolt.Tx) error {
-		bytes = int64(tx.Bucket(metaBucket).Sequence())
-		return nil
-	})
-	return bytes, err
 }
 
 func readJob(tx *bolt.Tx, id []byte) (job jobs.Job, err error) {
@@ -253,6 +245,7 @@ func (s *Store) remove(id string) error {
 			return err
 		}
 		return errors.Join(
+			promise(tx, job, 0),
 			tx.Bucket(jobsBucket).Delete([]byte(id)),
 			tx.Bucket(ownersBucket).Delete(pair(job.Owner, id)),
 			tx.Bucket(unfinishedBucket).Delete([]byte(id)),

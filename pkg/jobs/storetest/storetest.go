@@ -257,14 +257,27 @@ func idempotencyKeys(f fixture) {
 }
 
 func usage(f fixture) {
-	chunks := chunksOfEachSize()
-	f.put(newJob(1, "ann", jobs.Succeeded, chunks...))
-	f.put(newJob(2, "ann", jobs.Succeeded, chunks.Stored()...))
-	f.store = f.reopen()
-	for number, want := range []int64{3_100_010, 3_100_010, 0} {
-		f.must(f.store.Delete(f.Context(), newJob(number, "", "").ID))
-		if got, err := f.store.Usage(f.Context()); got != want || err != nil {
-			f.Errorf("after %d deletions the usage is %d (%v), want %d", number, got, err, want)
+	want := func(stored, promised, owned int64) {
+		f.Helper()
+		got, err := f.store.Usage(f.Context(), "ann")
+		if want := (jobs.Usage{Stored: stored, Promised: promised, Owned: owned, Free: got.Free}); got != want || got.Free <= 0 || err != nil {
+			f.Errorf("the usage is %+v (%v), want %+v", got, err, want)
 		}
 	}
+	const size = 3_100_010
+	chunks := chunksOfEachSize()
+	second, other := newJob(2, "ann", jobs.Queued, chunks.Stored()...), newJob(3, "bob", jobs.Queued, jobs.BytesChunk("a", content(7)))
+	second.Promised, other.Promised = 500, 60
+	for _, job := range []jobs.Job{newJob(1, "ann", jobs.Succeeded, chunks...), second, second, other} {
+		f.put(job)
+	}
+	f.store = f.reopen()
+	want(size+7, 560, size+500)
+	second.State, second.Promised = jobs.Cancelled, 0
+	f.put(second)
+	want(size+7, 60, size)
+	f.must(errors.Join(f.store.Delete(f.Context(), "job-0001"), f.store.Delete(f.Context(), other.ID)))
+	want(size, 0, size)
+	f.must(f.store.Delete(f.Context(), second.ID))
+	want(0, 0, 0)
 }

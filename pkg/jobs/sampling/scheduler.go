@@ -7,6 +7,29 @@ import (
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
+// Scheduler runs the engine on a job's workers.
+func Scheduler(workers *jobs.Workers) engine.Scheduler {
+	if workers.Share != nil {
+		return sharer{scheduler{workers}}
+	}
+	return scheduler{workers}
+}
+
+type scheduler struct{ workers *jobs.Workers }
+
+func (s scheduler) Workers() int               { return s.workers.Count() }
+func (s scheduler) Progress(done, total int64) { s.workers.Report(done, total) }
+
+func (s scheduler) Acquire(ctx context.Context) (engine.Permit, error) {
+	permit, err := s.workers.Acquire(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return permit, nil
+}
+
+func (s scheduler) Claim(bytes int) error { return s.workers.Grow(int64(bytes)) }
+
 // sharer is the scheduler of a job whose parts may run elsewhere.
 type sharer struct{ scheduler }
 

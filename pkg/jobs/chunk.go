@@ -1,0 +1,113 @@
+package jobs
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+)
+
+// ChunkReader reads a stored chunk.
+type ChunkReader interface {
+	io.ReaderAt
+	io.Closer
+}
+
+// BytesReader returns the reader of a chunk that has been read whole.
+func BytesReader(content []byte) ChunkReader { return bytesReader{bytes.NewReader(content)} }
+
+type bytesReader struct{ io.ReaderAt }
+
+func (bytesReader) Close() error { return nil }
+
+// The roles of the chunks that the manager itself adds to a job.
+const (
+	RoleRequest = "request"
+	RoleResult  = "result"
+)
+
+// Chunk is an immutable run of bytes. Jobs may share it.
+type Chunk struct {
+	ID string `json:"id"`
+	// Role is what the chunk is to this job.
+	Role string `json:"role"`
+	Size int64  `json:"size"`
+	// Content writes the Size bytes of a chunk that may not be stored yet, as often as it is asked.
+	Content io.WriterTo `json:"-"`
+}
+
+// NewChunk returns a chunk whose content writes size bytes.
+func NewChunk(role string, size int64, content io.WriterTo) Chunk {
+	return Chunk{ID: newID(), Role: role, Size: size, Content: content}
+}
+
+// BytesChunk returns a chunk of bytes that are in memory. They must not change.
+func BytesChunk(role string, content []byte) Chunk {
+	return NewChunk(role, int64(len(content)), inMemory(content))
+}
+
+// WriteContent writes the chunk's content, and checks its size.
+func (c Chunk) WriteContent(w io.Writer) error {
+	n, err := c.Content.WriteTo(w)
+	if err == nil && n != c.Size {
+		return fmt.Errorf("the %s chunk has %d bytes, not %d", c.Role, n, c.Size)
+	}
+	return err
+}
+
+type inMemory []byte
+
+func (b inMemory) WriteTo(w io.Writer) (int64, error) {
+	n, err := w.Write(b)
+	return int64(n), err
+}
+
+// Chunks are a job's chunks, in the order in which they were added.
+type Chunks []Chunk
+
+// WithRole returns the chunks that have the role.
+func (chunks Chunks) WithRole(role string) Chunks {
+	return slices.DeleteFunc(slices.Clone(chunks), func(c Chunk) bool { return c.Role != role })
+}
+
+// Read returns the bytes of the first chunk that has the role, or nil if none has. They must not be
+// changed.
+func (chunks Chunks) Read(ctx context.Context, store Store, role string) ([]byte, error) {
+	i := slices.IndexFunc(chunks, func(c Chunk) bool { return c.Role == role })
+	if i < 0 {
+		return nil, nil
+	}
+	chunk := chunks[i]
+	if content, ok := chunk.Content.(inMemory); ok {
+		return content, nil
+	}
+	reader, err := store.Open(ctx, chunk)
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+	content := make([]byte, chunk.Size)
+	_, err = io.ReadFull(io.NewSectionReader(reader, 0, chunk.Size), content)
+	return content, err
+}
+
+// Stored returns the chunks without their content, for a job that refers to them once they are in
+// the store.
+func (chunks Chunks) Stored() Chunks {
+	stored := slices.Clone(chunks)
+	for i := range stored {
+		stored[i].Content = nil
+	}
+	return stored
+}
+
+// bytesHeld is the size of the chunks that are in memory.
+func (chunks Chunks) bytesHeld() (total int64) {
+	for _, chunk := range chunks {
+		if chunk.Content != nil {
+			total += chunk.Size
+		}
+	}
+	return total
+}

@@ -1,0 +1,80 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"go.uber.org/zap"
+)
+
+// finish stores the end of a job, and only then shows it.
+func (m *Manager) finish(r *run, outcome Outcome, err error) {
+	job := r.snapshot()
+	job.State, job.Finished = Succeeded, time.Now().UTC()
+	job.Chunks, job.Custody, job.Promised = job.Chunks.Stored(), Custody{}, 0
+	if errors.Is(err, errCancelled) {
+		job.State = Cancelled
+	} else if err != nil {
+		m.fail(&job, err)
+	}
+
+	whole := job
+	whole.Warnings, whole.Chunks = outcome.Warnings, slices.Concat(job.Chunks, outcome.Chunks)
+	if outcome.Result != nil {
+		whole.Chunks = append(whole.Chunks, BytesChunk(RoleResult, outcome.Result))
+	}
+	switch err = m.putWhenThereIsRoom(r, whole); {
+	case err == nil:
+		job = whole
+		job.Chunks = job.Chunks.Stored()
+	case errors.Is(err, ErrSuperseded):
+		return
+	case errors.Is(err, ErrStorageFull): // it is being deleted, or will run again after the restart
+		m.claim(r, false)
+		return
+	default:
+		m.fail(&job, err)
+		err = m.config.Store.Put(context.WithoutCancel(r.ctx), job)
+	}
+	r.set(job)
+	if err == nil {
+		m.forget(job.ID)
+	} else {
+		m.config.Log.Error("storing the end of a job; it will run again after a restart", zap.String("job", job.ID), zap.Error(err))
+	}
+	if m.config.OnFinish != nil {
+		m.config.OnFinish(job, outcome.Tally)
+	}
+}
+
+// putWhenThereIsRoom keeps a result in memory while the store is full, for as long as it is wanted.
+func (m *Manager) putWhenThereIsRoom(r *run, job Job) error {
+	put := func() error { return m.config.Store.Put(context.WithoutCancel(r.ctx), job) }
+	err := put()
+	if !errors.Is(err, ErrStorageFull) {
+		return err
+	}
+	m.config.Log.Error("a result waits for room in the store", zap.String("job", job.ID), zap.Error(err))
+	waiting := r.snapshot()
+	waiting.Warnings = []Warning{{Code: string(StorageFull), Message: "the job has ended, but the server's storage is full; its result appears once jobs are deleted or room is made"}}
+	r.set(waiting)
+	defer m.storage.stall(job)()
+	close(r.stalled)
+	for pause := time.Second / 4; errors.Is(err, ErrStorageFull) && r.wanted.Err() == nil; pause = min(2*pause, 4*time.Second) {
+		select {
+		case <-time.After(pause):
+			err = put()
+		case <-r.wanted.Done():
+		}
+	}
+	return err
+}
+
+func (m *Manager) fail(job *Job, err error) {
+	job.State, job.Fault = Failed, FaultOf(err)
+	if job.Fault.Code == Internal {
+		m.config.Log.Error("job failed", zap.String("job", job.ID), zap.Error(err))
+	}
+}

@@ -1,0 +1,48 @@
+package jobs
+
+import (
+	"context"
+)
+
+// Kind is one sort of job.
+type Kind interface {
+	// Plan checks a job's inputs and prepares to run it. It is called at submission, where an error
+	// refuses the job, and again after a restart, so the inputs must determine the outcome.
+	Plan(ctx context.Context, inputs Chunks, workers *Workers) (Plan, error)
+}
+
+// Plan is a job that is ready to run.
+type Plan struct {
+	// Request is the JSON that is shown as the job's request.
+	Request []byte
+	// Memory is the estimated peak, in bytes. It is reserved before Run is called.
+	Memory int64
+	// Output is the estimated size of the outcome, in bytes. A job is refused unless the store has room for it.
+	Output int64
+	// Work is the first total of the job's progress.
+	Work int64
+	// Run computes, only while it holds permits. When ctx ends it should return what it has so far,
+	// along with the context's error.
+	Run func(ctx context.Context, workers *Workers) (Outcome, error)
+	// Preview, if set, returns a small JSON view of the work so far, or nil while there is none. It
+	// is called from other goroutines while Run runs.
+	Preview func() ([]byte, error)
+	// RunPart is required if Run calls [Workers.Share]. It computes on the workers that made the plan.
+	RunPart PartRunner
+}
+
+// Outcome is what a job produced.
+type Outcome struct {
+	// Result is the JSON that is shown as the job's result.
+	Result   []byte
+	Warnings []Warning
+	Chunks   Chunks
+	Tally    Tally
+}
+
+// Tally is what a job adds to the server's metrics.
+type Tally struct {
+	// Sampler is one of a few fixed names, or empty.
+	Sampler                       string
+	Draws, Gradients, Divergences int64
+}
