@@ -87,3 +87,15 @@ func (p *Plan) failure(err error) error {
 	}
 	return &explained
 }
+
+func tooLarge(pointer, format string, args ...any) error {
+	return &Error{Pointer: pointer, TooLarge: true, Message: fmt.Sprintf(format, args...)}
+}
+
+// PanicError is a panic in one of a job's tasks, which fails that job alone.
+type PanicError struct {
+	Value any
+	Stack []byte
+}
+
+func (e *PanicError) Error() string { return fmt.Sprintf("internal error: %v", e.Value) }

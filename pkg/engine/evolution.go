@@ -38,7 +38,7 @@ func (p *Plan) planEvolution(poll model.Poll, settings *de.Settings) (_ method, 
 	if m.plan, err = de.NewPlan(*settings, m.target.Coordinates()); err != nil {
 		return nil, sampler.Within("/sampler", err)
 	}
-	p.sampler.Settings = &m.plan.Settings
+	p.sampler.Settings, p.setsChains = &m.plan.Settings, true
 	warmup := de.DefaultWarmup
 	if p.request.Warmup != nil {
 		warmup = *p.request.Warmup

@@ -13,7 +13,7 @@ func (p *Plan) UnkeptSummaries(t *testing.T, out *Output) []diagnostics.Summary 
 	if err != nil {
 		t.Fatal(err)
 	}
-	summaries, err := p.unkeptSummaries(t.Context().Err, &segment{state: *state, watched: p.method.(*markov).target.Coordinates()})
+	summaries, err := p.unkeptSummaries(newCrew(t.Context(), Workers(1)), &segment{state: *state, watched: p.method.(*markov).target.Coordinates()})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"slices"
-
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/sampler"
@@ -65,22 +63,23 @@ func (s *segment) trim(chain int) {
 	}
 }
 
+// chooseMethod is the one place that tells the kinds of sampler apart. Every Markov sampler, built in or
+// not, takes the last case; the others are not chains of single steps, and have a file each.
 func (p *Plan) chooseMethod(poll model.Poll) (m method, err error) {
 	target, err := p.model.Target(model.Unconstrained)
 	if err != nil {
 		return nil, err
 	}
 	coordinates := target.Coordinates()
-	if p.sampler.Settings == nil {
-		name := "nuts"
-		if p.model.Named() != nil || len(coordinates) == 0 {
-			name = exact.Name
-		} else if slices.ContainsFunc(coordinates, func(c model.Coordinate) bool { return c.Integer }) {
-			name = "blocks"
-		}
-		if p.sampler, err = sampler.Default(name); err != nil {
-			return nil, err
-		}
+	switch {
+	case p.sampler.Settings != nil:
+	case p.model.Named() != nil || len(coordinates) == 0:
+		p.sampler, err = sampler.Default(exact.Name)
+	default:
+		p.sampler, err = sampler.DefaultFor(coordinates)
+	}
+	if err != nil {
+		return nil, err
 	}
 	if len(coordinates) == 0 {
 		return p.planSimulation()

@@ -180,3 +180,15 @@ func TestOptimizationLeavesASaddle(t *testing.T) {
 		within(t, "distance from the saddle", math.Abs(float64(out.Result.Optimum.Values["x"])), 2, 1e-5)
 	}
 }
+
+func TestTemperingCrossesModesWithPowerLawTails(t *testing.T) {
+	out := run(t, stan(`parameters { real x; }
+		model { target += log_mix(0.3, student_t_lpdf(x | 5, -1, 0.01), student_t_lpdf(x | 5, 8, 0.1)); }`),
+		`"sampler": {"name": "tempering", "sampler": {"name": "slice"}}, "start": {"x": 8}, "draws": 4000, "derived": {"left": "x < 3"}`)
+	wantMean(t, "share of the left mode", column(t, out, engine.KindDraws, "left"), identity, 0.3)
+	for _, chain := range out.Result.Chains {
+		if hottest := chain.Rungs[len(chain.Rungs)-1].Temperature; hottest > 6 {
+			t.Errorf("a rung at %v has no proper density", hottest)
+		}
+	}
+}

@@ -34,7 +34,7 @@ func (p *Plan) planOptimization(poll model.Poll, settings *optimize.Settings, co
 	if m.plan, err = optimize.NewPlan(*settings, coordinates); err != nil {
 		return nil, sampler.Within("/sampler", err)
 	}
-	p.sampler.Settings, p.request.Draws = &m.plan.Settings, 1
+	p.sampler.Settings, p.request.Draws, p.setsDraws = &m.plan.Settings, 1, true
 	if _, err := p.model.Term(model.Unconstrained, settings.Term()); err != nil {
 		return nil, refuse("/sampler/objective", "the %s cannot be maximised by itself: %v", settings.Objective, err)
 	}

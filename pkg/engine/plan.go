@@ -13,9 +13,6 @@ import (
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/sampler"
-	"github.com/chainmill/chainmill/pkg/engine/sampler/de"
-	"github.com/chainmill/chainmill/pkg/engine/sampler/optimize"
-	"github.com/chainmill/chainmill/pkg/engine/sampler/rejection"
 )
 
 const (
@@ -25,10 +22,6 @@ const (
 	// These keep every product of the counts within an int64.
 	maxChains      = 1 << 24
 	maxTransitions = math.MaxInt32
-
-	// The default cap of Until is the smaller of so many draws per chain and so many bytes.
-	defaultMaxDraws = 1_000_000
-	defaultMaxBytes = 256 << 20
 )
 
 // Plan is a request that has been validated and compiled. It is immutable.
@@ -44,6 +37,8 @@ type Plan struct {
 	workers  int
 	limits   Limits
 	prepared time.Duration
+	// Whether the sampler sets these counts, so that a request may not.
+	setsChains, setsDraws bool
 
 	// earlier and state belong to the run that this one continues.
 	earlier map[Kind]Draws
@@ -182,28 +177,6 @@ func (p *Plan) refuseUnused(why string, pointers ...string) error {
 	return nil
 }
 
-func (p *Plan) resolveUntil() error {
-	r := &p.request
-	if r.Until == nil {
-		return nil
-	}
-	fits := defaultMaxBytes / (8 * r.Chains * (len(p.kept.names) + 4))
-	until := Until{
-		ESS: cmp.Or(r.Until.ESS, minESS), RHat: cmp.Or(r.Until.RHat, maxRHat),
-		MaxDraws: cmp.Or(r.Until.MaxDraws, max(r.Draws, min(defaultMaxDraws, fits))),
-	}
-	r.Until = &until
-	switch {
-	case !(until.ESS > 0):
-		return refuse("/until/ess", "ess is %v, and must be positive", until.ESS)
-	case !(until.RHat > 1):
-		return refuse("/until/rhat", "rhat is %v, and must be above 1, such as 1.01", until.RHat)
-	case until.MaxDraws < r.Draws:
-		return refuse("/until/max_draws", "max_draws is %d, but the run starts with %d draws per chain; raise it or lower draws", until.MaxDraws, r.Draws)
-	}
-	return p.checkSize("/until/max_draws", until.MaxDraws)
-}
-
 func (p *Plan) checkSize(pointer string, draws int) error {
 	if draws <= p.limits.Draws/p.request.Chains {
 		return nil
@@ -218,86 +191,17 @@ func (p *Plan) checkSize(pointer string, draws int) error {
 func (p *Plan) Request() Request {
 	r := p.request
 	// What the sampler would refuse is left out, so that the request stays valid.
-	switch settings := p.sampler.Settings.(type) {
-	case *de.Settings:
+	if p.setsChains {
 		r.Chains = 0
-	case *optimize.Settings:
+	}
+	if p.setsDraws {
 		r.Draws = 0
-	case *rejection.Settings:
-		if settings.Proposals > 0 {
-			r.Draws = 0
-		}
 	}
 	return r
 }
 
 // Sampler is the name of the sampler.
 func (p *Plan) Sampler() string { return p.sampler.Name }
-
-// newDraws is how many draws per chain this plan adds, before any doubling.
-func (p *Plan) newDraws() int {
-	if p.state != nil {
-		return p.request.Draws - p.state.draws
-	}
-	return p.request.Draws
-}
-
-// Transitions is the total that [Scheduler.Progress] starts with.
-func (p *Plan) Transitions() int64 {
-	if p.study != nil {
-		return p.study.work()
-	}
-	total := p.method.transitions(p.newDraws())
-	if p.state == nil {
-		total += int64(p.request.Chains) * int64(*p.request.Warmup)
-	}
-	return total
-}
-
-// keptTransitions is the transitions behind so many draws of each chain.
-func (p *Plan) keptTransitions(draws int) int64 {
-	return int64(p.request.Chains) * int64(draws) * int64(p.request.Thin)
-}
-
-// keptBytes is the size of the tables of draws, and of so many more columns beside them.
-func (p *Plan) keptBytes(draws, more int) float64 {
-	const perChain = 512 // its totals, notes and table headers
-	r := &p.request
-	values := float64(draws) * float64(len(p.kept.names)+more)
-	if r.Keep.Warmup {
-		values += float64(*r.Warmup) * float64(len(p.kept.names))
-	}
-	values += 3 * float64(headRows+min(draws, mostBatches)) * float64(len(p.unkept)) // as they grow, and again in the state
-	return float64(r.Chains) * (8*values + perChain)
-}
-
-// Memory estimates the bytes that Run needs at its peak. Nothing of that size exists before Run.
-func (p *Plan) Memory() int64 {
-	if p.study != nil {
-		return int64(min(p.study.memory(), 1<<62))
-	}
-	r := &p.request
-	added, all := p.newDraws(), r.Draws
-	if r.Until != nil {
-		added, all = r.Until.MaxDraws, r.Until.MaxDraws
-	}
-	summary := SummaryMemory(p.workers, len(p.kept.names), r.Chains, float64(r.Chains)*float64(all))
-	workspaces := float64(min(p.workers, r.Chains)) * float64(p.model.WorkspaceBytes())
-	return int64(min(p.method.bytes(added)+summary+workspaces, 1<<62))
-}
-
-// OutputBytes estimates the size of what Run returns: the result, the added draws and the state.
-func (p *Plan) OutputBytes() int64 {
-	size := p.cost().resultBytes
-	if experiment, ok := p.study.(*absStudy); ok {
-		size = experiment.memory() // most of which is its trials and samples
-	} else if until := p.request.Until; p.study == nil && until != nil {
-		size += p.method.bytes(until.MaxDraws)
-	} else if p.study == nil {
-		size += p.method.bytes(p.newDraws())
-	}
-	return int64(min(size, 1<<62))
-}
 
 // Continue plans more draws per chain after a run of this plan, or of a continuation of it,
 // whose State and Draws are given.

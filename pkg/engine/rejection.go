@@ -29,7 +29,7 @@ func (p *Plan) planRejection(poll model.Poll, settings *rejection.Settings) (_ m
 		if err := p.refuseUnused("the sampler's proposals fixes the number of tries in its place", "/draws"); err != nil {
 			return nil, err
 		}
-		p.request.Draws = settings.Proposals
+		p.request.Draws, p.setsDraws = settings.Proposals, true
 	}
 	if scale := p.sampler.Scale; scale != nil && *scale != model.Natural {
 		return nil, refuse("/sampler/scale", "rejection proposes the parameters as declared; leave scale out")

@@ -1,8 +1,3 @@
-// Package engine turns a request into draws, a summary and warnings. It knows nothing of HTTP
-// or jobs.
-//
-// [Run] does everything in one call. A job manager takes two steps: [Prepare] validates and
-// compiles, and [Plan.Run] samples, both under the manager's [Scheduler].
 package engine
 
 import (

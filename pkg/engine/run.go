@@ -90,13 +90,11 @@ func (p *Plan) extend(c *crew, out *Output) (*segment, error) {
 			return s, err
 		}
 		s.state.draws = total
-		if err := c.one(func(w *worker) error {
-			unkept, err := p.unkeptSummaries(w.poll, s)
-			s.judged = append(slices.Clip(out.Result.Summary), unkept...)
-			return err
-		}); err != nil {
+		unkept, err := p.unkeptSummaries(c, s)
+		if err != nil {
 			return s, err
 		}
+		s.judged = append(slices.Clip(out.Result.Summary), unkept...)
 		if last || until.met(s) {
 			return s, nil
 		}

@@ -93,22 +93,26 @@ func (b *batches) add(points []float64, dim int, coordinates []int) {
 
 // unkeptSummaries gives the R-hat and ESS of each coordinate that was not kept. A chain too short for
 // them is too short for the kept variables as well.
-func (p *Plan) unkeptSummaries(poll model.Poll, s *segment) (summaries []diagnostics.Summary, err error) {
+func (p *Plan) unkeptSummaries(c *crew, s *segment) (summaries []diagnostics.Summary, err error) {
 	const fewestDraws = 4
 	if len(p.unkept) == 0 || s.state.chains[0].unkept.draws < fewestDraws {
 		return nil, nil
 	}
-	for j, c := range p.unkept {
-		if err := poll(); err != nil {
-			return nil, err
+	err = c.one(func(w *worker) error {
+		for j, coordinate := range p.unkept {
+			if err := w.poll(); err != nil {
+				return err
+			}
+			if rhat, ess, varies := batchDiagnostics(s.state.chains, j, len(p.unkept)); varies {
+				summaries = append(summaries, diagnostics.Summary{
+					Variable: "the unkept " + s.watched[coordinate].Name,
+					RHat:     diagnostics.Stat(rhat), ESSBulk: diagnostics.Stat(ess), ESSTail: diagnostics.Undefined(),
+				})
+			}
 		}
-		if rhat, ess, varies := batchDiagnostics(s.state.chains, j, len(p.unkept)); varies {
-			summaries = append(summaries, diagnostics.Summary{
-				Variable: "the unkept " + s.watched[c].Name, RHat: diagnostics.Stat(rhat), ESSBulk: diagnostics.Stat(ess), ESSTail: diagnostics.Undefined(),
-			})
-		}
-	}
-	return summaries, nil
+		return nil
+	})
+	return summaries, err
 }
 
 // batchDiagnostics returns the split R-hat and the ESS of coordinate j of k.

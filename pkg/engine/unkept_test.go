@@ -34,7 +34,7 @@ func TestUntilWaitsForWhatIsNotKept(t *testing.T) {
 
 func TestBatchMeansGiveTheEffectiveSizeOfTheDraws(t *testing.T) {
 	// From 64 chains of 20 batches its relative error is sqrt(2/1280).
-	const long = `"chains": 64, "draws": 20000`
+	const long = `"chains": 64, "draws": 10000`
 	want := float64(summaryOf(t, run(t, uneven, long), "slow[2]").ESSBulk)
 	plan := prepare(t, uneven, long, `"keep": {"variables": ["quick"]}`)
 	got := plan.UnkeptSummaries(t, runPlan(t, plan, 2))

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
 	"github.com/chainmill/chainmill/pkg/engine/model"
@@ -82,20 +81,6 @@ func failedQuantities(chains []savedChain) []Warning {
 	}
 	return []Warning{warning("generated_quantities_failed", "In %d draws a generated or derived quantity could not be computed, and is NaN. "+
 		"The parameters are not affected. One cause: %s.", failed, failure)}
-}
-
-// met reports whether a run may stop.
-func (u *Until) met(s *segment) bool {
-	return len(highRHat(s.judged, u.RHat))+len(lowESS(s.judged, u.ESS))+len(s.stuck()) == 0
-}
-
-func (p *Plan) capReached(s *segment) []Warning {
-	u := p.request.Until
-	if u == nil || u.met(s) {
-		return nil
-	}
-	return []Warning{warning("max_draws", "The run reached its cap of %d draws per chain before every variable had an effective sample size of %g "+
-		"and an R-hat of at most %g. Raise until.max_draws, or try another sampler.", u.MaxDraws, u.ESS, u.RHat)}
 }
 
 // worst lists the variables whose figure is above limit, the highest first.
@@ -183,7 +168,6 @@ func (p *Plan) outOfRange(summary []diagnostics.Summary, s *segment) []Warning {
 		q := float64(quantile)
 		return math.Abs(q) > huge || finite(bound) && math.Abs(q-bound) <= rounding*math.Abs(bound)+1/huge
 	}
-	// The elements of a constrained vector or matrix that are fixed by construction have no bounds here.
 	reals := map[string]model.Coordinate{}
 	for _, c := range natural.Coordinates() {
 		if !c.Integer {
@@ -291,28 +275,4 @@ func (p *Plan) sharedStart() []Warning {
 	}
 	return []Warning{warning("shared_start", "All chains share one start, so R-hat cannot see modes that none of them visited. "+
 		"To look for others, leave start out or give each chain its own.")}
-}
-
-// listed is how many items a message names.
-const listed = 5
-
-func list(items []string) string {
-	switch n := len(items); {
-	case n > listed:
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:listed], ", "), n-listed)
-	case n > 1:
-		return strings.Join(items[:n-1], ", ") + " and " + items[n-1]
-	}
-	return strings.Join(items, "")
-}
-
-func chainList(chains []int) string {
-	numbers := make([]string, len(chains))
-	for i, chain := range chains[:min(len(chains), listed)] {
-		numbers[i] = strconv.Itoa(chain + 1)
-	}
-	if len(chains) == 1 {
-		return "chain " + numbers[0]
-	}
-	return "chains " + list(numbers)
 }

@@ -31,6 +31,14 @@ func Default(name string) (Spec, error) {
 	return Spec{Name: name, Settings: d.New()}, nil
 }
 
+// DefaultFor returns the Markov sampler for a request that names none.
+func DefaultFor(coordinates []model.Coordinate) (Spec, error) {
+	if slices.ContainsFunc(coordinates, func(c model.Coordinate) bool { return c.Integer }) {
+		return Default("blocks")
+	}
+	return Default("nuts")
+}
+
 // MarshalJSON writes the flat object that UnmarshalJSON reads.
 func (s Spec) MarshalJSON() ([]byte, error) {
 	head := struct {

@@ -16,32 +16,33 @@ import (
 )
 
 func init() {
+	d := Defaults()
 	sampler.Register(sampler.Definition{
 		Name:        "de",
 		Description: "Differential evolution. Each particle is reported as a chain.",
 		New:         func() sampler.Settings { return Defaults() },
-		Properties: sampler.Properties(SizeSchema, `{
+		Properties: sampler.Properties(SizeSchema, fmt.Sprintf(`{
 			"gamma": {"description": "The multiple of the difference: a number, uniform for U(0.5, 1), or scaled for 2.38 / sqrt(2d). By default uniform up to five dimensions.",
 				"anyOf": [{"type": "number", "format": "double"}, {"type": "string", "enum": ["uniform", "scaled"]}]},
-			"noise": {"type": "number", "format": "double", "default": 0.001, "description": "A crossover adds U(-noise, noise)."},
-			"recombination": {"type": "number", "format": "double", "default": 1, "description": "The probability that a crossover moves each coordinate."},
-			"snooker": {"type": "number", "format": "double", "default": 0, "description": "The probability of a snooker move in place of a crossover."},
-			"mutation_probability": {"type": "number", "format": "double", "default": 0.1, "description": "The probability that a group takes Metropolis steps instead."},
-			"mutation_sd": {"type": "number", "format": "double", "default": 0.05, "description": "The sd of those steps; at least 1 for an integer."},
-			"migration_probability": {"type": "number", "format": "double", "description": "The probability, in each sweep of warm-up, that groups exchange particles. By default 0.1."},
-			"pull": {"type": "boolean", "default": false, "description": "In the first half of warm-up, crossovers also move toward a good particle."},
-			"rescue": {"type": "boolean", "default": true, "description": "In the first three quarters of warm-up, particles far below the rest are moved to good ones."},
+			"noise": {"type": "number", "format": "double", "default": %g, "description": "A crossover adds U(-noise, noise)."},
+			"recombination": {"type": "number", "format": "double", "default": %g, "description": "The probability that a crossover moves each coordinate."},
+			"snooker": {"type": "number", "format": "double", "default": %g, "description": "The probability of a snooker move in place of a crossover."},
+			"mutation_probability": {"type": "number", "format": "double", "default": %g, "description": "The probability that a group takes Metropolis steps instead."},
+			"mutation_sd": {"type": "number", "format": "double", "default": %g, "description": "The sd of those steps; at least 1 for an integer."},
+			"migration_probability": {"type": "number", "format": "double", "description": "The probability, in each sweep of warm-up, that groups exchange particles. By default %g."},
+			"pull": {"type": "boolean", "default": %t, "description": "In the first half of warm-up, crossovers also move toward a good particle."},
+			"rescue": {"type": "boolean", "default": %t, "description": "In the first three quarters of warm-up, particles far below the rest are moved to good ones."},
 			"archive": {"type": "boolean", "description": "Whether differences come from past states, or from the group. By default half of them do, and all where a group has fewer than max(3, 2d) particles."},
 			"blocks": {"type": "array", "items": {"type": "array", "items": {"type": "string"}}, "description": "Lists of parameters that move together; each parameter is in one."}
-		}`),
+		}`, d.Noise, d.Recombination, d.Snooker, d.MutationProbability, d.MutationSD, defaultMigration, d.Pull, d.Rescue)),
 	})
 }
 
 // SizeSchema describes the settings that size a population.
-const SizeSchema = `{
-	"groups": {"type": "integer", "minimum": 1, "description": "Groups of particles; by default 4."},
+var SizeSchema = fmt.Sprintf(`{
+	"groups": {"type": "integer", "minimum": 1, "description": "Groups of particles; by default %d."},
 	"particles": {"type": "integer", "minimum": 1, "description": "Particles in each group; by default chosen from the dimension."}
-}`
+}`, Defaults().Groups)
 
 // Settings are the settings of de.
 type Settings struct {
@@ -98,7 +99,8 @@ func (g *Gamma) UnmarshalJSON(text []byte) error {
 
 const (
 	// DefaultWarmup is the default number of warm-up sweeps.
-	DefaultWarmup = 1000
+	DefaultWarmup    = 1000
+	defaultMigration = 0.1
 	// A crossover needs the particle and two others; a snooker move needs a third to aim at.
 	crossoverNeeds, snookerNeeds = 3, 4
 	maxSize                      = 1 << 20
@@ -142,7 +144,7 @@ func NewPlan(s Settings, coordinates []model.Coordinate) (*Plan, error) {
 	if p.Groups == 1 && p.MigrationProbability != nil && *p.MigrationProbability > 0 {
 		return nil, sampler.Errorf("/migration_probability", "particles cannot migrate in a population of one group; add groups or leave it out")
 	}
-	p.MigrationProbability = cmp.Or(p.MigrationProbability, new(0.1*float64(min(p.Groups-1, 1))))
+	p.MigrationProbability = cmp.Or(p.MigrationProbability, new(defaultMigration*float64(min(p.Groups-1, 1))))
 	if p.Archive == nil && p.Particles < max(crossoverNeeds, 2*d) {
 		p.Archive = new(true)
 	}

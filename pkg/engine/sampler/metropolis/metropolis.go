@@ -4,13 +4,21 @@
 package metropolis
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/chainmill/chainmill/pkg/engine/sampler"
 	"github.com/chainmill/chainmill/pkg/engine/sampler/internal/ladder"
 )
 
+// The defaults, which but for the warm-up are samplr's.
 const (
+	defaultSteps, defaultAlpha  = 10, 0.1
+	defaultRungs, defaultDeltaT = 6, 4
+	defaultWarmup               = 1000
+)
+
+var (
 	alphaSchema = `{"alpha": {"type": "number", "format": "double",
 		"description": "The share of the momentum that is recycled from step to step, strictly between -1 and 1."}}`
 	walkSchema = `{
@@ -20,15 +28,16 @@ const (
 		"bounds": {"type": "string", "enum": ["reject", "reflect"], "description": "What becomes of a proposal beyond a bound; reject by default."},
 		"proposal": {"type": "object", "additionalProperties": {"type": "string"},
 			"description": "A distribution for each parameter, in place of the random walk, such as {\"x\": \"lognormal(log(x), 0.5)\"}."}}`
-	hamiltonianSchema = `{
+	hamiltonianSchema = fmt.Sprintf(`{
 		"step_size": {"type": "number", "format": "double", "minimum": 0, "exclusiveMinimum": true,
 			"description": "The size of a leapfrog step. Tuned and jittered if left out."},
-		"steps": {"type": "integer", "minimum": 1, "maximum": 100000, "description": "Leapfrog steps in a proposal; 10 by default."}}`
-	ladderSchema = `{
-		"temperatures": {"type": "integer", "minimum": 2, "maximum": 256, "description": "The number of rungs; 6 by default."},
+		"steps": {"type": "integer", "minimum": 1, "maximum": %d, "description": "Leapfrog steps in a proposal; %d by default."}}`, mostSteps, defaultSteps)
+	ladderSchema = fmt.Sprintf(`{
+		"temperatures": {"type": "integer", "minimum": 2, "maximum": %d, "description": "The number of rungs; %d by default."},
 		"delta_t": {"type": "number", "format": "double", "minimum": 0, "exclusiveMinimum": true,
-			"description": "Rung i, from 0, has temperature 1 + delta_t * i; 4 by default."},
-		"swap_all": {"type": "boolean", "description": "Whether each sweep tries every pair of a random pairing (the default), or one."}}`
+			"description": "Rung i, from 0, has temperature 1 + delta_t * i; %d by default."},
+		"swap_all": {"type": "boolean", "description": "Whether each sweep tries every pair of a random pairing (the default), or one."}}`,
+		ladder.MostRungs, defaultRungs, defaultDeltaT)
 )
 
 func init() {
@@ -36,19 +45,20 @@ func init() {
 		sampler.Register(sampler.Definition{Name: name, Description: description, Properties: sampler.Properties(schemas...), New: defaults})
 	}
 	sd := sampler.WidthsSchema("proposal_sd", "The proposal's standard deviation, in place of proposal_variance: a number, or one for each element.")
-	const steps, alpha = 10, 0.1
 	register("mh", "Metropolis-Hastings: a random walk, or any proposal.",
 		func() sampler.Settings { return &Walk{} }, walkSchema, sd, alphaSchema)
 	register("mc3", "Metropolis-coupled chains: mh on a ladder of temperatures.",
 		func() sampler.Settings { return &Walk{Ladder: defaultLadder()} }, walkSchema, sd, alphaSchema, ladderSchema)
 	register("hmc", "Hamiltonian Monte Carlo with a fixed number of steps.",
-		func() sampler.Settings { return &Hamiltonian{Steps: steps} }, hamiltonianSchema)
+		func() sampler.Settings { return &Hamiltonian{Steps: defaultSteps} }, hamiltonianSchema)
 	register("rec", "hmc with recycled momentum.",
-		func() sampler.Settings { return &Hamiltonian{Steps: steps, Alpha: new(alpha)} }, hamiltonianSchema, alphaSchema)
+		func() sampler.Settings { return &Hamiltonian{Steps: defaultSteps, Alpha: new(defaultAlpha)} }, hamiltonianSchema, alphaSchema)
 	register("mchmc", "hmc on a ladder of temperatures.",
-		func() sampler.Settings { return &Hamiltonian{Steps: steps, Ladder: defaultLadder()} }, hamiltonianSchema, ladderSchema)
+		func() sampler.Settings { return &Hamiltonian{Steps: defaultSteps, Ladder: defaultLadder()} }, hamiltonianSchema, ladderSchema)
 	register("mcrec", "rec on a ladder of temperatures.",
-		func() sampler.Settings { return &Hamiltonian{Steps: steps, Alpha: new(alpha), Ladder: defaultLadder()} },
+		func() sampler.Settings {
+			return &Hamiltonian{Steps: defaultSteps, Alpha: new(defaultAlpha), Ladder: defaultLadder()}
+		},
 		hamiltonianSchema, alphaSchema, ladderSchema)
 }
 
@@ -59,9 +69,9 @@ type Ladder struct {
 	SwapAll      bool    `json:"swap_all"`
 }
 
-func defaultLadder() *Ladder { return &Ladder{Temperatures: 6, DeltaT: 4, SwapAll: true} }
-
-const defaultWarmup = 1000
+func defaultLadder() *Ladder {
+	return &Ladder{Temperatures: defaultRungs, DeltaT: defaultDeltaT, SwapAll: true}
+}
 
 // design is the parts that every member of the family has, checked.
 type design struct {

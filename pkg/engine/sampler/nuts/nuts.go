@@ -5,6 +5,7 @@ package nuts
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/chainmill/chainmill/pkg/engine/model"
@@ -15,16 +16,17 @@ func init() {
 	sampler.Register(sampler.Definition{
 		Name:        "nuts",
 		Description: "The No-U-Turn Sampler, for real parameters. It tunes its step size and metric during warm-up.",
-		Properties: sampler.Properties(`{
+		Properties: sampler.Properties(fmt.Sprintf(`{
 			"target_acceptance": {"type": "number", "format": "double", "minimum": 0, "exclusiveMinimum": true,
 				"maximum": 1, "exclusiveMaximum": true,
-				"description": "The mean acceptance that the step size is tuned to; 0.8 by default. Higher is slower, and diverges less."},
-			"max_depth": {"type": "integer", "minimum": 1, "maximum": 20,
-				"description": "A trajectory has fewer than 2^max_depth steps; 10 by default."},
+				"description": "The mean acceptance that the step size is tuned to; %g by default. Higher is slower, and diverges less."},
+			"max_depth": {"type": "integer", "minimum": 1, "maximum": %d,
+				"description": "A trajectory has fewer than 2^max_depth steps; %d by default."},
 			"metric": {"type": "string", "enum": ["auto", "diagonal", "low_rank", "dense", "identity"],
 				"description": "The form of the learned metric. auto takes as much correlation as pays for its cost."},
 			"step_size": {"type": "number", "format": "double", "minimum": 0, "exclusiveMinimum": true,
-				"description": "A fixed step size, with the identity metric. Tuned if left out."}}`),
+				"description": "A fixed step size, with the identity metric. Tuned if left out."}}`,
+			defaultAcceptance, deepest, defaultDepth)),
 		New: func() sampler.Settings { return &Settings{MaxDepth: defaultDepth} },
 	})
 }

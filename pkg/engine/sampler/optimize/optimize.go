@@ -3,6 +3,7 @@ package optimize
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/chainmill/chainmill/pkg/engine/model"
@@ -11,17 +12,21 @@ import (
 	"github.com/chainmill/chainmill/pkg/engine/sampler/de"
 )
 
+const defaultIterations, defaultTolerance = 10_000, 1e-13
+
 func init() {
 	sampler.Register(sampler.Definition{
 		Name:        "optimize",
 		Description: "The maximum of the posterior or the likelihood: the best of as many searches as there are chains.",
-		New:         func() sampler.Settings { return &Settings{Objective: Posterior, Iterations: 10_000, Tolerance: 1e-13} },
-		Properties: sampler.Properties(de.SizeSchema, `{
+		New: func() sampler.Settings {
+			return &Settings{Objective: Posterior, Iterations: defaultIterations, Tolerance: defaultTolerance}
+		},
+		Properties: sampler.Properties(de.SizeSchema, fmt.Sprintf(`{
 			"objective": {"type": "string", "enum": ["posterior", "likelihood"], "default": "posterior", "description": "What is maximised, over the parameters as declared."},
 			"method": {"type": "string", "enum": ["lbfgs", "evolution"], "description": "By default lbfgs, unless a parameter is an integer or a population is described."},
-			"iterations": {"type": "integer", "minimum": 1, "default": 10000, "description": "The most iterations of L-BFGS, or sweeps of the population, in each search."},
-			"tolerance": {"type": "number", "format": "double", "default": 1e-13, "description": "A search ends when it stands to gain less than this share of the log density."}
-		}`),
+			"iterations": {"type": "integer", "minimum": 1, "default": %d, "description": "The most iterations of L-BFGS, or sweeps of the population, in each search."},
+			"tolerance": {"type": "number", "format": "double", "default": %g, "description": "A search ends when it stands to gain less than this share of the log density."}
+		}`, defaultIterations, defaultTolerance)),
 	})
 }
 

@@ -5,6 +5,7 @@ package rejection
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -17,14 +18,14 @@ func init() {
 		Name:        "rejection",
 		Description: "Rejection sampling: independent draws, and the evidence.",
 		New:         func() sampler.Settings { return new(Settings) },
-		Properties: sampler.Properties(`{
+		Properties: sampler.Properties(fmt.Sprintf(`{
 			"proposal": {"description": "Parameter names to fixed distributions in Stan's notation; or prior, or box for a uniform between the bounds. By default the prior, else the box.",
 				"anyOf": [{"type": "object", "additionalProperties": {"type": "string"}}, {"type": "string", "enum": ["prior", "box"]}]},
 			"log_bound": {"type": "number", "format": "double", "description": "A bound on the log of target over proposal. By default it is found by optimisation."},
 			"proposals": {"type": "integer", "minimum": 1, "description": "A fixed number of tries for each chain, in place of draws."},
-			"max_proposals": {"type": "integer", "minimum": 1, "description": "The budget of tries for each chain; by default 10,000 for each draw."},
+			"max_proposals": {"type": "integer", "minimum": 1, "description": "The budget of tries for each chain; by default %d for each draw."},
 			"refine": {"type": "boolean", "default": false, "description": "Fit a tighter proposal to a pilot run, and draw from that mixed with the first."}
-		}`),
+		}`, triesPerDraw)),
 	})
 }
 

@@ -2,6 +2,7 @@
 package slice
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -11,7 +12,7 @@ import (
 )
 
 const (
-	mostSteps = 100000
+	defaultSteps, mostSteps = 100, 100000
 	// mostShrinks ends a search in a slice that is too thin to hit. The way back would have been
 	// given up as well, so staying put leaves the target invariant.
 	mostShrinks = 200
@@ -23,8 +24,9 @@ func init() {
 		Description: "Slice sampling by stepping out, one element at a time, for real and integer parameters.",
 		Properties: sampler.Properties(
 			sampler.WidthsSchema("width", "The width of a step outwards: one number, or one for each element. Tuned if left out."),
-			`{"max_steps": {"type": "integer", "minimum": 1, "maximum": 100000, "description": "The most widths that an interval may span; 100 by default."}}`),
-		New: func() sampler.Settings { return &Settings{MaxSteps: 100} },
+			fmt.Sprintf(`{"max_steps": {"type": "integer", "minimum": 1, "maximum": %d, "description": "The most widths that an interval may span; %d by default."}}`,
+				mostSteps, defaultSteps)),
+		New: func() sampler.Settings { return &Settings{MaxSteps: defaultSteps} },
 	})
 }
 

@@ -4,8 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/chainmill/chainmill/pkg/engine/model"
-	"github.com/chainmill/chainmill/pkg/engine/random"
 	"github.com/chainmill/chainmill/pkg/engine/sampler"
 	"github.com/chainmill/chainmill/pkg/engine/sampler/internal/ladder"
 )
@@ -47,29 +48,37 @@ type rung struct {
 }
 
 type kernel struct {
-	rng        *random.Rand
+	setup      sampler.Setup
+	inner      *sampler.Sampler
 	ladder     *ladder.Ladder
 	rungs      []rung
 	parity     int
 	roundTrips int
 
-	done, warmup int
-	rejection    []float64 // between each rung and the next, summed over this round of tuning
+	done      int       // steps of warm-up
+	mayCool   bool      // the hottest temperature was not given
+	rejection []float64 // between each rung and the next, summed over this round of tuning
 }
 
-func newKernel(setup sampler.Setup, inner *sampler.Sampler, temperatures []float64) *kernel {
+func newKernel(setup sampler.Setup, inner *sampler.Sampler, temperatures []float64, mayCool bool) *kernel {
 	k := &kernel{
-		rng: setup.Rand, ladder: ladder.New(temperatures), rungs: make([]rung, len(temperatures)),
-		warmup: setup.Warmup, rejection: make([]float64, len(temperatures)-1),
+		setup: setup, inner: inner, ladder: ladder.New(temperatures), rungs: make([]rung, len(temperatures)),
+		mayCool: mayCool, rejection: make([]float64, len(temperatures)-1),
 	}
 	for i := range k.rungs {
-		r := &k.rungs[i]
-		r.point, r.last.Energy = sampler.NewPoint(len(setup.Start.X), setup.Start.Gradient != nil), math.NaN()
-		r.point.Set(setup.Start)
-		raise(r.point, k.ladder.Beta[i])
-		r.Kernel = inner.NewKernel(setup.With(tempered{setup.Evaluator, &k.ladder.Beta[i]}, r.point))
+		k.start(i, setup.Start)
 	}
 	return k
+}
+
+// start begins a rung afresh from an untempered point, with what is left of warm-up.
+func (k *kernel) start(i int, from *sampler.Point) {
+	point := sampler.NewPoint(len(from.X), from.Gradient != nil)
+	point.Set(from)
+	raise(point, k.ladder.Beta[i])
+	setup := k.setup.With(tempered{k.setup.Evaluator, &k.ladder.Beta[i]}, point)
+	setup.Warmup -= k.done
+	k.rungs[i] = rung{Kernel: k.inner.NewKernel(setup), point: point, last: sampler.Transition{Energy: math.NaN()}}
 }
 
 func (k *kernel) Step(p *sampler.Point, t *sampler.Transition) {
@@ -90,7 +99,7 @@ func (k *kernel) swap() {
 	beta := k.ladder.Beta
 	k.ladder.BeginSwaps()
 	for i := k.parity; i+1 < len(k.rungs); i += 2 {
-		if colder, hotter := &k.rungs[i], &k.rungs[i+1]; k.ladder.TrySwap(k.rng, i, i+1, k.logRatio(i)) {
+		if colder, hotter := &k.rungs[i], &k.rungs[i+1]; k.ladder.TrySwap(k.setup.Rand, i, i+1, k.logRatio(i)) {
 			colder.point, hotter.point = hotter.point, colder.point
 			colder.journey, hotter.journey = hotter.journey, colder.journey
 			raise(colder.point, beta[i]/beta[i+1])
@@ -127,15 +136,37 @@ func (k *kernel) Tune(*sampler.Point, *sampler.Transition) {
 		k.rejection[i] += 1 - sampler.AcceptProbability(k.logRatio(i))
 	}
 	const shortestRound = 16
-	k.done++
-	for end := k.warmup / 2; end >= shortestRound; end /= 2 {
+	if k.done++; k.mayCool && k.done < k.setup.Warmup/2 {
+		k.cool()
+	}
+	for end := k.setup.Warmup / 2; end >= shortestRound; end /= 2 {
 		if k.done == end {
 			k.respace()
 		}
 	}
-	if k.done == k.warmup {
+	if k.done == k.setup.Warmup {
 		k.ladder.Forget()
 		k.roundTrips = 0
+	}
+}
+
+// cool shortens the ladder to below the first rung that has run away. A density with power-law tails is
+// improper when hot, and a position that drifts off there never brings another mode back.
+func (k *kernel) cool() {
+	const far = 1e6 // exponential tails reach only as many times further as the temperature
+	cold, temperatures := k.rungs[0].point, k.ladder.Temperatures
+	reach := far * (1 + floats.Norm(cold.X, math.Inf(1)))
+	for i := 1; i < len(k.rungs); i++ {
+		if p := k.rungs[i].point; floats.Norm(p.X, math.Inf(1)) < reach || p.LogDensity*temperatures[i] >= cold.LogDensity {
+			continue
+		}
+		// A rung that is only just improper drifts too slowly to be caught, so this leaves a margin.
+		for j, temperature := range geometric(len(k.rungs), 1+(temperatures[i]-1)/3)[1:] {
+			k.ladder.Set(j+1, temperature)
+			k.start(j+1, cold)
+		}
+		clear(k.rejection)
+		return
 	}
 }
 

@@ -3,7 +3,11 @@
 package tempering
 
 import (
+	"cmp"
+	"fmt"
 	"math"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/sampler"
@@ -11,16 +15,23 @@ import (
 	"github.com/chainmill/chainmill/pkg/engine/sampler/internal/ladder"
 )
 
+// The defaults.
+const (
+	defaultHottest         = 1000.0
+	fewestRungs, mostRungs = 8, 32
+)
+
 func init() {
 	sampler.Register(sampler.Definition{
 		Name:        "tempering",
 		Description: "Runs any sampler on a ladder of temperatures, tuned so that neighbours swap equally often. For targets with several modes.",
-		Properties: sampler.Properties(`{
+		Properties: sampler.Properties(fmt.Sprintf(`{
 			"sampler": {"type": "object", "description": "The sampler of every rung, without scale; by default nuts, or blocks for a model with integers."},
-			"temperatures": {"type": "integer", "minimum": 2, "maximum": 256, "description": "The number of rungs; by default 8 to 32, by dimension."},
+			"temperatures": {"type": "integer", "minimum": 2, "maximum": %d, "description": "The number of rungs; by default %d to %d, by dimension."},
 			"max_temperature": {"type": "number", "format": "double", "minimum": 1, "exclusiveMinimum": true,
-				"description": "The hottest rung's temperature; 1000 by default. It should be near the depth, in log density, of the valleys between modes."}}`),
-		New: func() sampler.Settings { return &Settings{MaxTemperature: 1000} },
+				"description": "The hottest rung's temperature; by default %g, or less where power-law tails need that. It should be near the depth, in log density, of the valleys between modes."}}`,
+			ladder.MostRungs, fewestRungs, mostRungs, defaultHottest)),
+		New: func() sampler.Settings { return &Settings{} },
 	})
 }
 
@@ -28,7 +39,7 @@ func init() {
 type Settings struct {
 	Sampler        *sampler.Spec `json:"sampler,omitempty"`
 	Temperatures   *int          `json:"temperatures,omitempty"`
-	MaxTemperature float64       `json:"max_temperature"`
+	MaxTemperature *float64      `json:"max_temperature,omitempty"`
 }
 
 // Traits implements sampler.Settings.
@@ -43,24 +54,21 @@ func (s Settings) Traits() sampler.Traits {
 
 // Init implements sampler.Markov.
 func (s Settings) Init(poll model.Poll, target model.Target) (*sampler.Sampler, error) {
-	if !(s.MaxTemperature > 1 && s.MaxTemperature <= 1e100) {
-		return nil, sampler.Errorf("/max_temperature", "max_temperature must be above 1 and at most 1e100, not %v", s.MaxTemperature)
+	hottest := *cmp.Or(s.MaxTemperature, new(defaultHottest))
+	if !(hottest > 1 && hottest <= 1e100) {
+		return nil, sampler.Errorf("/max_temperature", "max_temperature must be above 1 and at most 1e100, not %v", hottest)
 	}
 	dim := len(target.Coordinates())
 	if s.Temperatures == nil {
 		// On a normal target this has neighbours swap about half of the time.
-		s.Temperatures = new(min(max(int(2+0.7*math.Log(s.MaxTemperature)*math.Sqrt(float64(dim))), 8), 32))
+		s.Temperatures = new(min(max(int(2+0.7*math.Log(hottest)*math.Sqrt(float64(dim))), fewestRungs), mostRungs))
 	}
 	rungs := *s.Temperatures
 	if err := ladder.Check(rungs); err != nil {
 		return nil, err
 	}
 	if s.Sampler == nil {
-		name := "nuts"
-		if sampler.RequireReal(target) != nil {
-			name = "blocks"
-		}
-		spec, err := sampler.Default(name)
+		spec, err := sampler.DefaultFor(target.Coordinates())
 		if err != nil {
 			return nil, err
 		}
@@ -71,18 +79,22 @@ func (s Settings) Init(poll model.Poll, target model.Target) (*sampler.Sampler, 
 		return nil, sampler.Within("/sampler", err)
 	}
 	s.Sampler = &resolved
-	temperatures := make([]float64, rungs)
-	for i := range temperatures {
-		temperatures[i] = math.Pow(s.MaxTemperature, float64(i)/float64(rungs-1))
-	}
 	result := &sampler.Sampler{
 		Resolved: s, Warmup: max(inner.Warmup, 1000), Floats: rungs * (inner.Floats + 8*dim),
-		NewKernel: func(setup sampler.Setup) sampler.Kernel { return newKernel(setup, inner, temperatures) },
+		NewKernel: func(setup sampler.Setup) sampler.Kernel {
+			return newKernel(setup, inner, geometric(rungs, hottest), s.MaxTemperature == nil)
+		},
 	}
 	if inner.Tunes != "" {
 		result.Tunes = "/sampler" + inner.Tunes
 	}
 	return result, nil
+}
+
+func geometric(rungs int, hottest float64) []float64 {
+	temperatures := floats.LogSpan(make([]float64, rungs), 1, hottest)
+	temperatures[rungs-1] = hottest // free of rounding
+	return temperatures
 }
 
 // wrap hides all of a target but its interfaces, so that a sampler which knows how to draw from the

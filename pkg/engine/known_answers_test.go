@@ -1,10 +1,7 @@
 package engine_test
 
 import (
-	"context"
-	"encoding/json"
 	"fmt"
-	"log"
 	"math"
 	"os"
 	"path/filepath"
@@ -15,26 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/chainmill/chainmill/pkg/engine"
-	"github.com/chainmill/chainmill/pkg/engine/model"
 )
-
-func ExampleRun() {
-	out, err := engine.Run(context.Background(), engine.Request{
-		Model: model.Spec{
-			Parameters: []model.Parameter{{Name: "theta", Prior: "beta(1, 1)"}},
-			Likelihood: "k ~ binomial(N, theta)",
-		},
-		Data:  json.RawMessage(`{"N": 10, "k": 6}`),
-		Draws: 10_000,
-		Seed:  new(uint64(1)),
-	})
-	if err != nil {
-		log.Fatal(err)
-	}
-	theta := out.Result.Summary[0]
-	fmt.Printf("%s: mean %.1f, sd %.1f, converged %t\n", theta.Variable, theta.Mean, theta.SD, out.Result.Converged)
-	// Output: theta: mean 0.6, sd 0.1, converged true
-}
 
 // answer is what is known of an example's result.
 type answer struct {
