@@ -30,7 +30,7 @@ import (
 const root = ".."
 
 // These pages do not yet run as they stand; -v tries them.
-var pending = []string{"after-a-fit.md", "api.md", "plots.md", "writing-a-sampler.md"}
+var pending = []string{"writing-a-sampler.md"}
 
 func TestRequests(t *testing.T) {
 	for _, path := range manual(t) {

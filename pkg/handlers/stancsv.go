@@ -2,6 +2,7 @@ package handlers
 
 import (
 	"archive/zip"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -23,7 +24,7 @@ var stanSpelling = strings.NewReplacer("[", ".", ",", ".", "]", "", ".", ":")
 type stanFiles struct {
 	selection
 	run struct {
-		Sampler struct{ Name string }
+		Sampler struct{ Name string } // a job with abs has none
 		Warmup  int
 		Seed    uint64
 	}
@@ -79,7 +80,7 @@ func (f stanFiles) writeCSV(w io.Writer) error {
 	chain := f.chains[0]
 	f.chains = f.chains[:1]
 	rows := (f.draws.Len(chain) + f.thin - 1) / f.thin
-	_, err := fmt.Fprintf(w, stanHead, rows, f.run.Warmup, f.run.Sampler.Name, chain+1, f.run.Seed, strings.Join(f.draws.Variables(), ","))
+	_, err := fmt.Fprintf(w, stanHead, rows, f.run.Warmup, cmp.Or(f.run.Sampler.Name, "abs"), chain+1, f.run.Seed, strings.Join(f.draws.Variables(), ","))
 	if err == nil {
 		err = f.writeRows(w, false)
 	}

@@ -161,3 +161,16 @@ func TestRetriesWithAKeyMakeOneJob(t *testing.T) {
 	}
 	upload("a", "y\n1\n1\n").refusal(http.StatusUnprocessableEntity, "different request")
 }
+
+func TestPublicRoutesTakeHEAD(t *testing.T) {
+	c := start(t)
+	for path, want := range map[string]int{"/healthz": http.StatusOK, "/": http.StatusOK, "/v1/jobs": http.StatusMethodNotAllowed} {
+		request, err := http.NewRequestWithContext(c.Context(), http.MethodHead, c.server.URL+path, nil)
+		c.must(err)
+		response, err := http.DefaultClient.Do(request)
+		c.must(err)
+		if response.Body.Close(); response.StatusCode != want {
+			t.Errorf("%s gives %d, want %d", path, response.StatusCode, want)
+		}
+	}
+}

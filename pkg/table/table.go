@@ -80,17 +80,20 @@ func Parse(poll func() error, text []byte) (*Table, error) {
 		return nil, err
 	}
 	t.names = layout.header.cells
-	for i, name := range t.names {
-		if key := Key(name); name != "" {
-			t.byKey[key] = append(t.byKey[key], i)
-		}
-	}
 	t.usualMark = sync.OnceValue(func() byte { return t.findUsualMark(layout.separator == ';' && len(t.names) > 1) })
 	if err := t.readRows(text[layout.header.end:], layout.separator, bytes.Count(text[:layout.header.end], []byte("\n"))); err != nil {
 		return nil, err
 	}
 	if len(t.rows) == 0 {
 		return nil, Errorf("the file has no rows below its header, %.80q", strings.Join(t.names, string(layout.separator)))
+	}
+	for i, name := range t.names {
+		if err := t.pollAt(i); err != nil {
+			return nil, err
+		}
+		if key := Key(name); name != "" {
+			t.byKey[key] = append(t.byKey[key], i)
+		}
 	}
 	return t, t.refuseTotals()
 }
