@@ -149,27 +149,32 @@ type product struct {
 	knownX, knownY    bool // nothing reads the adjoint of a constant
 }
 
-func (p product) Instance(*Env) Instance { return p }
+func (p product) Instance(env *Env) Instance { return &multiplier{p, env} }
+
+type multiplier struct {
+	product
+	env *Env
+}
 
 func (p product) split(in []float64) (x, y vec.Matrix) {
 	return vec.RowMajor(in[:p.rows*p.inner], p.rows, p.inner), vec.RowMajor(in[p.rows*p.inner:], p.inner, p.cols)
 }
 
-func (p product) Forward(out, in []float64) error {
+func (p *multiplier) Forward(out, in []float64) error {
 	x, y := p.split(in)
 	clear(out)
-	vec.MatMulAdd(vec.RowMajor(out, p.rows, p.cols), 1, x, y)
+	p.env.MatMulAdd(vec.RowMajor(out, p.rows, p.cols), 1, x, y)
 	return nil
 }
 
-func (p product) Backward(inAdjoint, outAdjoint, _, in []float64) {
+func (p *multiplier) Backward(inAdjoint, outAdjoint, _, in []float64) {
 	x, y := p.split(in)
 	dx, dy := p.split(inAdjoint)
 	g := vec.RowMajor(outAdjoint, p.rows, p.cols)
 	if !p.knownX {
-		vec.MatMulAdd(dx, 1, g, y.T())
+		p.env.MatMulAdd(dx, 1, g, y.T())
 	}
 	if !p.knownY {
-		vec.MatMulAdd(dy, 1, x.T(), g)
+		p.env.MatMulAdd(dy, 1, x.T(), g)
 	}
 }

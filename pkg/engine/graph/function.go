@@ -4,15 +4,6 @@ import (
 	"github.com/chainmill/chainmill/pkg/engine/random"
 )
 
-// Env is what one evaluator lends to draws and Operations.
-type Env struct {
-	// Rand is the source of random draws. It may be replaced between runs.
-	Rand *random.Rand
-	// Host is for the code that owns the evaluator to reach its own state
-	// (cancellation, printed output) from inside its Operations.
-	Host any
-}
-
 // Function is a scalar function computed in Go. Declare each once: a trace
 // groups calls by the pointer.
 //
@@ -89,6 +80,9 @@ func (b *Builder) Apply(op Operation, out []Real, in ...[]Real) {
 	}
 	if err := a.instance.Forward(a.out, a.in); err != nil {
 		panic(&DomainError{err.Error()})
+	}
+	if b.Env.Interrupted(0) {
+		panic(&DomainError{"the operation was interrupted"})
 	}
 	if !constant {
 		b.tape.apply(a, out, in)

@@ -55,7 +55,7 @@ func (f forward) run(w *Workspace) bool {
 		clear(f.out.of(w.memory))
 		return true
 	}
-	return w.instances[f.instance].Forward(f.out.of(w.memory), f.in.of(w.memory)) == nil
+	return w.instances[f.instance].Forward(f.out.of(w.memory), f.in.of(w.memory)) == nil && !w.env.Interrupted(0)
 }
 
 // backward runs the adjoint of a forward.
@@ -70,5 +70,5 @@ func (b backward) run(w *Workspace) bool {
 	if w.memory[b.guard] != 0 && anyNonzero(outAdjoint) {
 		w.instances[b.instance].Backward(inAdjoint, outAdjoint, b.out.of(w.memory), b.in.of(w.memory))
 	}
-	return true
+	return !w.env.Interrupted(0)
 }

@@ -33,7 +33,7 @@ type Host struct {
 // NewHost returns a host that stops its machines once poll returns an error.
 func NewHost(poll func() error, limits Limits) *Host {
 	h := &Host{poll: poll, limits: limits, arena: value.NewArena(limits.Memory)}
-	h.Env.Host = h
+	h.Env.Host, h.Env.Poll = h, h.Poll
 	h.arena.OnGrowth(func(held int) {
 		h.variables = held
 		h.claim()

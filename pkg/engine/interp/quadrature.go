@@ -132,8 +132,11 @@ func (q *integral) term(a, b, t float64) (float64, error) {
 		}
 		return 0, errors.Join(err, errors.New("the integrand is not finite"))
 	}
-	if row != nil && term != 0 {
-		vec.AddScaled(q.partials[2:], q.partials[2:], weight, row[2:])
+	for i := 2; i < len(row); i++ {
+		// An integrand that has underflowed may have lost its derivative.
+		if slope := weight * row[i]; term != 0 || graph.Finite.Contains(slope) {
+			q.partials[i] += slope
+		}
 	}
 	return term, nil
 }

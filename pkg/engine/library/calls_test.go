@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chainmill/chainmill/pkg/engine/dist"
 	"github.com/chainmill/chainmill/pkg/engine/graph"
 )
 
@@ -84,9 +85,6 @@ func onTape(t *testing.T, text string) (point, values, gradient []float64) {
 func TestDerivativesMatchFiniteDifferences(t *testing.T) {
 	all, _ := calls()
 	for _, c := range all {
-		if strings.HasPrefix(c.text, "hmm_hidden_state_prob") { // it has no derivative
-			continue
-		}
 		point, _, gradient := onTape(t, c.text)
 		moved := func(which int, h float64) (mix float64) {
 			i := -1
@@ -152,6 +150,12 @@ func TestEveryFunctionHasACase(t *testing.T) {
 	}
 	for _, d := range draws() {
 		e.must(t, d.text)
+	}
+	// The dist package tests every family, and they all get their functions in one way.
+	for _, f := range dist.Families() {
+		for _, suffix := range []string{"_lpdf", "_lpmf", "_cdf", "_lcdf", "_lccdf", "_rng"} {
+			covered[f.Name+suffix] = true
+		}
 	}
 	for name := range registry {
 		// TestJacobians runs the case of each _constrain function as its _jacobian twin.

@@ -39,7 +39,9 @@ Every built-in function and operator of the model language. Each means what it d
 - "categorical_logit" and "multinomial_logit" take a log odds of minus infinity, for a category that cannot occur.
 - "log1p", "log1m", "acosh" and "atanh" give NaN outside their domains, where Stan raises an error.
 - A hypergeometric series that would lose more than seven digits, or need over 100,000 terms, is an error.
-- "hmm_hidden_state_prob" has no derivative.
+- "hmm_hidden_state_prob" also takes parameters, and has a derivative.
+- A singular value decomposition, or "generalized_inverse", may be at most the work of a 500 by 500 matrix.
+- The solvers are [Chainmill's own](models.md#solvers).
 - Eigenvectors and singular vectors may differ from Stan's in sign.
 `
 

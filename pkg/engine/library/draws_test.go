@@ -2,6 +2,7 @@ package library
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -77,17 +78,61 @@ func univariateDraws() []draw {
 	return out
 }
 
+// pivots are statistics of multivariate draws that are uniform on the unit interval, by the
+// textbook distributions of their margins, projections and quadratic forms.
+var pivots = []string{
+	"normal_cdf(r * multi_normal_rng(v, S) | r * v, sqrt(quad_form(S, r')))",
+	"chi_square_cdf(dot_self(mdivide_left_tri_low(L, multi_normal_cholesky_rng(v, L) - v)) | 3)",
+	"student_t_cdf(r * multi_student_t_rng(2.5, v, S) | 2.5, r * v, sqrt(quad_form(S, r')))",
+	"beta_cdf(2.5 / (2.5 + dot_self(mdivide_left_tri_low(L, multi_student_t_cholesky_rng(2.5, v, L) - v))) | 1.25, 1.5)",
+	"beta_cdf(head(dirichlet_rng(w), 1) | 1.4, 2.7)",
+	"beta_cdf(sum(head(dirichlet_rng(w / 10), 2)) | 0.2, 0.21)",
+	"chi_square_cdf(quad_form(wishart_rng(2.5, S), w) / quad_form(S, w) | 2.5)",
+	"chi_square_cdf(quad_form(inverse(S), w) / quad_form(chol2inv(wishart_cholesky_rng(4.5, L)), w) | 2.5)",
+	"chi_square_cdf(quad_form(S, w) / quad_form(inv_wishart_rng(4.5, S), w) | 2.5)",
+	"chi_square_cdf(trace(S * chol2inv(inv_wishart_cholesky_rng(4.5, L))) | 13.5)",
+	"beta_cdf((1 + tail(col(lkj_corr_rng(4, 0.7), 3), 1)) / 2 | 1.7, 1.7)",
+	"beta_cdf((1 + head(col(tcrossprod(lkj_corr_cholesky_rng(4, 1.5)), 3), 1)) / 2 | 2.5, 2.5)",
+	// One less a squared multiple correlation.
+	"beta_cdf(inv(head(diagonal(chol2inv(lkj_corr_cholesky_rng(4, 1.5))), 1)) | 1.5, 1.5)",
+}
+
 // The draws are made by a compiled program, as they are in generated quantities.
+func compileDraw(t *testing.T, text string) *graph.Workspace {
+	trace := graph.NewTrace(0, 1<<20)
+	result := newEvaluator(&trace.Builder, graph.Const).must(t, text)
+	return trace.Compile(graph.Options{Outputs: result.Data}).NewWorkspace(&graph.Env{Rand: random.New(7, 0, random.Generated)})
+}
+
+func TestMultivariateDrawsHaveTheirDistributions(t *testing.T) {
+	const n = 10_000
+	for _, text := range pivots {
+		run, uniforms := compileDraw(t, text), make([]float64, n)
+		for i := range uniforms {
+			if !run.Run() {
+				t.Fatalf("%s failed a check", text)
+			}
+			uniforms[i] = run.Out[0]
+		}
+		slices.Sort(uniforms)
+		distance := 0.0
+		for i, u := range uniforms {
+			distance = max(distance, math.Abs(u-(float64(i)+0.5)/n))
+		}
+		if !(distance*math.Sqrt(n) < 2.2) { // Kolmogorov's statistic passes that once in 8,000 times
+			t.Errorf("%s is %v from uniform", text, distance)
+		}
+	}
+}
+
 func TestDrawsHaveTheirMoments(t *testing.T) {
 	const n = 20_000
 	for _, d := range draws() {
 		exact := plain()
 		want := exact.numbers(exact.must(t, d.mean))
-		trace := graph.NewTrace(0, 1<<20)
-		result := newEvaluator(&trace.Builder, graph.Const).must(t, d.text)
-		run := trace.Compile(graph.Options{Outputs: result.Data}).NewWorkspace(&graph.Env{Rand: random.New(7, 0, random.Generated)})
-		if len(result.Data) != len(want) {
-			t.Fatalf("%s has %d elements, want %d", d.text, len(result.Data), len(want))
+		run := compileDraw(t, d.text)
+		if len(run.Out) != len(want) {
+			t.Fatalf("%s has %d elements, want %d", d.text, len(run.Out), len(want))
 		}
 		sums, squares := make([]float64, len(want)), make([]float64, len(want))
 		for range n {

@@ -35,13 +35,14 @@ func (e *Env) matrixExp(m value.Value) value.Value {
 // Its adjoint is the Fréchet derivative at A' (Al-Mohy and Higham 2009).
 type exponential struct{ n int }
 
-func (x exponential) Instance(*graph.Env) graph.Instance {
+func (x exponential) Instance(env *graph.Env) graph.Instance {
 	size := x.n * x.n
 	storage := make([]float64, 3*size)
-	return &exponentiator{x.n, storage[:size], storage[size : 2*size], storage[2*size:]}
+	return &exponentiator{env, x.n, storage[:size], storage[size : 2*size], storage[2*size:]}
 }
 
 type exponentiator struct {
+	env                   *graph.Env
 	n                     int
 	value, next, nextMove []float64
 }
@@ -71,14 +72,17 @@ func (x *exponentiator) run(a vec.Matrix, direction, move []float64) {
 
 	// step replaces the value v with c left v + keep v, and carries the derivative along.
 	step := func(c float64, left vec.Matrix, leftMove []float64, keep float64) {
+		if x.env.Interrupted(0) {
+			return
+		}
 		if direction != nil {
 			scaleInto(x.nextMove, keep, move)
-			vec.MatMulAdd(x.view(x.nextMove), c, x.view(leftMove), x.view(x.value))
-			vec.MatMulAdd(x.view(x.nextMove), c, left, x.view(move))
+			x.env.MatMulAdd(x.view(x.nextMove), c, x.view(leftMove), x.view(x.value))
+			x.env.MatMulAdd(x.view(x.nextMove), c, left, x.view(move))
 			copy(move, x.nextMove)
 		}
 		scaleInto(x.next, keep, x.value)
-		vec.MatMulAdd(x.view(x.next), c, left, x.view(x.value))
+		x.env.MatMulAdd(x.view(x.next), c, left, x.view(x.value))
 		x.value, x.next = x.next, x.value
 	}
 	clear(x.value)

@@ -17,16 +17,10 @@ func init() {
 		e.Apply(h, out, densities, a[1].Data, a[2].Data)
 		return e.Add(out[0], e.Sum(shifts))
 	})
-	g.def("hmm_hidden_state_prob", model+" => matrix", func(e *Env, a []value.Value) value.Value {
-		h, densities, _ := e.hiddenMarkov(a)
-		h.gives = hiddenProbabilities
-		out := e.Arena.New(value.Matrix, h.steps, h.states)
-		e.Apply(h, out.Data, densities, a[1].Data, a[2].Data)
-		return e.transpose(e.each(out, (*graph.Builder).Detach)) // Stan allows it only data
-	})
+	g.def("hmm_hidden_state_prob", model+" => matrix", (*Env).hiddenProbabilities)
 	g.def("hmm_latent_rng", model+" => array[] int", func(e *Env, a []value.Value) value.Value {
 		h, densities, _ := e.hiddenMarkov(a)
-		h.gives = hiddenPath
+		h.path = true
 		out, uniforms := e.Arena.New(value.Vector, h.steps), e.list(h.steps, func(int) graph.Real { return e.Call(uniformDraw) })
 		e.Apply(h, out.Data, densities, a[1].Data, a[2].Data, uniforms)
 		return e.each(out, (*graph.Builder).Detach)
@@ -58,20 +52,48 @@ func (e *Env) hiddenMarkov(a []value.Value) (h hmm, densities, shifts []graph.Re
 	}), shifts
 }
 
+// hiddenProbabilities gives each state's probability at each step, given all the observations. It
+// is composed from scalars, for its derivatives.
+func (e *Env) hiddenProbabilities(a []value.Value) value.Value {
+	h, densities, _ := e.hiddenMarkov(a)
+	n, transitions, arrivals := h.states, a[1], e.transpose(a[1])
+	out, carried, weighted := e.Arena.New(value.Matrix, h.steps, n), e.Arena.Reals(n), e.Arena.Reals(n)
+	// weigh sets dst to the products of x and y, divided by their sum.
+	weigh := func(dst, x, y []graph.Real) {
+		total := e.Dot(x, y)
+		e.require(graph.PositiveFinite, "the density of the observations", total)
+		for k := range dst {
+			dst[k] = e.Div(e.Mul(x[k], y[k]), total)
+		}
+	}
+	carry := func(m value.Value, x []graph.Real) {
+		e.spend(n * n)
+		for k := range carried {
+			carried[k] = e.Dot(row(m, k), x)
+		}
+	}
+	copy(carried, a[2].Data)
+	for t := range h.steps {
+		weigh(row(out, t), carried, densities[t*n:][:n])
+		carry(arrivals, row(out, t))
+	}
+	for k := range carried {
+		carried[k] = one
+	}
+	for t := h.steps - 1; t > 0; t-- {
+		weigh(weighted, carried, densities[t*n:][:n])
+		carry(transitions, weighted)
+		weigh(row(out, t-1), row(out, t-1), carried)
+	}
+	return e.transpose(out)
+}
+
 // hmm is the Operation of the scaled forward-backward algorithm (Rabiner 1989). It takes the
 // densities, the transition matrix, the initial probabilities and, for a path, a uniform draw per step.
 type hmm struct {
 	states, steps int
-	gives         hmmResult
+	path          bool // it gives that, and not the log likelihood
 }
-
-type hmmResult uint8
-
-const (
-	logLikelihood hmmResult = iota
-	hiddenProbabilities
-	hiddenPath
-)
 
 func (h hmm) Instance(*graph.Env) graph.Instance {
 	n := h.states * h.steps
@@ -101,9 +123,7 @@ func (f *hmmFilter) Forward(out, in []float64) error {
 	switch {
 	case !graph.Finite.Contains(total):
 		return &graph.DomainError{Message: "the observations of a hidden Markov model have no positive, finite density"}
-	case f.gives == hiddenProbabilities:
-		f.smooth(transitions, f.filtered, out, nil)
-	case f.gives == hiddenPath:
+	case f.path:
 		f.samplePath(transitions, uniforms, out)
 	default:
 		out[0] = total
@@ -139,18 +159,16 @@ func (f *hmmFilter) filter(densities, transitions, initial []float64) (total flo
 	return total + math.Log(product)
 }
 
-// smooth sets out to table times what later observations say of each state: from filtered that gives
-// its probability given all observations, and from perDensity the derivative of the log likelihood
-// by its density. It adds that by the transitions to dTransitions, unless that is nil, and returns
-// that by the initial probabilities.
-func (f *hmmFilter) smooth(transitions, table, out, dTransitions []float64) []float64 {
+// smooth sets out to the derivatives of the log likelihood by the densities, adds those by the
+// transitions to dTransitions, and returns those by the initial probabilities.
+func (f *hmmFilter) smooth(transitions, out, dTransitions []float64) []float64 {
 	n, future, ratio := f.states, f.of(f.scratch, 0), f.of(f.scratch, 1)
 	for k := range future {
 		future[k] = 1
 	}
 	for t := f.steps - 1; ; t-- {
 		for k, later := range future {
-			out[t*n+k], ratio[k] = table[t*n+k]*later, f.evidence[t*n+k]*later
+			out[t*n+k], ratio[k] = f.perDensity[t*n+k]*later, f.evidence[t*n+k]*later
 		}
 		if t == 0 {
 			return ratio
@@ -159,9 +177,7 @@ func (f *hmmFilter) smooth(transitions, table, out, dTransitions []float64) []fl
 			sum := 0.0
 			for j, r := range ratio {
 				sum += transitions[i*n+j] * r
-				if dTransitions != nil {
-					dTransitions[i*n+j] += from * r
-				}
+				dTransitions[i*n+j] += from * r
 			}
 			future[i] = sum
 		}
@@ -186,12 +202,12 @@ func (f *hmmFilter) samplePath(transitions, uniforms, path []float64) {
 }
 
 func (f *hmmFilter) Backward(inAdjoint, outAdjoint, _, in []float64) {
-	if f.gives != logLikelihood {
+	if f.path {
 		return
 	}
 	_, transitions, _, _ := f.split(in)
 	dDensities, dTransitions, dInitial, _ := f.split(inAdjoint)
-	copy(dInitial, f.smooth(transitions, f.perDensity, dDensities, dTransitions))
+	copy(dInitial, f.smooth(transitions, dDensities, dTransitions))
 	for i := range inAdjoint {
 		inAdjoint[i] *= outAdjoint[0]
 	}

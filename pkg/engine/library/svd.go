@@ -33,7 +33,7 @@ func init() {
 	})
 }
 
-// checkSVDSize bounds the work of gonum's decomposition, which cannot be interrupted.
+// checkSVDSize bounds the work of gonum's decomposition, which goes on after it is abandoned.
 func checkSVDSize(m value.Value) {
 	const side = 500
 	if len(m.Data)*min(m.Rows(), m.Cols()) > side*side*side {
@@ -45,7 +45,7 @@ func checkSVDSize(m value.Value) {
 // svd is the Operation of the thin singular value decomposition: U, the singular values and V.
 type svd struct{ rows, cols int }
 
-func (s svd) Instance(*graph.Env) graph.Instance { return s }
+func (s svd) Instance(env *graph.Env) graph.Instance { return abandonable(env, s, s) }
 
 func (s svd) split(out []float64) (u *mat.Dense, values []float64, v *mat.Dense) {
 	k := min(s.rows, s.cols)
@@ -98,7 +98,7 @@ func (s svd) Backward(inAdjoint, outAdjoint, out, _ []float64) {
 // pseudoinverse is the Operation of the Moore-Penrose inverse.
 type pseudoinverse struct{ rows, cols int }
 
-func (p pseudoinverse) Instance(*graph.Env) graph.Instance { return p }
+func (p pseudoinverse) Instance(env *graph.Env) graph.Instance { return abandonable(env, p, svd(p)) }
 
 func (p pseudoinverse) Forward(out, in []float64) error {
 	factors := make([]float64, min(p.rows, p.cols)*(p.rows+1+p.cols))

@@ -15,16 +15,19 @@ var errNotPositiveDefinite = errors.New("the matrix is not positive definite")
 type Cholesky struct{ N int }
 
 // Instance implements graph.Operation.
-func (c Cholesky) Instance(*graph.Env) graph.Instance {
-	return &cholesky{vec.RowMajor(make([]float64, c.N*c.N), c.N, c.N)}
+func (c Cholesky) Instance(env *graph.Env) graph.Instance {
+	return &cholesky{vec.RowMajor(make([]float64, c.N*c.N), c.N, c.N), env}
 }
 
-type cholesky struct{ work vec.Matrix }
+type cholesky struct {
+	work vec.Matrix
+	env  *graph.Env
+}
 
 func (c *cholesky) Forward(out, in []float64) error {
 	n := c.work.Rows
 	transpose(c.work.Data, in, n)
-	if !factorUpper(&c.work) {
+	if !factorUpper(c.env, &c.work) {
 		return errNotPositiveDefinite
 	}
 	transpose(out, c.work.Data, n)
@@ -39,16 +42,17 @@ func FactorCholesky(a []float64, n int) (ok bool) {
 }
 
 // factorUpper replaces the upper triangle of a with the U of a = UᵀU, and spoils the rest.
-func factorUpper(a *vec.Matrix) bool {
+func factorUpper(env *graph.Env, a *vec.Matrix) bool {
 	n := a.Rows
 	if n > direct {
 		top, side, rest := quarters(a, split(n))
-		if !factorUpper(&top) {
+		if !factorUpper(env, &top) {
 			return false
 		}
-		SolveTriangular(top.T(), side)
-		subtractGram(rest, side)
-		return factorUpper(&rest)
+		l := top.T()
+		substitute(env, &side, &l, lower)
+		subtractGram(env, rest, side)
+		return factorUpper(env, &rest)
 	}
 	for i := range n {
 		u := row(a, i)[i:]
@@ -67,10 +71,10 @@ func factorUpper(a *vec.Matrix) bool {
 }
 
 // subtractGram subtracts xᵀx from the upper triangle of a, and from little of the rest.
-func subtractGram(a, x vec.Matrix) {
+func subtractGram(env *graph.Env, a, x vec.Matrix) {
 	for i, n := 0, a.Rows; i < n; i += 2 * tile {
 		rows := min(2*tile, n-i)
-		vec.MatMulAdd(a.Block(i, i, rows, n-i), -1, x.Block(0, i, x.Rows, rows).T(), x.Block(0, i, x.Rows, n-i))
+		env.MatMulAdd(a.Block(i, i, rows, n-i), -1, x.Block(0, i, x.Rows, rows).T(), x.Block(0, i, x.Rows, n-i))
 	}
 }
 
@@ -79,7 +83,7 @@ func (c *cholesky) Backward(inAdjoint, outAdjoint, _, _ []float64) {
 	n := c.work.Rows
 	g := vec.RowMajor(inAdjoint, n, n)
 	transpose(inAdjoint, outAdjoint, n)
-	reverseUpper(&c.work, &g)
+	reverseUpper(c.env, &c.work, &g)
 	clearUpper(inAdjoint, n)
 	for i := range n {
 		inAdjoint[i*n+i] /= 2
@@ -89,19 +93,19 @@ func (c *cholesky) Backward(inAdjoint, outAdjoint, _, _ []float64) {
 // reverseUpper runs factorUpper backwards, as in Murray (2016), Differentiation of the Cholesky
 // decomposition. It replaces the adjoint of u, in the upper triangle of g, with twice the
 // symmetric adjoint of UᵀU.
-func reverseUpper(u, g *vec.Matrix) {
+func reverseUpper(env *graph.Env, u, g *vec.Matrix) {
 	n := u.Rows
 	if n > direct {
 		h := split(n)
 		uTop, uSide, uRest := quarters(u, h)
 		gTop, gSide, gRest := quarters(g, h)
 		gBelow := g.Block(h, 0, n-h, h)
-		reverseUpper(&uRest, &gRest)
-		vec.MatMulAdd(gSide, -1, uSide, gRest)
-		substitute(&gSide, &uTop, upper)
+		reverseUpper(env, &uRest, &gRest)
+		env.MatMulAdd(gSide, -1, uSide, gRest)
+		substitute(env, &gSide, &uTop, upper)
 		vec.Transpose(gBelow.Data, g.RowStep, gSide.Data, g.RowStep, h, n-h)
-		vec.MatMulAdd(gTop, -1, uSide, gBelow)
-		reverseUpper(&uTop, &gTop)
+		env.MatMulAdd(gTop, -1, uSide, gBelow)
+		reverseUpper(env, &uTop, &gTop)
 		return
 	}
 	for i := n - 1; i >= 0; i-- {

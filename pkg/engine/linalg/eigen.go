@@ -15,8 +15,8 @@ var errNoEigenvalues = errors.New("an eigendecomposition needs a matrix of finit
 type SymmetricEigen struct{ N int }
 
 // Instance implements graph.Operation.
-func (e SymmetricEigen) Instance(*graph.Env) graph.Instance {
-	return &eigen{n: e.N, work: make([]float64, 2*e.N*e.N)}
+func (e SymmetricEigen) Instance(env *graph.Env) graph.Instance {
+	return &eigen{n: e.N, work: make([]float64, 2*e.N*e.N), solver: Eigensolver{Env: env}}
 }
 
 type eigen struct {
@@ -42,7 +42,7 @@ func (e *eigen) Backward(inAdjoint, outAdjoint, out, _ []float64) {
 	resolution := 0x1p-52 * max(-values[0], values[n-1])
 	clear(e.work)
 	core, half := vec.RowMajor(e.work[:n*n], n, n), vec.RowMajor(e.work[n*n:2*n*n], n, n)
-	vec.MatMulAdd(core, 1, v.T(), vec.RowMajor(outAdjoint[n:], n, n))
+	e.solver.Env.MatMulAdd(core, 1, v.T(), vec.RowMajor(outAdjoint[n:], n, n))
 	for i := range n {
 		core.Data[i*n+i] = outAdjoint[i]
 		for j := range i {
@@ -54,6 +54,6 @@ func (e *eigen) Backward(inAdjoint, outAdjoint, out, _ []float64) {
 			core.Data[i*n+j], core.Data[j*n+i] = x, x
 		}
 	}
-	vec.MatMulAdd(half, 1, v, core)
-	vec.MatMulAdd(vec.RowMajor(inAdjoint, n, n), 1, half, v.T())
+	e.solver.Env.MatMulAdd(half, 1, v, core)
+	e.solver.Env.MatMulAdd(vec.RowMajor(inAdjoint, n, n), 1, half, v.T())
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/chainmill/chainmill/pkg/engine/graph"
 	"github.com/chainmill/chainmill/pkg/engine/vec"
 )
 
@@ -12,7 +13,10 @@ const negligible = 0x1p-480
 
 // Eigensolver decomposes symmetric matrices by Householder reduction and implicit QR steps (Golub
 // and Van Loan, Matrix Computations, section 8.3). Its zero value is ready, and keeps its storage.
-type Eigensolver struct{ work []float64 }
+type Eigensolver struct {
+	Env  *graph.Env // if set, it can interrupt the work
+	work []float64
+}
 
 // Decompose sets values to the eigenvalues, in ascending order, of the matrix of that order whose
 // lower triangle is in a, and the rows of vectors to the eigenvectors. Vectors may be a itself.
@@ -42,9 +46,9 @@ func (s *Eigensolver) Decompose(values, vectors, a []float64) (ok bool) {
 	}
 
 	q := vec.RowMajor(vectors, n, n)
-	tridiagonalize(m, values, beside, scales, spare)
-	multiplyReflections(q, m, scales, spare)
-	if !diagonalize(values, beside, &q) {
+	tridiagonalize(s.Env, m, values, beside, scales, spare)
+	multiplyReflections(s.Env, q, m, scales, spare)
+	if !diagonalize(s.Env, values, beside, &q) {
 		return false
 	}
 	for i := range values {
@@ -61,13 +65,13 @@ func (s *Eigensolver) Decompose(values, vectors, a []float64) (ok bool) {
 }
 
 // tridiagonalize reduces a by reflections I - scales[k] v vᵀ, and leaves each v to the right of a's diagonal.
-func tridiagonalize(a vec.Matrix, diagonal, beside, scales, spare []float64) {
+func tridiagonalize(env *graph.Env, a vec.Matrix, diagonal, beside, scales, spare []float64) {
 	n := a.Rows
 	for k := range n {
 		diagonal[k], scales[k] = a.Data[k*n+k], 0
 		v := row(&a, k)[k+1:]
 		m := len(v)
-		if m == 0 {
+		if m == 0 || env.Interrupted(3*m*m) {
 			return
 		}
 		beside[k] = v[0]
@@ -94,12 +98,12 @@ func tridiagonalize(a vec.Matrix, diagonal, beside, scales, spare []float64) {
 }
 
 // multiplyReflections sets the rows of q to the basis in which the matrix is tridiagonal.
-func multiplyReflections(q, reflections vec.Matrix, scales, spare []float64) {
+func multiplyReflections(env *graph.Env, q, reflections vec.Matrix, scales, spare []float64) {
 	n := q.Rows
 	clear(q.Data)
 	for k := n - 1; k >= 0; k-- {
 		q.Data[k*n+k] = 1
-		if scales[k] == 0 {
+		if scales[k] == 0 || env.Interrupted(2*(n-k)*(n-k)) {
 			continue
 		}
 		m := n - k - 1
@@ -111,7 +115,7 @@ func multiplyReflections(q, reflections vec.Matrix, scales, spare []float64) {
 }
 
 // diagonalize drives the elements beside the diagonal to zero, and rotates the rows of q to match.
-func diagonalize(diagonal, beside []float64, q *vec.Matrix) (converged bool) {
+func diagonalize(env *graph.Env, diagonal, beside []float64, q *vec.Matrix) (converged bool) {
 	decoupled := func(k int) bool {
 		return math.Abs(beside[k]) <= 0x1p-53*(math.Abs(diagonal[k])+math.Abs(diagonal[k+1]))+0x1p-200
 	}
@@ -121,7 +125,7 @@ func diagonalize(diagonal, beside []float64, q *vec.Matrix) (converged bool) {
 			last--
 			continue
 		}
-		if steps--; steps < 0 {
+		if steps--; steps < 0 || env.Interrupted(4*last*len(diagonal)) {
 			return false
 		}
 		first := last - 1

@@ -4,12 +4,15 @@ import (
 	"math"
 	"slices"
 
+	"github.com/chainmill/chainmill/pkg/engine/graph"
 	"github.com/chainmill/chainmill/pkg/engine/vec"
 )
 
 // LU is a factorisation PA = LU with partial pivoting (Golub and Van Loan,
 // Matrix Computations, section 3.4). The zero value is ready for Factor.
 type LU struct {
+	Env *graph.Env // if set, it can interrupt the work
+
 	factors vec.Matrix // U, and L below the diagonal
 	swaps   []int      // the row exchanged with each row in turn
 }
@@ -31,8 +34,8 @@ func (f *LU) Factor(a []float64, n int) {
 		f.eliminate(k, k+width)
 		remaining := f.factors.Block(k, k, n-k, n-k)
 		top, side, rest := quarters(&remaining, width)
-		substitute(&side, &top, unitLower)
-		vec.MatMulAdd(rest, -1, remaining.Block(width, 0, rest.Rows, width), side)
+		substitute(f.Env, &side, &top, unitLower)
+		f.Env.MatMulAdd(rest, -1, remaining.Block(width, 0, rest.Rows, width), side)
 	}
 }
 
@@ -67,16 +70,16 @@ func (f *LU) Solve(b []float64, cols int) {
 	}
 	x := vec.Matrix{Data: b, Rows: f.factors.Rows, Cols: cols, RowStep: cols, ColStep: 1}
 	if x.Rows > 1 {
-		substitute(&x, &f.factors, unitLower)
+		substitute(f.Env, &x, &f.factors, unitLower)
 	}
-	substitute(&x, &f.factors, upper)
+	substitute(f.Env, &x, &f.factors, upper)
 }
 
 // SolveTransposed replaces b, of n rows and the given columns, with A⁻ᵀb.
 func (f *LU) SolveTransposed(b []float64, cols int) {
 	factors, x := f.factors.T(), vec.RowMajor(b, f.factors.Rows, cols)
-	substitute(&x, &factors, lower)
-	substitute(&x, &factors, unitUpper)
+	substitute(f.Env, &x, &factors, lower)
+	substitute(f.Env, &x, &factors, unitUpper)
 	for k, other := range slices.Backward(f.swaps) {
 		swapRows(b, cols, k, other)
 	}

@@ -11,7 +11,7 @@ import (
 type Solve struct{ N, Cols int }
 
 // Instance implements graph.Operation.
-func (s Solve) Instance(*graph.Env) graph.Instance { return &solve{Solve: s} }
+func (s Solve) Instance(env *graph.Env) graph.Instance { return &solve{s, LU{Env: env}} }
 
 // split serves the inputs and their adjoints alike.
 func (s Solve) split(in []float64) (a, b vec.Matrix) {
@@ -37,22 +37,26 @@ func (s *solve) Backward(inAdjoint, outAdjoint, out, _ []float64) {
 	da, db := s.split(inAdjoint)
 	copy(db.Data, outAdjoint)
 	s.lu.SolveTransposed(db.Data, s.Cols)
-	vec.MatMulAdd(da, -1, db, s.right(out).T())
+	s.lu.Env.MatMulAdd(da, -1, db, s.right(out).T())
 }
 
 // SolveLower is Solve for the lower triangle of A.
 type SolveLower Solve
 
 // Instance implements graph.Operation.
-func (s SolveLower) Instance(*graph.Env) graph.Instance { return substitution{Solve(s)} }
+func (s SolveLower) Instance(env *graph.Env) graph.Instance { return &substitution{Solve(s), env} }
 
-type substitution struct{ Solve }
+type substitution struct {
+	Solve
+	env *graph.Env
+}
 
-func (s substitution) Forward(out, in []float64) error {
+func (s *substitution) Forward(out, in []float64) error {
 	n := s.N
 	copy(out, in[n*n:])
 	if s.Cols != 1 {
-		SolveTriangular(vec.RowMajor(in, n, n), s.right(out))
+		l, x := vec.RowMajor(in, n, n), s.right(out)
+		substitute(s.env, &x, &l, lower)
 		return nil
 	}
 	for i := range out {
@@ -61,7 +65,7 @@ func (s substitution) Forward(out, in []float64) error {
 	return nil
 }
 
-func (s substitution) Backward(inAdjoint, outAdjoint, out, in []float64) {
+func (s *substitution) Backward(inAdjoint, outAdjoint, out, in []float64) {
 	n := s.N
 	db := inAdjoint[n*n:]
 	copy(db, outAdjoint)
@@ -74,12 +78,13 @@ func (s substitution) Backward(inAdjoint, outAdjoint, out, in []float64) {
 		}
 		return
 	}
-	SolveTriangularTransposed(vec.RowMajor(in, n, n), s.right(db))
+	u, x := vec.RowMajor(in, n, n).T(), s.right(db)
+	substitute(s.env, &x, &u, upper)
 	const strip = 8 * tile // of rows, whose product stops at the diagonal
 	for i := 0; i < n; i += strip {
 		rows := min(strip, n-i)
 		dl := vec.RowMajor(inAdjoint, n, n).Block(i, 0, rows, i+rows)
-		vec.MatMulAdd(dl, -1, vec.RowMajor(db[i*s.Cols:], rows, s.Cols), vec.RowMajor(out, i+rows, s.Cols).T())
+		s.env.MatMulAdd(dl, -1, vec.RowMajor(db[i*s.Cols:], rows, s.Cols), vec.RowMajor(out, i+rows, s.Cols).T())
 	}
 	clearUpper(inAdjoint, n)
 }
@@ -88,7 +93,9 @@ func (s substitution) Backward(inAdjoint, outAdjoint, out, in []float64) {
 type LogDeterminant struct{ N int }
 
 // Instance implements graph.Operation.
-func (d LogDeterminant) Instance(*graph.Env) graph.Instance { return &logDeterminant{n: d.N} }
+func (d LogDeterminant) Instance(env *graph.Env) graph.Instance {
+	return &logDeterminant{d.N, LU{Env: env}}
+}
 
 type logDeterminant struct {
 	n  int

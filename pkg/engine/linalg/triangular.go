@@ -3,7 +3,10 @@
 // stored row by row.
 package linalg
 
-import "github.com/chainmill/chainmill/pkg/engine/vec"
+import (
+	"github.com/chainmill/chainmill/pkg/engine/graph"
+	"github.com/chainmill/chainmill/pkg/engine/vec"
+)
 
 var (
 	lower, unitLower = vec.Triangle{}, vec.Triangle{UnitDiagonal: true}
@@ -21,17 +24,14 @@ const (
 // split returns the order of the first half of a triangle: whole tiles.
 func split(n int) int { return (n/2 + tile - 1) / tile * tile }
 
-// SolveTriangular replaces x, which is stored by rows, with L⁻¹x. It reads only the lower triangle of l.
-func SolveTriangular(l, x vec.Matrix) { substitute(&x, &l, lower) }
-
-// SolveTriangularTransposed is SolveTriangular for L⁻ᵀx.
+// SolveTriangularTransposed replaces x, which is stored by rows, with L⁻ᵀx. It reads only the lower triangle of l.
 func SolveTriangularTransposed(l, x vec.Matrix) {
 	l = l.T()
-	substitute(&x, &l, upper)
+	substitute(nil, &x, &l, upper)
 }
 
 // substitute is vec.Substitute for any order.
-func substitute(x, t *vec.Matrix, part vec.Triangle) {
+func substitute(env *graph.Env, x, t *vec.Matrix, part vec.Triangle) {
 	n := t.Rows
 	if n <= direct {
 		vec.Substitute(x, t, part)
@@ -45,7 +45,7 @@ func substitute(x, t *vec.Matrix, part vec.Triangle) {
 	} else {
 		coupling = t.Block(h, 0, n-h, h)
 	}
-	substitute(&xFirst, &tFirst, part)
-	vec.MatMulAdd(xSecond, -1, coupling, xFirst)
-	substitute(&xSecond, &tSecond, part)
+	substitute(env, &xFirst, &tFirst, part)
+	env.MatMulAdd(xSecond, -1, coupling, xFirst)
+	substitute(env, &xSecond, &tSecond, part)
 }

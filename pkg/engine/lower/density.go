@@ -142,6 +142,7 @@ func (r *Runner) interpretDensity(x, gradient []float64) (float64, error) {
 		}
 		logDensity, _ = r.tape.Value(target)
 	})
+	r.note(r.host.Stopped()) // the sweep may have been cut short
 	return logDensity, err
 }
 

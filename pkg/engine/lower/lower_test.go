@@ -106,6 +106,13 @@ func TestPrintIsKeptUpToTheLimit(t *testing.T) {
 	})
 }
 
+func TestGeneratedQuantitiesThatOnlyPrintAreRun(t *testing.T) {
+	m := bind(t, "parameters { real x; } generated quantities { print(x); }", "", Options{})
+	if !newWriter(t, m, syntax.Parameters).write(2) || m.Printed() != "2\n" {
+		t.Errorf("printed %q", m.Printed())
+	}
+}
+
 func TestAConditionalPrintLeavesTheProgramCompiled(t *testing.T) {
 	m := bind(t, `parameters { real x; } model { if (x > 1) print("large: ", x); target += x^2; }`, "", Options{})
 	p := density(t, m, withGradient)
@@ -266,6 +273,29 @@ func TestEndlessProgramsCanBeCancelled(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestDenseAlgebraCanBeCancelled(t *testing.T) {
+	errStop := errors.New("stop")
+	for _, call := range []string{"A * A", "inverse(A)", "cholesky_decompose(A)", "mdivide_left_tri_low(A, A)", "eigenvalues_sym(A)", "matrix_exp(A)", "singular_values(A[1:100, 1:100])"} {
+		m := bind(t, "transformed data { matrix[500, 500] B = rep_matrix(1, 500, 500); } parameters { real x; }"+
+			"model { matrix[500, 500] A = add_diag(B, x); target += sum("+call+"); }", "", Options{})
+		r := density(t, m, withGradient).NewRunner(func() error { return errStop })
+		r.single.In[0] = 1 // within a workspace's Run only the operation polls
+		if r.single.Run() || !errors.Is(r.host.Stopped(), errStop) {
+			t.Errorf("%s was not stopped", call)
+		}
+	}
+}
+
+func TestAnIntegrandOfZeroKeepsItsSlope(t *testing.T) {
+	tiers(t, "integral", func(t *testing.T, options Options) {
+		m := bind(t, `functions { real f(real u, real gap, array[] real p, array[] real r, array[] int i) { return p[1] * u; } }
+			parameters { real x; } model { target += integrate_1d(f, 0, 1, {x}, {0.}, {0}); }`, "", options)
+		if got := at(density(t, m, withGradient).NewRunner(never), 0); !agree(got, []float64{0, 0.5}, 1e-8) {
+			t.Errorf("got %v", got)
+		}
+	})
 }
 
 func TestAModelTooLargeToTraceIsInterpreted(t *testing.T) {

@@ -18,6 +18,7 @@ import (
 // of tuples goes tuple by tuple. A natural point is not checked against its constraints.
 func (m *Model) Output(poll func() error, natural bool, variables []*check.Variable) (*Program, error) {
 	p := &Program{model: m, code: m.program, inputs: m.coordinates(natural), density: Density{Natural: natural}, variables: variables}
+	p.last = m.lastBlock(variables)
 	sizes, offset := map[*check.Variable]int{}, 0
 	for _, v := range m.variables {
 		sizes[v.Variable] = countColumns(v.Shape)
@@ -27,7 +28,7 @@ func (m *Model) Output(poll func() error, natural bool, variables []*check.Varia
 	}
 	var err error
 	p.single, err = p.compile(poll, 1, func(machine *interp.Machine, x []graph.Real) (outputs []graph.Real) {
-		p.generate(machine, x, p.lastBlock(), func(syntax.Block) {})
+		p.generate(machine, x, p.last, func(syntax.Block) {})
 		for _, v := range variables {
 			outputs = appendColumns(outputs, machine.Value(v))
 		}
@@ -36,10 +37,15 @@ func (m *Model) Output(poll func() error, natural bool, variables []*check.Varia
 	return p, err
 }
 
-// lastBlock is the last that has a wanted variable.
-func (p *Program) lastBlock() syntax.Block {
+// lastBlock is the last that has a wanted variable. Generated quantities that declare nothing are
+// there to print or to check, and are always run.
+func (m *Model) lastBlock(wanted []*check.Variable) syntax.Block {
+	generated := m.program.Blocks[syntax.GeneratedQuantities]
+	if len(generated) > 0 && !slices.ContainsFunc(m.variables, func(v Variable) bool { return v.Block == syntax.GeneratedQuantities }) {
+		return syntax.GeneratedQuantities
+	}
 	last := syntax.Parameters
-	for _, v := range p.variables {
+	for _, v := range wanted {
 		last = max(last, v.Block)
 	}
 	return last
@@ -98,7 +104,7 @@ func (r *Runner) Write(x []float64, rng *random.Rand, out []float64) bool {
 	p := r.program
 	r.host.Env.Rand = rng
 	if r.single == nil {
-		failure := r.interpretOutput(x, out, p.lastBlock())
+		failure := r.interpretOutput(x, out, p.last)
 		r.firstFailure = cmp.Or(r.firstFailure, failure)
 		return failure == nil
 	}
@@ -110,7 +116,7 @@ func (r *Runner) Write(x []float64, rng *random.Rand, out []float64) bool {
 	r.diagnose(x, slices.Clone(out), passed)
 	if !passed {
 		// To draw again until it works would bias the draws, so generated quantities stay NaN.
-		_ = r.interpretOutput(x, out, min(p.lastBlock(), syntax.TransformedParameters))
+		_ = r.interpretOutput(x, out, min(p.last, syntax.TransformedParameters))
 	}
 	r.host.Printer = p.model.printer
 	return false
@@ -128,7 +134,7 @@ func (r *Runner) diagnose(x, scratch []float64, passed bool) {
 		spare := *rng
 		r.host.Env.Rand = &spare
 	}
-	failure := r.interpretOutput(x, scratch, r.program.lastBlock())
+	failure := r.interpretOutput(x, scratch, r.program.last)
 	if failure == nil {
 		failure = fault
 		r.note(fault)

@@ -4,6 +4,7 @@ import (
 	"github.com/chainmill/chainmill/pkg/engine/check"
 	"github.com/chainmill/chainmill/pkg/engine/graph"
 	"github.com/chainmill/chainmill/pkg/engine/interp"
+	"github.com/chainmill/chainmill/pkg/engine/syntax"
 )
 
 // Program is a function of a point. It is safe for concurrent use.
@@ -14,7 +15,8 @@ type Program struct {
 
 	density   Density           // of a log density; of an Output only the scale is set
 	variables []*check.Variable // of an Output,
-	offsets   []int             // and where each begins
+	offsets   []int             // and where each begins,
+	last      syntax.Block      // and the last block to run
 
 	single, batch compiled
 	unrolled      compiled // is tried before single, and fails where a loop runs long

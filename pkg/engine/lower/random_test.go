@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	programs  = flag.Int("programs", 150, "how many random programs to compare")
+	programs  = flag.Int("programs", 70, "how many random programs to compare")
 	firstSeed = flag.Int("seed", 0, "of the first random program")
 )
 

@@ -81,7 +81,10 @@ func readNamed(spec Spec) (*source, error) {
 			return nil, err
 		}
 	}
-	total := floats.Sum(n.weights)
+	total := 0.0
+	for _, w := range n.weights { // floats.Sum's rounding depends on the slice's address
+		total += w
+	}
 	if total == 0 || math.IsInf(total, 1) {
 		return nil, errorAt("/model/mixture", "a mixture needs weights with a positive, finite sum")
 	}
