@@ -38,6 +38,9 @@ func promise(tx *bolt.Tx, job jobs.Job, bytes int64) error {
 	return charge(tx, promisedKey, job.Owner, bytes-decodeSize(tx.Bucket(unfinishedBucket).Get([]byte(job.ID))))
 }
 
+// slack is room that is promised to no job, since a commit writes copies of pages beside its content.
+const slack = 1 << 20
+
 // Usage implements [jobs.Store]. What is free includes the pages that deleted jobs have left in the database.
 func (s *Store) Usage(_ context.Context, owner string) (usage jobs.Usage, err error) {
 	stats := s.db.Stats()
@@ -49,6 +52,6 @@ func (s *Store) Usage(_ context.Context, owner string) (usage jobs.Usage, err er
 		}
 		return nil
 	})
-	usage.Free += freeSpace(s.files.Name())
+	usage.Free = max(0, usage.Free+freeSpace(s.files.Name())-slack)
 	return usage, err
 }
