@@ -54,15 +54,18 @@ func (p *Plan) Memory() int64 {
 	return int64(min(p.method.bytes(added)+summary+workspaces, 1<<62))
 }
 
-// OutputBytes estimates the size of what Run returns: the result, the added draws and the state.
+// OutputBytes estimates the size of the result and the draws that Run adds.
 func (p *Plan) OutputBytes() int64 {
 	size := p.cost().resultBytes
 	if experiment, ok := p.study.(*absStudy); ok {
 		size = experiment.memory() // most of which is its trials and samples
-	} else if until := p.request.Until; p.study == nil && until != nil {
-		size += p.method.bytes(until.MaxDraws)
 	} else if p.study == nil {
-		size += p.method.bytes(p.newDraws())
+		added := p.newDraws()
+		if until := p.request.Until; until != nil {
+			added = until.MaxDraws
+		}
+		// Of a method's memory, only kept warm-up and what grows with the draws outlast the run.
+		size += p.keptBytes(0, 0) + p.method.bytes(added) - p.method.bytes(0)
 	}
 	return int64(min(size, 1<<62))
 }

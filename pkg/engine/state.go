@@ -135,7 +135,7 @@ func decodeState(data []byte) (*savedState, error) {
 		return b
 	}
 	if number() != stateVersion {
-		return nil, errDamagedState
+		return nil, refuse("", "the run's saved state is from another version of the server, so it cannot be continued; submit it again with more draws")
 	}
 	s := &savedState{draws: number(), shared: bytes()}
 	s.chains = make([]savedChain, length())

@@ -16,7 +16,8 @@ import (
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
-// sampleStore is a data directory of format 1. If it stops opening, raise the store's format version.
+// sampleStore is a data directory of format 1. If it stops opening, raise jobs.Format; after that,
+// or a new version of the engine's saved state, write it anew.
 const sampleStore = "testdata/store-1.zip"
 
 var writeSample = flag.Bool("write-sample", false, "write "+sampleStore+" anew")
