@@ -87,9 +87,6 @@ var higherOrders = func() map[string]higherOrder {
 	return all
 }()
 
-// HigherOrderNames lists the built-ins that take a function, in alphabetical order.
-func HigherOrderNames() []string { return slices.Sorted(maps.Keys(higherOrders)) }
-
 func (c *checker) higherOrder(e *syntax.Call, h higherOrder) Expr {
 	formals := h.args
 	switch n := len(e.Args) - 1; {

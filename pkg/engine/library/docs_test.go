@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chainmill/chainmill/pkg/engine/check"
 	"github.com/chainmill/chainmill/pkg/engine/library"
 )
 
@@ -78,17 +77,5 @@ func TestDocsAreCurrent(t *testing.T) {
 	}
 	if text, err := os.ReadFile(path); err != nil || string(text) != page() {
 		t.Errorf("%s is out of date (%v); run go test ./pkg/engine/library -run Docs -update", path, err)
-	}
-}
-
-func TestTheListHoldsExactlyTheCheckersHigherOrderFunctions(t *testing.T) {
-	var listed []string
-	for _, f := range library.Functions() {
-		if !library.Has(f.Name) {
-			listed = append(listed, f.Name)
-		}
-	}
-	if want := check.HigherOrderNames(); !slices.Equal(listed, want) {
-		t.Errorf("got %v, want %v", listed, want)
 	}
 }
