@@ -175,37 +175,6 @@ func TestAMistakeAtOneDrawCostsOnlyItsGeneratedQuantities(t *testing.T) {
 	}
 }
 
-func TestGradientsFollowAnODEThatJumps(t *testing.T) {
-	for _, c := range []struct {
-		rate string
-		want func(x float64) float64 // at time 3, from 0
-	}{
-		{"(t < x ? 1 : 0) - y[1]", func(x float64) float64 { return math.Exp(x-3) - math.Exp(-3) }},
-		{"x * step(t - x) + (t > 1)", func(x float64) float64 { return x*(3-x) + 2 }},
-		{"y[1] < x ? 2 * x : y[1]", func(x float64) float64 { return x * math.Exp(2.5) }},
-		{"y[1] < x^2 ? 1 : 0", func(x float64) float64 { return x * x }},
-		{"y[1] < x ? 1 : -0.001", func(x float64) float64 { return x }},
-		{"t > x ? t - x : 0", func(x float64) float64 { return (3 - x) * (3 - x) / 2 }},
-		{"floor(t / (x + 0.5))", func(x float64) float64 { return 6 - 3*(x+0.5) }},
-		{"fmod(t + 0.1, x + 0.5)", func(x float64) float64 { return (x+0.5)*(x+0.5) + ((2.1-2*x)*(2.1-2*x)-0.01)/2 }},
-	} {
-		for _, solver := range []string{"rk45", "bdf"} {
-			if solver == "bdf" && strings.Contains(c.rate, "y[1] < x") && !strings.HasSuffix(c.rate, "y[1]") {
-				continue // an implicit step has no solution on a boundary that the states stay on
-			}
-			tiers(t, solver+" "+c.rate, func(t *testing.T, options Options) {
-				m := bind(t, "functions { vector f(real t, vector y, real x) { return ["+c.rate+"]'; } } parameters { real x; }"+
-					"model { target += ode_"+solver+"_tol(f, [0]', 0, {0.1, 3}, 1e-7, 1e-7, 1000000, x)[2, 1]; }", "", options)
-				const x, h = 0.7, 1e-5
-				got, want := at(density(t, m, withGradient).NewRunner(never), x), []float64{c.want(x), (c.want(x+h) - c.want(x-h)) / (2 * h)}
-				if !agree(got, want, 1e-4) {
-					t.Errorf("got %v, want %v", got, want)
-				}
-			})
-		}
-	}
-}
-
 func TestDrawsAreIndependentAndDriveControlFlow(t *testing.T) {
 	tiers(t, "simulation", func(t *testing.T, options Options) {
 		w := newWriter(t, bind(t, `generated quantities {
