@@ -18,7 +18,6 @@ import (
 func (r *reader) shell(script string) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
 	r.check(err)
-	dir := root
 	variables := &expand.Config{Env: expand.FuncEnviron(func(name string) string { return r.jobs[name] })}
 	var visit func(syntax.Node) bool
 	visit = func(node syntax.Node) bool {
@@ -35,11 +34,11 @@ func (r *reader) shell(script string) {
 			}
 			switch node.Args[0].Lit() {
 			case "cd":
-				dir = filepath.Join(dir, node.Args[1].Lit())
+				r.dir = filepath.Join(r.dir, node.Args[1].Lit())
 			case "curl":
 				args, err := expand.Fields(variables, node.Args[1:]...)
 				r.check(err)
-				r.curl(dir, args)
+				r.curl(args)
 			}
 		}
 		return true
@@ -63,7 +62,7 @@ type curlOptions struct {
 	Compressed bool
 }
 
-func (r *reader) curl(dir string, args []string) {
+func (r *reader) curl(args []string) {
 	var options curlOptions
 	_, err := kong.Must(&options).Parse(args)
 	r.check(err)
@@ -78,10 +77,10 @@ func (r *reader) curl(dir string, args []string) {
 	header, body := http.Header{}, new(bytes.Buffer)
 	if options.Data != "" {
 		header.Set("Content-Type", "application/x-www-form-urlencoded")
-		body.Write(r.content(dir, options.Data))
+		body.Write(r.content(options.Data))
 	}
 	if options.Form != nil {
-		header.Set("Content-Type", r.writeForm(body, dir, options.Form))
+		header.Set("Content-Type", r.writeForm(body, options.Form))
 	}
 	for _, line := range options.Header {
 		name, value, _ := strings.Cut(line, ": ")
@@ -93,11 +92,11 @@ func (r *reader) curl(dir string, args []string) {
 	}
 	r.send(cmp.Or(options.Request, method), path, header, body)
 	if options.Output != "" {
-		r.saved[filepath.Join(dir, options.Output)] = r.last.body
+		r.saved[filepath.Join(r.dir, options.Output)] = r.last.body
 	}
 }
 
-func (r *reader) writeForm(body *bytes.Buffer, dir string, parts []string) (contentType string) {
+func (r *reader) writeForm(body *bytes.Buffer, parts []string) (contentType string) {
 	form := multipart.NewWriter(body)
 	for _, part := range parts {
 		name, value, _ := strings.Cut(part, "=")
@@ -108,7 +107,7 @@ func (r *reader) writeForm(body *bytes.Buffer, dir string, parts []string) (cont
 		}
 		file, err := form.CreateFormFile(name, filepath.Base(path))
 		r.check(err)
-		_, err = file.Write(r.content(dir, value))
+		_, err = file.Write(r.content(value))
 		r.check(err)
 	}
 	r.check(form.Close())
@@ -116,12 +115,12 @@ func (r *reader) writeForm(body *bytes.Buffer, dir string, parts []string) (cont
 }
 
 // content is the value itself or, after an @, the file that it names.
-func (r *reader) content(dir, value string) []byte {
+func (r *reader) content(value string) []byte {
 	name, isFile := strings.CutPrefix(value, "@")
 	if !isFile {
 		return []byte(value)
 	}
-	path := filepath.Join(dir, name)
+	path := filepath.Join(r.dir, name)
 	if content, ok := r.saved[path]; ok {
 		return content
 	}

@@ -2,7 +2,7 @@
 //
 // Each page gets a server of its own. What follows a block's opening fence says what is done with it:
 //
-//	sh     each curl is sent, from the top of the repository or after the block's own cd;
+//	sh     each curl is sent, from the top of the repository or where the page's cd has led;
 //	       $id is the latest job, and an assignment gives that job another name
 //	json   a whole request, a sampler or a model, which is submitted
 //	jsonc  the reply to the request before it, which must have these fields; a refusal shows its "status"
@@ -29,27 +29,21 @@ import (
 
 const root = ".."
 
-// These pages do not yet run as they stand; -v tries them.
-var pending = []string{"writing-a-sampler.md"}
-
 func TestRequests(t *testing.T) {
 	for _, path := range manual(t) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			if slices.Contains(pending, path) && !testing.Verbose() {
-				t.Skip()
-			}
 			t.Parallel()
 			service, err := server.Start("--addr=127.0.0.1:0", "--data-dir="+t.TempDir(), "--log-level=error")
 			must(t, err)
 			defer service.Close()
-			r := reader{T: t, url: service.URL, jobs: map[string]string{}, saved: map[string][]byte{}}
+			r := reader{T: t, url: service.URL, dir: root, jobs: map[string]string{}, saved: map[string][]byte{}}
 			r.follow(readPage(t, path).blocks)
 		})
 	}
 }
 
 func TestLinks(t *testing.T) {
-	for _, path := range append(manual(t), root+"/bench/README.md") {
+	for _, path := range append(manual(t), root+"/CHANGELOG.md", root+"/bench/README.md") {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			for _, link := range readPage(t, path).links {
 				address, err := url.Parse(link)

@@ -16,6 +16,7 @@ import (
 type reader struct {
 	*testing.T
 	url   string
+	dir   string            // the shell's
 	jobs  map[string]string // shell variables; id is the latest job
 	saved map[string][]byte // what curl has written to files
 	line  int               // of the current block
