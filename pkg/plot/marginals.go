@@ -27,6 +27,7 @@ func (b bins) to() float64 { return b.from + b.width*float64(b.count) }
 type span struct {
 	low, high float64
 	whole     bool
+	quartiles [2]float64
 }
 
 func (s *Source) spanOf(values []float64) span {
@@ -36,12 +37,12 @@ func (s *Source) spanOf(values []float64) span {
 	}
 	sorted := s.sortedFinite(sample)
 	if len(sorted) == 0 {
-		return span{0, 1, false}
+		return span{high: 1}
 	}
 	r := span{low: sorted[0], high: sorted[len(sorted)-1], whole: true}
 	for _, x := range values {
 		if !notFinite(x) {
-			r = span{min(r.low, x), max(r.high, x), r.whole && x == math.Trunc(x) && math.Abs(x) < 1<<50}
+			r.low, r.high, r.whole = min(r.low, x), max(r.high, x), r.whole && x == math.Trunc(x) && math.Abs(x) < 1<<50
 		}
 	}
 	// A long tail is cut, but never by more than a hundredth of the draws: a small far mode stays.
@@ -49,6 +50,7 @@ func (s *Source) spanOf(values []float64) span {
 	if reach := farOut * (at(0.9) - at(0.1)); reach > 0 {
 		r.low, r.high = max(r.low, min(at(0.1)-reach, at(0.01))), min(r.high, max(at(0.9)+reach, at(0.99)))
 	}
+	r.quartiles = [2]float64{at(0.25), at(0.75)}
 	return r
 }
 

@@ -11,10 +11,10 @@ import (
 
 const (
 	curvePoints = 400
-	// The integral has so many nodes on each side of the draws, spaced by sinh: densely among the
-	// draws, and out to a million times their range.
-	halfNodes = 2000
-	nodeStep  = 0.008
+	// The integral has so many nodes on each side of the draws, spaced by sinh: densely between their
+	// quartiles, which a visit to a heavy tail does not move, and out to a million times as far.
+	halfNodes = 4000
+	nodeStep  = 0.004
 	// costliest is the most operations of a density that is worth all those evaluations.
 	costliest = 1 << 19
 	// tailShown is how much of each tail may lie outside the curve.
@@ -113,7 +113,11 @@ func quadrature(c model.Coordinate, draws span) (nodes, logWeights []float64) {
 		free = func(x float64) float64 { return -math.Log(c.Upper - x) }
 		natural = func(u float64) (float64, float64) { return c.Upper - math.Exp(-u), math.Exp(-u) }
 	}
-	centre, scale := free(0.5*draws.low+0.5*draws.high), (free(0.25*draws.low+0.75*draws.high)-free(0.75*draws.low+0.25*draws.high))/2
+	low, high := free(draws.quartiles[0]), free(draws.quartiles[1])
+	if low == high { // a chain that hardly moved
+		low, high = free(draws.low), free(draws.high)
+	}
+	centre, scale := 0.5*low+0.5*high, 0.5*high-0.5*low
 	if !(scale > 0) || notFinite(scale) || notFinite(centre) {
 		centre, scale = 0, 1
 	}
@@ -128,7 +132,7 @@ func quadrature(c model.Coordinate, draws span) (nodes, logWeights []float64) {
 
 // hasMassAtEnds reports whether the integral was cut short, as that of an improper density is.
 func hasMassAtEnds(c model.Coordinate, nodes, logMasses []float64, logTotal float64) bool {
-	const negligible = -12
+	const negligible = 1e-3 * nodeStep
 	last := len(nodes) - 1
-	return nodes[0] > c.Lower && logMasses[0]-logTotal > negligible || nodes[last] < c.Upper && logMasses[last]-logTotal > negligible
+	return nodes[0] > c.Lower && math.Exp(logMasses[0]-logTotal) > negligible || nodes[last] < c.Upper && math.Exp(logMasses[last]-logTotal) > negligible
 }

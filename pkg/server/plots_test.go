@@ -3,6 +3,7 @@ package server_test
 import (
 	"bytes"
 	"encoding/xml"
+	"fmt"
 	"image/png"
 	"math"
 	"net/http"
@@ -64,5 +65,18 @@ func TestTheTrueCurveIsNormalised(t *testing.T) {
 	improper := c.run(`{"model": {"parameters": [{"name": "x"}], "log_density": "0"}, "draws": 20, ` + walk + `}`)
 	if series := c.figure(improper, "density").Panels[0].Series; len(series) != 1 {
 		t.Errorf("an improper density has a curve")
+	}
+}
+
+// Some of these runs stray far into a tail.
+func TestAVisitToATailLeavesTheTrueCurveAlone(t *testing.T) {
+	localOnly(t)
+	c := start(t)
+	for seed := range 30 {
+		j := c.run(fmt.Sprintf(`{"seed": %d, "draws": 100, "model": {"parameters": [{"name": "x"}], "density": "1 / (1 + x^2)"}}`, seed))
+		curve := c.figure(j, "density").Panels[0].Series[1]
+		if x, y := curve.X[0], curve.Y[0]; math.Abs(y*math.Pi*(1+x*x)-1) > 1e-5 {
+			t.Errorf("with the seed %d the curve is %v at %v", seed, y, x)
+		}
 	}
 }
