@@ -31,6 +31,22 @@ func localOnly(t *testing.T) {
 	}
 }
 
+// drawsPictures marks a test whose time goes on rendering, in one goroutine. The race detector, which runs
+// with -short, sees that code in TestEveryPlotInEveryFormat.
+func drawsPictures(t *testing.T) {
+	localOnly(t)
+	if testing.Short() {
+		t.Skip("renders many pictures")
+	}
+}
+
+// onceIfShort marks a long test that uses the store only as quicker ones do.
+func onceIfShort(t *testing.T) {
+	if testing.Short() {
+		localOnly(t)
+	}
+}
+
 func startBroker(t *testing.T, options *natsserver.Options) *brokertest.Broker {
 	t.Helper()
 	options.StoreDir = t.TempDir()

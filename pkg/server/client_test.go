@@ -3,6 +3,7 @@ package server_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -232,6 +233,15 @@ func normal(fields string) string {
 }
 
 const walk = `"sampler": {"name": "mh", "proposal_variance": 10}`
+
+// thinning makes work last long enough to be interrupted or shared. The race detector, which runs with
+// -short, slows a transition more than tenfold.
+func thinning(thin int) string {
+	if testing.Short() {
+		thin /= 10
+	}
+	return fmt.Sprintf(`, "thin": %d`, thin)
+}
 
 // endless returns a request that keeps a few draws a second for days.
 func endless(fields string) string {

@@ -112,7 +112,7 @@ func outcome(j job) string {
 func TestSpreadWorkIsThatOfOneServer(t *testing.T) {
 	a, _, _ := pair(t)
 	alone := start(t, "--nats-url=")
-	slow := walk + `, "seed": 5, "draws": 100, "thin": 10000`
+	slow := walk + `, "seed": 5, "draws": 100` + thinning(10000)
 	for _, request := range []string{
 		normal(slow + `, "chains": 6, "keep": {"warmup": true}, "until": {"ess": 1e6, "max_draws": 200}`),
 		normal(slow + `, "chains": 1, "sweep": {"grid": {"/model/params/mean": [1, 2, 3, 4]}, "replicates": 2}`),
@@ -175,7 +175,7 @@ func TestLimitsAndKeysHoldAcrossReplicas(t *testing.T) {
 
 func TestWhileTheBrokerIsAway(t *testing.T) {
 	a, b, broker := pair(t)
-	request := normal(walk + `, "seed": 5, "draws": 100, "thin": 10000`)
+	request := normal(walk + `, "seed": 5, "draws": 100` + thinning(10000))
 	want := start(t, "--nats-url=").run(request)
 	j := a.submit(request)
 	broker.Stop()

@@ -37,6 +37,7 @@ func (c client) records(path string) [][]string {
 }
 
 func TestAnchoringStudy(t *testing.T) {
+	onceIfShort(t)
 	c := start(t)
 	j := c.run(c.example("cognition/anchoring.json"))
 	// The means come from the transition matrix on a unit grid, and are good to about 0.3.
@@ -78,6 +79,7 @@ func TestAnchoringStudy(t *testing.T) {
 }
 
 func TestThePlotOfSteps(t *testing.T) {
+	drawsPictures(t)
 	c := start(t)
 	j := c.run(normal(walk + `, "draws": 1200, "derived": {"never": "not_a_number()"}, "per_step": {"response": "mean", "burn_in": 5},
 		"sweep": {"grid": {"/chains": [2, 3], "/model/params/sd": [-1, 1, 2, 3, 4, 5, 6, 7, 8, 9]}, "replicates": 2}`))
@@ -100,6 +102,7 @@ func TestThePlotOfSteps(t *testing.T) {
 }
 
 func TestSweptStudies(t *testing.T) {
+	onceIfShort(t)
 	c := start(t)
 	cells := c.run(c.example("cognition/uncertainty.json")).Result.Cells
 	answer := func(sd, variance int) float64 { return cells[2*(3*sd+variance)].Result.PerStep["x"].Mean[49] }
@@ -130,6 +133,7 @@ func TestSweepsAndAnalysesCountAgainstMemory(t *testing.T) {
 }
 
 func TestTrials(t *testing.T) {
+	onceIfShort(t)
 	c := start(t)
 	type table struct {
 		Participant, Trial, Accuracy, Estimate []float64
@@ -259,7 +263,7 @@ func TestAnalysesReadCSV(t *testing.T) {
 }
 
 func TestPicturesOfSequencesAndGrids(t *testing.T) {
-	localOnly(t)
+	drawsPictures(t)
 	c := start(t)
 	j := c.run(normal(walk))
 	ofChain, path := `{"job": "`+j.ID+`"}`, `"path": {"job": "`+j.ID+`", "chain": 2}`

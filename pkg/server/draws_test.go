@@ -19,6 +19,7 @@ func thinned(values []float64, thin int) (kept []float64) {
 }
 
 func TestFormatsAndFiltersAgree(t *testing.T) {
+	onceIfShort(t)
 	c := start(t)
 	// The chains are longer than the blocks in which either format is read.
 	j := decode[job](c.call("POST /v1/jobs?wait=1m", stan(`generated quantities {

@@ -141,6 +141,7 @@ func TestDrawsFromElsewhere(t *testing.T) {
 }
 
 func TestDerivedFromAFinishedJob(t *testing.T) {
+	onceIfShort(t)
 	c := start(t)
 	j := c.run(stan(cells, `, "chains": 2, "draws": 5000, "derived": {"old": "mu > 1"}`))
 	derive := func(j job, derived string) reply {
@@ -203,6 +204,7 @@ func TestLOOOrdersObservationsByIndex(t *testing.T) {
 }
 
 func TestComparisonMatchesExactLeaveOneOut(t *testing.T) {
+	onceIfShort(t)
 	c := start(t)
 	y := []float64{0.3, -0.8, 1.1, 0.2, -0.1, 0.9, -1.2, 0.5}
 	fit := func(sd float64, y []float64) (j job, exact float64) {

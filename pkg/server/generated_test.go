@@ -118,6 +118,7 @@ func (g generator) target(path, id string, parameters openapi3.Parameters) strin
 
 // The client checks each reply against the schema.
 func TestGeneratedRequestsGetNoServerError(t *testing.T) {
+	onceIfShort(t)
 	c := start(t, "--max-memory=128", "--max-request-time=2s", "--max-run-time=100ms")
 	spec, _ := c.schema()
 	g, served := generator{rand.New(rand.NewPCG(1, 2))}, 0

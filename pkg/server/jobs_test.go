@@ -176,6 +176,7 @@ func TestListPages(t *testing.T) {
 
 // Each sampler's echo and result are checked against the schema, as all replies are.
 func TestEverySamplerIsServed(t *testing.T) {
+	onceIfShort(t)
 	c := start(t)
 	listed := decode[struct{ Samplers []struct{ Name string } }](c.call("GET /v1/samplers", "").want(http.StatusOK)).Samplers
 	spec, _ := c.schema()

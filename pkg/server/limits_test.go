@@ -40,6 +40,7 @@ func (c client) awaitMetric(line string) {
 }
 
 func TestEachLimitOnAModelRefusesAndLeavesNothing(t *testing.T) {
+	onceIfShort(t)
 	c := start(t, "--max-draws=100000", "--max-program-size=1", "--max-program-depth=20", "--max-call-depth=50", "--max-compile-steps=3000000",
 		"--max-steps=4000000", "--max-model-memory=16", "--max-working-memory=24", "--max-printed=1", "--max-run-time=1h")
 	const tooLarge = http.StatusRequestEntityTooLarge

@@ -55,7 +55,7 @@ func spawn(t *testing.T, dir string, flags ...string) (client, *exec.Cmd) {
 }
 
 func TestKillsLoseNothing(t *testing.T) {
-	dir, slow := t.TempDir(), normal(walk+`, "seed": 1, "thin": 500`)
+	dir, slow := t.TempDir(), normal(walk+`, "seed": 1`+thinning(500))
 	c, _ := spawn(t, dir)
 	finished := c.run(normal(`"draws": 10000`))
 	before := c.call("GET "+finished.path()+"?include=draws", "").body

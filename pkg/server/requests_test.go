@@ -16,6 +16,7 @@ import (
 )
 
 func TestBadRequestsAreExplained(t *testing.T) {
+	onceIfShort(t)
 	c := start(t, "--max-memory=100")
 	for _, test := range []struct {
 		body         string
