@@ -145,8 +145,8 @@ paths:
         - name: kind
           in: query
           description: |
-            `sampler` has each draw's log density, acceptance and, where the sampler has them, divergence and
-            energy. The kinds after it exist if the request's `keep` asked for them.
+            `sampler` has each draw's log density, acceptance and, where the sampler has them, divergence, energy and
+            gradient evaluations. The kinds after it exist if the request's `keep` asked for them.
           schema:
             type: string
             enum: [draws, sampler, warmup, proposals, momenta, hot_chains, swaps, trials]

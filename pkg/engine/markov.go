@@ -13,7 +13,7 @@ import (
 )
 
 // statistics are the columns of KindSampler. Samplers without gradients have the first two.
-var statistics = []string{"log_density", "acceptance", "divergent", "energy"}
+var statistics = []string{"log_density", "acceptance", "divergent", "energy", "gradient_evaluations"}
 
 // probeTime is how long Prepare may spend on starts, to refuse a hopeless model at once. A model
 // that needs longer is found out when it runs.
@@ -266,7 +266,7 @@ func (r *chainRunner) keep(chain *sampler.Chain, index int, notes *chainNotes, d
 		if err := r.recorder.recordDraws(to, r.origin, 1, notes); err != nil {
 			return totals, err
 		}
-		perDraw.appendRow([]float64{chain.Point.LogDensity, math.NaN(), 0, math.NaN()}[:len(r.statistics)]...)
+		perDraw.appendRow([]float64{chain.Point.LogDensity, math.NaN(), 0, math.NaN(), 0}[:len(r.statistics)]...)
 		r.inspector.recordStart(r.origin)
 		r.worker.unreported += int64(thin)
 		draws--
@@ -276,7 +276,7 @@ func (r *chainRunner) keep(chain *sampler.Chain, index int, notes *chainNotes, d
 		end := from + n
 		record := sampler.Record{Points: r.points[from*size:], LogDensity: perDraw.next(0, end)[from:], Acceptance: perDraw.next(1, end)[from:]}
 		if len(r.statistics) > 2 {
-			record.Divergent, record.Energy = perDraw.next(2, end)[from:], perDraw.next(3, end)[from:]
+			record.Divergent, record.Energy, record.Gradients = perDraw.next(2, end)[from:], perDraw.next(3, end)[from:], perDraw.next(4, end)[from:]
 		}
 		return chain.Run(n, thin, &record)
 	}

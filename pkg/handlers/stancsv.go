@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
+	"math/bits"
 	"slices"
 	"strings"
 	"time"
@@ -14,9 +16,6 @@ import (
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
-// stanStatistics pairs the columns of engine.KindSampler with CmdStan's names for them.
-var stanStatistics = [][2]string{{"log_density", "lp__"}, {"acceptance", "accept_stat__"}, {"divergent", "divergent__"}, {"energy", "energy__"}}
-
 // stanSpelling turns m[2,1] into m.2.1, and the part of a tuple t.1 into t:1.
 var stanSpelling = strings.NewReplacer("[", ".", ",", ".", "]", "", ".", ":")
 
@@ -24,26 +23,18 @@ var stanSpelling = strings.NewReplacer("[", ".", ",", ".", "]", "", ".", ":")
 type stanFiles struct {
 	selection
 	run struct {
-		Sampler struct{ Name string } // a job with abs has none
-		Warmup  int
-		Seed    uint64
+		Sampler struct {
+			Name     string // a job with abs has none
+			MaxDepth int    `json:"max_depth"`
+		}
+		Warmup int
+		Seed   uint64
 	}
-	timing engine.Timing
+	result engine.Result
 }
 
 // newStanFiles names the chosen variables as CmdStan does, after the sampler's statistics, if not nil.
 func (s *service) newStanFiles(c *call, job jobs.Job, chosen selection, statistics engine.Draws) (*stanFiles, error) {
-	v := &view{chains: count(chosen.draws.Chains())}
-	for _, names := range stanStatistics {
-		if statistics != nil && slices.Contains(statistics.Variables(), names[0]) {
-			v.add(names[1], statistics, slices.Index(statistics.Variables(), names[0]))
-		}
-	}
-	// Readers fill an array from its columns in their order, whatever their names.
-	for _, variable := range slices.Sorted(slices.Values(chosen.variables)) {
-		v.add(stanSpelling.Replace(chosen.draws.Variables()[variable]), chosen.draws, variable)
-	}
-	chosen.draws, chosen.variables = v, count(len(v.names))
 	result, err := s.result(c, job)
 	if err != nil {
 		return nil, err
@@ -52,12 +43,51 @@ func (s *service) newStanFiles(c *call, job jobs.Job, chosen selection, statisti
 	if err != nil {
 		return nil, err
 	}
-	files := &stanFiles{selection: chosen, timing: result.Timing}
-	return files, json.Unmarshal(request, &files.run)
+	f, v := &stanFiles{result: *result}, &view{chains: count(chosen.draws.Chains())}
+	if err := json.Unmarshal(request, &f.run); err != nil {
+		return nil, err
+	}
+	if statistics != nil {
+		f.addStatistics(v, statistics)
+	}
+	// Readers fill an array from its columns in their order, whatever their names.
+	for _, variable := range slices.Sorted(slices.Values(chosen.variables)) {
+		v.add(stanSpelling.Replace(chosen.draws.Variables()[variable]), chosen.draws, variable)
+	}
+	chosen.draws, chosen.variables = v, count(len(v.names))
+	f.selection = chosen
+	return f, nil
+}
+
+// addStatistics adds those of CmdStan's columns that the sampler has. cmdstanpy counts divergences only if all are there.
+func (f *stanFiles) addStatistics(v *view, statistics engine.Draws) {
+	stepSize := func(chain int, _ float64) float64 { return f.stepSize(chain) }
+	depth := func(_ int, steps float64) float64 { return float64(min(bits.Len(uint(steps)), f.run.Sampler.MaxDepth)) }
+	for _, column := range []struct {
+		name, from string
+		draws      engine.Draws
+	}{
+		{"lp__", "log_density", statistics},
+		{"accept_stat__", "acceptance", statistics},
+		{"stepsize__", "gradient_evaluations", mapped{statistics, stepSize}},
+		{"treedepth__", "gradient_evaluations", mapped{statistics, depth}},
+		{"n_leapfrog__", "gradient_evaluations", statistics},
+		{"divergent__", "divergent", statistics},
+		{"energy__", "energy", statistics},
+	} {
+		if variable := slices.Index(statistics.Variables(), column.from); variable >= 0 {
+			v.add(column.name, column.draws, variable)
+		}
+	}
+}
+
+// stepSize is NaN for a sampler that reports none, as one made of blocks.
+func (f *stanFiles) stepSize(chain int) float64 {
+	return cmp.Or(f.result.Chains[chain].StepSize, math.NaN())
 }
 
 // The comments are those that cmdstanpy, cmdstanr, rstan and ArviZ need. num_samples and thin describe
-// the file's rows. The algorithm is none of Stan's, so readers expect no adapted metric.
+// the file's rows. The metric is none of Stan's forms, and is given as not a number.
 const (
 	stanHead = `# model = chainmill
 # method = sample
@@ -67,12 +97,15 @@ const (
 #     save_warmup = false
 #     thin = 1
 #     algorithm = chainmill_%s
+#     max_depth = %d
+#     metric = diag_e
 # id = %d
 # random
 #   seed = %d
 %s
 `
-	stanFoot = "# \n#  Elapsed Time: %f seconds (Warm-up)\n#                %f seconds (Sampling)\n#                %f seconds (Total)\n# \n"
+	stanAdaptation = "# Adaptation terminated\n# Step size = %v\n# Diagonal elements of inverse mass matrix:\n# nan\n"
+	stanFoot       = "# \n#  Elapsed Time: %f seconds (Warm-up)\n#                %f seconds (Sampling)\n#                %f seconds (Total)\n# \n"
 )
 
 // writeCSV writes the first chosen chain.
@@ -80,12 +113,16 @@ func (f stanFiles) writeCSV(w io.Writer) error {
 	chain := f.chains[0]
 	f.chains = f.chains[:1]
 	rows := (f.draws.Len(chain) + f.thin - 1) / f.thin
-	_, err := fmt.Fprintf(w, stanHead, rows, f.run.Warmup, cmp.Or(f.run.Sampler.Name, "abs"), chain+1, f.run.Seed, strings.Join(f.draws.Variables(), ","))
+	_, err := fmt.Fprintf(w, stanHead, rows, f.run.Warmup, cmp.Or(f.run.Sampler.Name, "abs"), cmp.Or(f.run.Sampler.MaxDepth, 1),
+		chain+1, f.run.Seed, strings.Join(f.draws.Variables(), ","))
+	if err == nil && slices.Contains(f.draws.Variables(), "stepsize__") {
+		_, err = fmt.Fprintf(w, stanAdaptation, f.stepSize(chain))
+	}
 	if err == nil {
 		err = f.writeRows(w, false)
 	}
-	if err == nil {
-		_, err = fmt.Fprintf(w, stanFoot, f.timing.WarmupSeconds, f.timing.SamplingSeconds, f.timing.TotalSeconds)
+	if timing := f.result.Timing; err == nil {
+		_, err = fmt.Fprintf(w, stanFoot, timing.WarmupSeconds, timing.SamplingSeconds, timing.TotalSeconds)
 	}
 	return err
 }

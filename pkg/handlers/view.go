@@ -34,3 +34,17 @@ func (s selection) view() *view {
 	}
 	return v
 }
+
+// mapped is draws whose every value has been through a function.
+type mapped struct {
+	engine.Draws
+	through func(chain int, value float64) float64
+}
+
+func (m mapped) Read(dst []float64, variable, chain, from int) error {
+	err := m.Draws.Read(dst, variable, chain, from)
+	for i, value := range dst {
+		dst[i] = m.through(chain, value)
+	}
+	return err
+}

@@ -1,7 +1,5 @@
 package diagnostics
 
-import "iter"
-
 // stretch is the number of draws that a slow pass handles between polls.
 const stretch = 1 << 16
 
@@ -16,15 +14,6 @@ func (poll poller) after(n int) {
 	if poll != nil && n >= stretch {
 		if err := poll(); err != nil {
 			panic(stopped{err})
-		}
-	}
-}
-
-// stretches yields the bounds of the parts of n draws, and polls between them.
-func (poll poller) stretches(n int) iter.Seq2[int, int] {
-	return func(yield func(int, int) bool) {
-		for from := 0; from < n && yield(from, min(n, from+stretch)); from += stretch {
-			poll.after(n - from)
 		}
 	}
 }

@@ -32,6 +32,8 @@ type Totals struct {
 type Record struct {
 	Points                                    []float64 // one after another
 	LogDensity, Acceptance, Divergent, Energy []float64
+	// Gradients counts those of the transition that ended at each draw.
+	Gradients []float64
 }
 
 // Warm takes up to n warm-up transitions, and returns how many remain. It ends with the worker's Err.
@@ -58,17 +60,18 @@ func (c *Chain) Run(n, thin int, r *Record) error {
 	before := c.worker.gradients
 	p, t, totals := &c.Point, &c.Last, &c.Totals
 	first := 0
-	if strider, ok := c.kernel.(Strider); ok && n > 1 && thin == 1 && r.Divergent == nil && r.Energy == nil {
+	if strider, ok := c.kernel.(Strider); ok && n > 1 && thin == 1 && r.Divergent == nil && r.Energy == nil && r.Gradients == nil {
 		first = n - 1 // the last step is an ordinary one, which can be inspected
 		totals.Acceptance += strider.Stride(p, first, r)
 	}
 	for i := first; i < n; i++ {
-		divergences := totals.Divergences
+		divergences, gradients := totals.Divergences, 0
 		for step := range thin {
 			// A long thinning interval must not outlast a cancellation.
 			if step%1024 == 1023 && c.worker.Err() != nil {
 				return c.worker.Err()
 			}
+			gradients = c.worker.gradients
 			c.kernel.Step(p, t)
 			totals.Acceptance += t.Acceptance
 			if t.Divergent {
@@ -92,6 +95,9 @@ func (c *Chain) Run(n, thin int, r *Record) error {
 		}
 		if r.Energy != nil {
 			r.Energy[i] = t.Energy
+		}
+		if r.Gradients != nil {
+			r.Gradients[i] = float64(c.worker.gradients - gradients)
 		}
 	}
 	totals.Transitions += n * thin
