@@ -52,7 +52,11 @@ func (c *crew) share(batch Batch) error {
 func (p *Plan) RunPart(ctx context.Context, scheduler Scheduler, part int, brief []byte) ([]byte, error) {
 	c := newCrew(ctx, scheduler)
 	if s := p.Sweep(); s != nil {
-		outcome, err := json.Marshal(s.runCounted(c, part))
+		cell, err := s.runCounted(c, part)
+		if err != nil {
+			return nil, err
+		}
+		outcome, err := json.Marshal(cell)
 		return outcome, errors.Join(err, ctx.Err())
 	}
 	if m, ok := p.method.(*markov); ok {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"runtime"
 )
 
@@ -15,9 +16,13 @@ type Scheduler interface {
 	// most about once a millisecond from each. The total grows when Until extends a run.
 	Progress(done, total int64)
 	// Claim asks for memory that [Plan.Memory] cannot foresee, such as that of a program's variables,
-	// until the job ends. It does not wait. A negative number gives some back.
+	// until the job ends. It does not wait. A negative number gives some back. The error wraps
+	// [ErrBusy] if the same claim could succeed later.
 	Claim(bytes int) error
 }
+
+// ErrBusy marks a refusal that is no fault of the request. It ends a whole sweep, and not just one cell.
+var ErrBusy = errors.New("the memory is in use")
 
 // Permit is the right to use one worker. It belongs to one goroutine.
 type Permit interface {

@@ -116,6 +116,17 @@ func TestSweepCellsAreIndependentRepeatableRuns(t *testing.T) {
 	}
 }
 
+type busyScheduler struct{ engine.Scheduler }
+
+func (busyScheduler) Claim(int) error { return engine.ErrBusy }
+
+func TestMemoryInUseEndsASweepAndFailsNoCell(t *testing.T) {
+	plan := prepare(t, stan("parameters { vector[200000] x; } model { x ~ normal(0, 1); }"), `"draws": 1, "sweep": {"list": [{"/chains": 1}]}`)
+	if _, err := plan.Run(t.Context(), busyScheduler{engine.Workers(1)}); !errors.Is(err, engine.ErrBusy) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestSweepPointersReachAnyField(t *testing.T) {
 	long := strings.Repeat("1, ", 600)
 	plan := prepare(t, farModes, untunedWalk, `"start": {"x": 1}, "sweep": {"list": [

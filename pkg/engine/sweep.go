@@ -182,8 +182,8 @@ func (s *Sweep) Cell(cell int) Cell {
 	return Cell{Values: s.shown(cell / s.replicates), Replicate: cell%s.replicates + 1, Seed: s.seedOf(cell), State: CellCancelled, Warnings: []Warning{}}
 }
 
-// RunCell runs one cell, counted from 0. Its failure is part of the outcome.
-func (s *Sweep) RunCell(ctx context.Context, cell int, scheduler Scheduler) Cell {
+// RunCell runs one cell, counted from 0. Its failure is part of the outcome, unless that is [ErrBusy].
+func (s *Sweep) RunCell(ctx context.Context, cell int, scheduler Scheduler) (Cell, error) {
 	outcome := s.Cell(cell)
 	err := contain(func() error {
 		if fault := s.costs[cell/s.replicates].fault; fault != nil {
@@ -202,22 +202,24 @@ func (s *Sweep) RunCell(ctx context.Context, cell int, scheduler Scheduler) Cell
 		}
 		return err
 	})
-	if err != nil && ctx.Err() == nil {
+	if errors.Is(err, ErrBusy) {
+		return outcome, err
+	} else if err != nil && ctx.Err() == nil {
 		if outcome.State = CellFailed; !errors.As(err, &outcome.Error) {
 			outcome.Error = &Error{Message: fmt.Sprint(err)}
 		}
 	}
-	return outcome
+	return outcome, nil
 }
 
 // runCounted runs a cell, and adds its work to the crew's progress.
-func (s *Sweep) runCounted(c *crew, i int) Cell {
+func (s *Sweep) runCounted(c *crew, i int) (Cell, error) {
 	scheduler := &cellScheduler{Scheduler: c.scheduler, workers: s.workersPerCell(), sweep: c, work: s.costs[i/s.replicates].work}
-	cell := s.RunCell(c.ctx, i, scheduler)
+	cell, err := s.RunCell(c.ctx, i, scheduler)
 	if cell.State != CellCancelled {
 		scheduler.Progress(scheduler.work, 0)
 	}
-	return cell
+	return cell, err
 }
 
 func (s *Sweep) run(c *crew, out *Output) error {
@@ -225,11 +227,11 @@ func (s *Sweep) run(c *crew, out *Output) error {
 	err := c.share(Batch{
 		Size: len(cells),
 		Run: func(claim func(int) bool) error {
-			return s.each(c.ctx, len(cells), func(i int) error {
+			return s.each(c.ctx, len(cells), func(i int) (err error) {
 				if claim(i) {
-					cells[i] = s.runCounted(c, i)
+					cells[i], err = s.runCounted(c, i)
 				}
-				return nil
+				return err
 			})
 		},
 		Brief:  func(int) ([]byte, error) { return nil, nil },

@@ -28,7 +28,13 @@ func (s scheduler) Acquire(ctx context.Context) (engine.Permit, error) {
 	return permit, nil
 }
 
-func (s scheduler) Claim(bytes int) error { return s.workers.Grow(int64(bytes)) }
+func (s scheduler) Claim(bytes int) error {
+	err := s.workers.Grow(int64(bytes))
+	if err != nil && jobs.FaultOf(err).Code == jobs.Unavailable {
+		return errors.Join(err, engine.ErrBusy)
+	}
+	return err
+}
 
 // sharer is the scheduler of a job whose parts may run elsewhere.
 type sharer struct{ scheduler }
