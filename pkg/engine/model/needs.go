@@ -26,6 +26,8 @@ type Need struct {
 	IsSize bool
 	// Ordered is set for the outcome of an ordinal distribution.
 	Ordered bool
+	// Numeric is set if the model computes with the values, as in b * dose[n], and does not only tell them apart.
+	Numeric bool
 	// Indexes lists the variables whose first index this is, as group is in mu[group[n]].
 	Indexes []string
 }
@@ -140,5 +142,6 @@ func withUses(needs []Need, tree *syntax.Program) []Need {
 			}
 		}
 	})
+	markNumeric(needs, tree)
 	return needs
 }

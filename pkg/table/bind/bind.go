@@ -203,6 +203,9 @@ func (v *variable) read() (err error) {
 			if v.Ordered {
 				return column.Errorf(0, "is a label, but %s is an ordered outcome, and the order of labels is not known; recode the column as 1, 2 and so on", v.Name)
 			}
+			if v.Numeric {
+				return column.Errorf(0, "is a label, but the model uses %s as a number, and the numbers of labels are not known; recode the column as numbers, or use it only as an index, as in b[%[1]s]", v.Name)
+			}
 			v.labels, err = column.Text()
 			return err
 		} else if err != nil {
