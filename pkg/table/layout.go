@@ -22,10 +22,11 @@ type layout struct {
 
 // record is a row that is not empty.
 type record struct {
-	cells    []string
-	filled   int  // cells up to the last that is not empty
-	afterGap bool // whether an empty row comes before it
-	end      int  // its end in the text
+	cells     []string
+	filled    int  // cells up to the last that is not empty
+	afterGap  bool // whether an empty row comes before it
+	row       int  // as a spreadsheet numbers it
+	from, end int  // in the text
 }
 
 // findLayout chooses the separator under which most rows are as wide as the header. The comma loses
@@ -57,9 +58,9 @@ func findLayout(text []byte) (layout, error) {
 		}
 	}
 	if best.agreeing > 0 {
-		return best, nil
+		return best, best.checkHeader(text)
 	} else if single.agreeing > 0 {
-		return single, nil
+		return single, single.checkHeader(text)
 	}
 	return layout{}, Errorf("the file has no header; add a first row that names the columns")
 }
@@ -71,19 +72,42 @@ func newReader(text []byte, separator rune) *csv.Reader {
 	return reader
 }
 
+// linesOf returns the first line of the cells that were just read, and the line breaks within them.
+func linesOf(reader *csv.Reader, cells []string) (first, breaks int) {
+	first, _ = reader.FieldPos(0)
+	last, _ := reader.FieldPos(len(cells) - 1)
+	return first, last - first + strings.Count(cells[len(cells)-1], "\n")
+}
+
+// checkHeader refuses a header in which a quotation mark, read leniently, has swallowed rows.
+func (l layout) checkHeader(text []byte) error {
+	text = bytes.Trim(text[l.header.from:l.header.end], "\r\n")
+	if _, err := newReader(text, l.separator).Read(); err != nil && bytes.ContainsRune(text, '\n') {
+		return strayQuote(l.header.row)
+	}
+	return nil
+}
+
+func strayQuote(row int) error {
+	return Errorf("row %d has a stray or unclosed quotation mark; put the whole cell in quotes, with no space after them, and double any within it", row)
+}
+
 func sample(text []byte, separator rune) (records []record) {
 	reader := newReader(text, separator)
 	reader.LazyQuotes = true
-	for lastLine, seen := 0, 0; len(records) < sampledRows && (seen < sampledCells || len(records) < 3); {
+	for lastRow, breaks, seen := 0, 0, 0; len(records) < sampledRows && (seen < sampledCells || len(records) < 3); {
+		from := int(reader.InputOffset())
 		cells, err := reader.Read()
 		if err != nil {
 			break
 		}
+		line, within := linesOf(reader, cells)
+		row := line - breaks
+		breaks += within
 		// Excel takes "sep=;" as an instruction.
 		if filled := trimCells(cells); filled > 0 && !strings.HasPrefix(cells[0], "sep=") {
-			line, _ := reader.FieldPos(0)
-			records = append(records, record{cells: cells, filled: filled, afterGap: line > lastLine+1, end: int(reader.InputOffset())})
-			lastLine, seen = line, seen+len(cells)
+			records = append(records, record{cells: cells, filled: filled, afterGap: row > lastRow+1, row: row, from: from, end: int(reader.InputOffset())})
+			lastRow, seen = row, seen+len(cells)
 		}
 	}
 	return records

@@ -81,7 +81,7 @@ func Parse(poll func() error, text []byte) (*Table, error) {
 	}
 	t.names = layout.header.cells
 	t.usualMark = sync.OnceValue(func() byte { return t.findUsualMark(layout.separator == ';' && len(t.names) > 1) })
-	if err := t.readRows(text[layout.header.end:], layout.separator, bytes.Count(text[:layout.header.end], []byte("\n"))); err != nil {
+	if err := t.readRows(text[layout.header.end:], layout.separator, layout.header.row); err != nil {
 		return nil, err
 	}
 	if len(t.rows) == 0 {
@@ -119,7 +119,8 @@ func (t *Table) refuseTotals() error {
 	return nil
 }
 
-func (t *Table) readRows(text []byte, separator rune, linesAbove int) error {
+// readRows numbers a row by its line plus offset, which falls with each line break within a cell.
+func (t *Table) readRows(text []byte, separator rune, offset int) error {
 	reader := newReader(text, separator)
 	reader.ReuseRecord = true
 	var all strings.Builder
@@ -140,15 +141,15 @@ func (t *Table) readRows(text []byte, separator rune, linesAbove int) error {
 			t.text = all.String()
 			return nil
 		} else if fault, ok := errors.AsType[*csv.ParseError](err); ok {
-			return Errorf("row %d has a stray or unclosed quotation mark; put the whole cell in quotes, and double any within it", linesAbove+fault.StartLine)
+			return strayQuote(offset + fault.StartLine)
 		}
+		line, breaks := linesOf(reader, cells)
+		line, offset = line+offset, offset-breaks
 		filled := trimCells(cells)
 		// In a single column, "" is how a missing cell differs from an empty row.
 		if filled == 0 && (width > 1 || !bytes.ContainsRune(text[from:reader.InputOffset()], '"')) {
 			continue
 		}
-		line, _ := reader.FieldPos(0)
-		line += linesAbove
 		if filled > width || len(cells) < width {
 			return t.wrongWidth(line, cells, separator)
 		}

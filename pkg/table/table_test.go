@@ -167,3 +167,19 @@ func TestAPollEndsReading(t *testing.T) {
 		t.Errorf("labels give %v", err)
 	}
 }
+
+func TestQuotesNeitherHideNorRenumberRows(t *testing.T) {
+	for text, words := range map[string]string{
+		"y,\"note\" \n1,\"a\"\n2,\"b\"\n":        "row 1 has a stray",
+		"y,\"note\n1,a\n2,\"b\"\n3,c\n":          "row 1 has a stray",
+		"y,\"a\nnote\"\n1,\"b\nc\nd\"\n\nNA,e\n": `row 4, column "y"`,
+	} {
+		table, err := Parse(func() error { return nil }, []byte(text))
+		if err == nil {
+			_, err = table.Columns()[0].Numbers(NoGaps)
+		}
+		if err == nil || !strings.Contains(err.Error(), words) {
+			t.Errorf("%q gives %v", text, err)
+		}
+	}
+}
