@@ -41,8 +41,8 @@ func Landscape(grid *engine.Grid, path [][]float64) Figure {
 	}
 	panel.Y.Label, panel.Series = "density / peak", []Series{curve}
 	if figure.Panels = []Panel{panel}; path != nil {
-		// An unseen line gives both panels the same horizontal axis.
-		span := Series{Mark: Line, Color: "#00000000", X: []float64{first.Values[0], first.Values[len(first.Values)-1]}, Y: []float64{1, 1}}
+		// A line of no width gives both panels the same horizontal axis. A transparent one has no valid colour in SVG.
+		span := Series{Mark: Line, Color: Ink, X: []float64{first.Values[0], first.Values[len(first.Values)-1]}, Y: []float64{1, 1}}
 		figure.Panels = append(figure.Panels, Panel{X: panel.X, Y: Axis{Label: "draw"},
 			Series: append([]Series{span}, trail(grid, path, func(i int) float64 { return float64(i + 1) })...)})
 	}

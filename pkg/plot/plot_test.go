@@ -93,3 +93,11 @@ func TestAStartIsNoProposal(t *testing.T) {
 		t.Errorf("got %q", title)
 	}
 }
+
+func TestShadesAreEmbeddedAsPNG(t *testing.T) {
+	var svg strings.Builder
+	shades := Series{Mark: Shades, Color: Main, X: []float64{0, 1}, Y: []float64{0, 1}, Z: [][]float64{{1}}}
+	if err := Grid([]Panel{{Series: []Series{shades}}}).WriteSVG(&svg, never); err != nil || !strings.Contains(svg.String(), "data:image/png;base64,iVBOR") {
+		t.Errorf("%v in %.500s", err, svg.String())
+	}
+}

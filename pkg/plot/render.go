@@ -39,7 +39,9 @@ func (f Figure) WriteSVG(w io.Writer, poll func() error) error {
 		return err
 	}
 	// Few viewers have the font that the text was measured in, but these two have its widths.
-	_, err := strings.NewReplacer(`"font-family:Liberation Sans;`, `"font-family:Liberation Sans,Arial,Helvetica,sans-serif;`).WriteString(w, svg.String())
+	// The library embeds an image as PNG, but calls it JPEG.
+	_, err := strings.NewReplacer(`"font-family:Liberation Sans;`, `"font-family:Liberation Sans,Arial,Helvetica,sans-serif;`,
+		`"data:image/jpg;`, `"data:image/png;`).WriteString(w, svg.String())
 	return err
 }
 
