@@ -427,6 +427,9 @@ paths:
                 properties:
                   log_density: {$ref: "#/components/schemas/Statistics"}
                   gradient: {type: array, items: {$ref: "#/components/schemas/Statistics"}}
+                  labels: {$ref: "#/components/schemas/IndexLabels"}
+                  sizes: {$ref: "#/components/schemas/InferredSizes"}
+                  warnings: {type: array, items: {$ref: "#/components/schemas/Warning"}}
         default: {$ref: "#/components/responses/Problem"}
   /v1/jobs/{id}/trials:
     parameters:
@@ -1460,6 +1463,9 @@ components:
               integer: {type: boolean}
         log_density: {type: array, items: {anyOf: [{$ref: "#/components/schemas/Number"}, {$ref: "#/components/schemas/Statistics"}]}}
         density: {type: array, items: {anyOf: [{$ref: "#/components/schemas/Number"}, {$ref: "#/components/schemas/Statistics"}]}}
+        labels: {$ref: "#/components/schemas/IndexLabels"}
+        sizes: {$ref: "#/components/schemas/InferredSizes"}
+        warnings: {type: array, items: {$ref: "#/components/schemas/Warning"}}
     DrawFiles:
       type: object
       additionalProperties: false

@@ -63,7 +63,7 @@ type GridAxis struct {
 }
 
 // Reply is the JSON form, in which log_density and density are each a list, or a list for each value of the first axis.
-func (g *Grid) Reply() map[string]any {
+func (g *Grid) Reply() GridReply {
 	density := make([]float64, len(g.LogDensity))
 	vec.ExpSlice(density, g.LogDensity)
 	shaped := func(values diagnostics.Stats) any {
@@ -72,7 +72,14 @@ func (g *Grid) Reply() map[string]any {
 		}
 		return slices.Collect(slices.Chunk(values, len(g.Axes[1].Values)))
 	}
-	return map[string]any{"axes": g.Axes, "log_density": shaped(g.LogDensity), "density": shaped(density)}
+	return GridReply{Axes: g.Axes, LogDensity: shaped(g.LogDensity), Density: shaped(density)}
+}
+
+// GridReply has a list of values for one axis, and a list of such lists for two.
+type GridReply struct {
+	Axes       []GridAxis `json:"axes"`
+	LogDensity any        `json:"log_density"`
+	Density    any        `json:"density"`
 }
 
 // EvaluateGrid computes a density on a grid.

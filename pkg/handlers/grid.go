@@ -3,6 +3,7 @@ package handlers
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/engine/model"
@@ -19,7 +20,7 @@ func (s *service) evaluateGrid(c *call) error {
 			Draws int `json:"draws"`
 		} `json:"path"`
 	}
-	size, _, err := s.decodeModel(c, &request, bulk{}, modelFields{spec: &request.Model, data: &request.Data})
+	size, binding, err := s.decodeModel(c, &request, bulk{}, modelFields{spec: &request.Model, data: &request.Data})
 	if err != nil {
 		return err
 	}
@@ -34,7 +35,12 @@ func (s *service) evaluateGrid(c *call) error {
 		return err
 	}
 	if format == "json" {
-		return s.answer(c, float64(2*bytesPerFigure*len(grid.LogDensity)), func(model.Poll) (any, error) { return grid.Reply(), nil })
+		return s.answer(c, float64(2*bytesPerFigure*len(grid.LogDensity)), func(model.Poll) (any, error) {
+			return struct {
+				engine.GridReply
+				tableNotes
+			}{grid.Reply(), notesOf(binding)}, nil
+		})
 	}
 	var path [][]float64
 	if request.Path != nil {
@@ -54,6 +60,9 @@ func (s *service) evaluateGrid(c *call) error {
 	figure, err := analyse(s, c, float64(24*len(grid.LogDensity)), func(model.Poll) (plot.Figure, error) { return plot.Landscape(grid, path), nil })
 	if err != nil {
 		return err
+	}
+	for _, warning := range notesOf(binding).Warnings {
+		figure.Note = strings.TrimSpace(figure.Note + " " + warning.Message)
 	}
 	return s.replyFigure(c, figure, format)
 }

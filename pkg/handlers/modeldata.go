@@ -16,6 +16,19 @@ type modelFields struct {
 	derived *map[string]string // may be nil
 }
 
+// tableNotes is what a reply says of data that came as a CSV file.
+type tableNotes struct {
+	model.FromTable
+	Warnings []model.Warning `json:"warnings,omitempty"`
+}
+
+func notesOf(binding *bind.Binding) tableNotes {
+	if binding == nil {
+		return tableNotes{}
+	}
+	return tableNotes{binding.FromTable, binding.Warnings}
+}
+
 // decodeModel is decode for a request whose data may come as a CSV file. It adds the file's columns to
 // the data, and says how. The binding is nil if there was no such file.
 func (s *service) decodeModel(c *call, into any, raw bulk, fields modelFields) (size int64, binding *bind.Binding, err error) {

@@ -32,7 +32,7 @@ func (s *service) checkModel(c *call) error {
 func (s *service) evaluateModel(c *call) error {
 	var request engine.EvaluateRequest
 	var points, unconstrained json.RawMessage
-	size, _, err := s.decodeModel(c, &request, bulk{"points": &points, "unconstrained": &unconstrained}, modelFields{spec: &request.Model, data: &request.Data})
+	size, binding, err := s.decodeModel(c, &request, bulk{"points": &points, "unconstrained": &unconstrained}, modelFields{spec: &request.Model, data: &request.Data})
 	if err != nil {
 		return err
 	}
@@ -55,5 +55,8 @@ func (s *service) evaluateModel(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.reply(http.StatusOK, evaluation)
+	return c.reply(http.StatusOK, struct {
+		*engine.Evaluation
+		tableNotes
+	}{evaluation, notesOf(binding)})
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -14,6 +15,9 @@ import (
 
 // readUpload reads the parts of a form. Only CSV data may come in several.
 func (s *service) readUpload(c *call) (body, error) {
+	// The reader takes a body that ends within a part's headers for a whole form. With these the part
+	// begins, and is found to be cut short. After the last boundary they mean nothing.
+	c.request.Body = io.NopCloser(io.MultiReader(c.request.Body, strings.NewReader("\r\n\r\n")))
 	parts, err := c.request.MultipartReader()
 	if err != nil {
 		return body{}, err

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/chainmill/chainmill/pkg/engine"
@@ -75,6 +76,7 @@ func TestCSVThatCouldBeMisreadIsRefused(t *testing.T) {
 		{`{"model": {"stan": "data { int N; array[N] int y; } parameters { ordered[2] c; } model { for (n in 1:N) target += ordered_probit_lpmf(y[n] | 0, c); }"}}`,
 			"y\nlow\nhigh\n", "ordered outcome"},
 		{`{"model": {"parameters": [{"name": "x"}], "likelihood": "y ~ ordered_logistic(x, [0, 1]')"}}`, "y\nlow\n", "ordered outcome"},
+		{`{"model": {"parameters": [{"name": "mu", "size": 2}], "likelihood": "1 ~ normal(mu[g[1]] * g[1], 1)"}}`, "g\nlow\nhigh\n", "uses g as a number"},
 		{normal(""), "y\n1\n", "uses no column"},
 	} {
 		uploader, body := c.upload("request", test.request, "data", test.csv)
@@ -83,6 +85,54 @@ func TestCSVThatCouldBeMisreadIsRefused(t *testing.T) {
 	uploader, body := c.upload("request", inline, "data", "g,y\nb,12\na,13\n")
 	if checked := decode[engine.Checked](uploader.call("POST /v1/models/check", body).want(http.StatusOK)); len(checked.Labels["g"]) != 2 {
 		t.Errorf("got %+v", checked)
+	}
+}
+
+func TestLabelsAreNotUsedAsNumbers(t *testing.T) {
+	localOnly(t)
+	c := start(t)
+	for statements, refused := range map[string]bool{
+		"for (n in 1:N) 1 ~ normal(b[1] * g[n], 1);":                           true,
+		"b ~ normal(to_vector(g), 1);":                                         true,
+		"g ~ poisson(exp(b[1]));":                                              true,
+		"int d = g[1]; target += b[1] * d;":                                    true,
+		"for (d in g) target += b[1] * (d == 2);":                              true,
+		"target += scaled(b, g[1]);":                                           true,
+		"target += picked(b, g[1]);":                                           false,
+		"g ~ categorical_logit(b);":                                            false,
+		"target += categorical_logit_lpmf(g | b);":                             false,
+		"for (j in 1:max(g)) if (g[1] == j) b[j] ~ normal(0, size(g));":        false,
+		"{ int j = g[1]; target += b[j]; } for (j in 1:2) target += j * b[j];": false,
+	} {
+		uploader, body := c.upload("data", "g\nlow\nhigh\n", "model", `functions {
+			real scaled(vector b, int k) { return b[1] * k; } real picked(vector b, int k) { return b[k]; } }
+			data { int N; array[N] int g; } parameters { vector[2] b; } model { `+statements+" }")
+		if reply := uploader.call("POST /v1/models/check", body); refused {
+			reply.refusal(http.StatusUnprocessableEntity, "uses g as a number")
+		} else {
+			reply.want(http.StatusOK)
+		}
+	}
+}
+
+func TestEvaluationsReportDroppedRows(t *testing.T) {
+	localOnly(t)
+	c := start(t)
+	const axes = `"axes": [{"from": 0, "to": 1}]`
+	for route, fields := range map[string]string{"evaluate?": `"points": [{"x": 0}]`, "grid?": axes, "grid?format=svg&": axes} {
+		uploader, body := c.upload("data", "y\n1\nNA\n2\n", "request", `{"model": {"parameters": [{"name": "x"}], "likelihood": "y ~ normal(x, 1)"}, `+fields+"}")
+		if reply := uploader.call("POST /v1/models/"+route+"missing=drop", body).want(http.StatusOK); !strings.Contains(string(reply.body), "left out, 1 of 3") {
+			t.Errorf("%s gives %.300s", route, reply.body)
+		}
+	}
+}
+
+func TestAFormThatEndsWithinHeadersIsRefused(t *testing.T) {
+	localOnly(t)
+	uploader, body := start(t).upload("model", coin, "data", `{"N": 2, "y": [1, 0]}`, "request", "{}")
+	last := strings.LastIndex(body, "Content-Disposition")
+	for _, end := range []int{last, last + len("Content-Disposition: form")} {
+		uploader.call("POST /v1/models/check", body[:end]).refusal(http.StatusBadRequest, "cannot be read")
 	}
 }
 
