@@ -2,6 +2,7 @@ package sampling
 
 import (
 	"context"
+	"errors"
 
 	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/jobs"
