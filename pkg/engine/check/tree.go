@@ -200,6 +200,8 @@ type (
 		// Density takes Args. LogCDF and LogCCDF take a bound and Args[1:], and may be unset where
 		// the truncation does not need them.
 		Density, LogCDF, LogCCDF Callee
+		// ByElement is set if the tails take one element of each parameter that is a container.
+		ByElement bool
 	}
 	// Evaluate calls a void function.
 	Evaluate struct {
@@ -232,7 +234,7 @@ type (
 		Body     Stmt
 	}
 	// ForEach loops over an array's first dimension, or a vector's or matrix's elements, the
-	// latter column by column.
+	// latter row by row.
 	ForEach struct {
 		Node
 		Variable *Variable

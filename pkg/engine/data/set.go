@@ -110,7 +110,8 @@ func (s *scanner) malformed() *Error {
 // key reads a member's name and the colon after it.
 func (s *scanner) key() (name string, ok bool) {
 	text, ok := s.skipValue()
-	return name, ok && text[0] == '"' && json.Unmarshal(text, &name) == nil && s.take(':')
+	ok = ok && text[0] == '"' && json.Unmarshal(text, &name) == nil && s.take(':')
+	return name, ok
 }
 
 // structural marks the bytes that skipValue must look at inside an array or object.

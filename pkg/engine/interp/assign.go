@@ -28,9 +28,7 @@ func (c *compiler) assignment(s *check.Assign) statement {
 	x := c.container(s.Value)
 	middle := len(c.uses)
 	put := c.store(s.Target, c.site(&s.Node))
-	overlaps := slices.ContainsFunc(c.uses[middle:], func(target use) bool {
-		return target.written && slices.Contains(c.uses[first:middle], use{target.Variable, false})
-	})
+	overlaps := c.changes(first, middle)
 	return func(m *Machine) flow {
 		mark := m.arena.Mark()
 		v := x(m)

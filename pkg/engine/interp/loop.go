@@ -1,9 +1,10 @@
 package interp
 
 import (
+	"slices"
+
 	"github.com/chainmill/chainmill/pkg/engine/check"
 	"github.com/chainmill/chainmill/pkg/engine/graph"
-	"github.com/chainmill/chainmill/pkg/engine/value"
 )
 
 // maxExits is how many iterations of one traced loop may end it on a symbolic condition. A loop
@@ -78,9 +79,26 @@ func (c *compiler) while(s *check.While) statement {
 	})
 }
 
+// changes reports whether what was compiled from the use numbered middle on assigns to a variable
+// that was read from first up to there.
+func (c *compiler) changes(first, middle int) bool {
+	written := map[*check.Variable]bool{}
+	for _, u := range c.uses[middle:] {
+		if u.written {
+			written[u.Variable] = true
+		}
+	}
+	return slices.ContainsFunc(c.uses[first:middle], func(u use) bool { return written[u.Variable] })
+}
+
+// forRange, like Stan, sees what the body does to the end of the range.
 func (c *compiler) forRange(s *check.For) statement {
-	from, to, site, slot := c.scalar(s.From), c.scalar(s.To), c.site(&s.Node), s.Variable.Slot
+	from, site, slot := c.scalar(s.From), c.site(&s.Node), s.Variable.Slot
+	beforeEnd := len(c.uses)
+	to := c.scalar(s.To)
+	beforeBody := len(c.uses)
 	body, enclose := c.loopBody(site, s.Variable, func() statement { return c.statement(s.Body) })
+	moves := c.changes(beforeEnd, beforeBody)
 	return enclose(func(m *Machine) flow {
 		var l loop
 		first, last := m.integer(site, from(m)), m.integer(site, to(m))
@@ -88,30 +106,42 @@ func (c *compiler) forRange(s *check.For) statement {
 			if m.reals[slot] = graph.Int(i); !l.goesOn(m, site, body) {
 				break
 			}
+			if moves {
+				last = m.integer(site, to(m))
+			}
 		}
 		return l.flow
 	})
 }
 
+// forEach, like the code that Stan generates, takes a matrix row by row and sees what the body
+// does to the elements still to come.
 func (c *compiler) forEach(s *check.ForEach) statement {
-	over, site, byColumn := c.container(s.Over), c.site(&s.Node), s.Over.Type().Is(value.Matrix)
+	site, scalars := c.site(&s.Node), s.Variable.Type.IsScalar()
+	beforeOver := len(c.uses)
+	over := c.container(s.Over)
+	beforeBody := len(c.uses)
 	body, enclose := c.loopBody(site, s.Variable, func() statement { return c.statement(s.Body) })
+	changes := c.changes(beforeOver, beforeBody)
 	return enclose(func(m *Machine) flow {
 		var l loop
 		mark := m.arena.Mark()
-		v := m.arena.Clone(over(m)) // the body may change it
-		n := v.Dims[0]
-		if byColumn {
-			n = len(v.Data)
-		}
-		for i := range n {
-			if byColumn {
-				m.reals[s.Variable.Slot] = v.Data[i%v.Dims[0]*v.Dims[1]+i/v.Dims[0]]
-			} else {
+		v := over(m)
+		for i := 0; scalars && i < len(v.Data) || !scalars && i < v.Dims[0]; i++ {
+			switch {
+			case scalars:
+				m.reals[s.Variable.Slot] = v.Data[i]
+			case changes:
+				m.bind(s.Variable, m.arena.Clone(v.At(i)))
+			default:
 				m.bind(s.Variable, v.At(i))
 			}
 			if !l.goesOn(m, site, body) {
 				break
+			}
+			if changes {
+				m.arena.Release(mark)
+				v = over(m)
 			}
 		}
 		return m.leave(mark, l.flow)

@@ -2,6 +2,7 @@ package interp
 
 import (
 	"math"
+	"slices"
 
 	"github.com/chainmill/chainmill/pkg/engine/check"
 	"github.com/chainmill/chainmill/pkg/engine/dist"
@@ -86,10 +87,14 @@ func (t *truncation) run(m *Machine) flow {
 	}
 	switch {
 	case len(ys) == 0:
-	case t.family == nil:
-		m.add(&m.target, m.b.Scale(-float64(len(ys)), t.logMass(m, args, lower, upper)))
-	default:
+	case t.family != nil:
 		t.normalise(m, args[1:], lower, upper, float64(len(ys)))
+	case t.ByElement:
+		t.normaliseElements(m, args, lower, upper)
+	case slices.ContainsFunc(args[1:], isContainer): // the tail covers every observation
+		m.add(&m.target, m.b.Neg(t.logMass(m, args, lower, upper)))
+	default:
+		m.add(&m.target, m.b.Scale(-float64(len(ys)), t.logMass(m, args, lower, upper)))
 	}
 	m.arena.Release(mark)
 	return next
@@ -110,6 +115,27 @@ func (t *truncation) normalise(m *Machine, parameters []value.Value, lower, uppe
 			row[k] = p.Data[min(i, len(p.Data)-1)]
 		}
 		m.add(&m.target, m.b.Scale(-observations, t.family.LogMass(m.b, lower, upper, row)))
+	}
+}
+
+func isContainer(v value.Value) bool { return len(v.Dims) > 0 }
+
+// normaliseElements subtracts logMass for each element of the parameters that are containers.
+func (t *truncation) normaliseElements(m *Machine, args []value.Value, lower, upper graph.Real) {
+	n := args[1+slices.IndexFunc(args[1:], isContainer)].Dims[0]
+	row := m.arena.Values(len(args))
+	for i := range n {
+		m.spend(1)
+		for k, p := range args[1:] {
+			if isContainer(p) {
+				if p.Dims[0] != n {
+					m.failf(t.site, "to be truncated, the parameters of %s must have one size, but have %d and %d", t.Name, n, p.Dims[0])
+				}
+				p = p.At(i)
+			}
+			row[k+1] = p
+		}
+		m.add(&m.target, m.b.Neg(t.logMass(m, row, lower, upper)))
 	}
 }
 

@@ -39,7 +39,11 @@ func TestValues(t *testing.T) {
 		{"unpacking", "", "real a = x; real b = 5; (a, b) = (b, a);", list{5, 2}},
 		{"loops", "", `real s = 0; for (i in 1:9) { if (i == 2) continue; if (i > 4) break; s += i * x; }
 			int n = 0; while (n < 3) n += 1; for (i in 2:1) n = 99;`, list{16, 3}},
-		{"for each", "", "real s = 0; for (e in [[1, x], [3, 4]]) s = 10 * s + e; for (v in {[1], [x]}) s += v[1];", list{1327}},
+		{"for each", "", "real s = 0; for (e in [[1, x], [3, 4]]) s = 10 * s + e; for (v in {[1], [x]}) s += v[1];", list{1237}},
+		{"a range that its loop changes", "", "int n = 5; int runs = 0; for (i in 1:n) { n -= 1; runs += 1; }", list{2, 3}},
+		{"a range that a parameter changes", "", "int n = 3; int runs = 0; for (i in 1:n) { if (i == 1 && x > 1) n = 4; runs += 1; }", list{4, 4}},
+		{"for each of what its loop changes", "", `real s = 0; { vector[2] v = [1, x]'; for (e in v) { v[2] = 7; s = 10 * s + e; }
+			array[2] row_vector[1] a = {[1], [x]}; for (r in a) { a = {[8], [9]}; s = 10 * s + r[1]; } }`, list{1719}},
 		{"overloading", "real f(real y) { return 1; } real f(int y) { return 2; } real f(vector y) { return 3; }",
 			"array[3] real a = {f(x), f(1), f([x]')};", list{1, 2, 3}},
 		{"recursion", "real p(real y, int n) { if (n == 0) return 1; return y * p(y, n - 1); }", "real a = p(x, 10);", list{1024}},
@@ -125,6 +129,14 @@ func TestDensities(t *testing.T) {
 			real e_lcdf(real y, real r) { return log1m_exp(-r * y); } real e_lccdf(real y, real r) { return -r * y; }`,
 			"2 ~ e(x^2) T[1, ]; 2 ~ e(x^2) T[1, 3];", compiled,
 			func(x float64) float64 { return 2*(math.Log(x*x)-x*x) - math.Log(1-math.Exp(-2*x*x)) }},
+		{"truncation of a user's vectorised distribution", `real e_lpdf(vector y, vector r) { return sum(log(r) - r .* y); }
+			real e_lcdf(real y, real r) { return log1m_exp(-r * y); } real e_lcdf(real y, vector r) { return sum(log1m_exp(-r * y)); }
+			real e_lccdf(real y, vector r) { return -sum(r) * y; }`,
+			"[2, 2]' ~ e([x^2, 1]') T[1, ]; [2, 2]' ~ e([x^2, 1]') T[1, 3];", compiled, func(x float64) float64 {
+				return 2*(math.Log(x*x)-x*x-1) - math.Log(1-math.Exp(-2*x*x)) - math.Log(1-math.Exp(-2))
+			}},
+		{"array literals as variates", "real f_lpmf(array[,] int y, real m) { return y[2, 1] * m; }",
+			"{{1}, {3}} ~ f(x); { {} } {0., 1}[1] ~ normal(x, 1);", compiled, func(x float64) float64 { return 3*x + logNormal(x) }},
 		{"reduce_sum", "real f(array[] int y, int from, int to, real m) { return m * sum(y) + to - from + 1; }",
 			"target += reduce_sum(f, {1, 2, 4}, 1, x);", compiled, func(x float64) float64 { return 7*x + 3 }},
 		{"ODE by all its arguments", "vector f(real t, vector y, real k, array[] int n) { return [-k * y[1], n[1] * t]'; }",

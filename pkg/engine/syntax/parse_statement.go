@@ -50,16 +50,23 @@ func (p *parser) statement() Stmt {
 	return s
 }
 
-// atArrayVariate tells {1, 2} ~ d(...) from a block. It looks no further than the block's first statement.
+// atArrayVariate tells {1, 2} ~ d(...) from a block, which holds a semicolon or an empty block.
 func (p *parser) atArrayVariate() bool {
+	const deepest = 8 // so that nested blocks are not each scanned to their first statement
 	ahead := p.scanner
-	for ahead.advance(); ahead.token.text != "}"; ahead.advance() {
-		if t := ahead.token; t.kind == endOfText || t.text == ";" || t.text == "{" {
+	for depth := 1; depth > 0; {
+		ahead.advance()
+		switch t := ahead.token; {
+		case t.kind == endOfText, t.text == ";", t.text == "}" && ahead.previous.text == "{", depth > deepest:
 			return false
+		case t.text == "{":
+			depth++
+		case t.text == "}":
+			depth--
 		}
 	}
 	ahead.advance()
-	return ahead.token.text == "~"
+	return ahead.token.text == "~" || ahead.token.text == "["
 }
 
 // compound = "{" statements "}"

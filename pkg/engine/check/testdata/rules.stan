@@ -150,6 +150,9 @@ model { target += f(2 * p); }  ### must be data, but p
 functions { real f_lpdf(real x) { return x; } }
 model { 1.0 ~ f() T[0, ]; }  ### needs its _lccdf
 ---
+functions { real f_lpdf(vector y, vector m) { return 0; } real f_lcdf(real y, vector m) { return 0; } }
+model { [1]' ~ f([1]') T[0, 2]; }  ### f_lcdf cannot take (real, real)
+---
 model { 1 ~ poisson(2) T[0.5, ]; }  ### must be an int
 ---
 functions { vector f(real t, vector y, real k) { return y; } }
