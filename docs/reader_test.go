@@ -104,7 +104,11 @@ func (r *reader) send(method, path string, header http.Header, body io.Reader) {
 		Error     json.RawMessage
 	}
 	r.check(json.Unmarshal(r.last.body, &job))
-	r.check(json.Unmarshal(r.fetch(http.MethodGet, "/v1/jobs/"+job.ID+"?wait=2m", http.Header{}, nil).body, &job))
+	// A slow machine outlasts the wait that a page asks for.
+	for job.State == "queued" || job.State == "running" {
+		r.last.body = r.fetch(http.MethodGet, "/v1/jobs/"+job.ID+"?wait=1m", http.Header{}, nil).body
+		r.check(json.Unmarshal(r.last.body, &job))
+	}
 	if job.State != "succeeded" {
 		r.failf("the job's state is %s: %s", job.State, job.Error)
 	}
