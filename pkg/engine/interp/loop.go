@@ -114,8 +114,8 @@ func (c *compiler) forRange(s *check.For) statement {
 	})
 }
 
-// forEach, like the code that Stan generates, takes a matrix row by row and sees what the body
-// does to the elements still to come.
+// forEach, like the code that Stan generates, takes a matrix row by row. It sees what the body
+// does to the elements still to come of a whole variable, but not to those of any other expression.
 func (c *compiler) forEach(s *check.ForEach) statement {
 	site, scalars := c.site(&s.Node), s.Variable.Type.IsScalar()
 	beforeOver := len(c.uses)
@@ -123,25 +123,25 @@ func (c *compiler) forEach(s *check.ForEach) statement {
 	beforeBody := len(c.uses)
 	body, enclose := c.loopBody(site, s.Variable, func() statement { return c.statement(s.Body) })
 	changes := c.changes(beforeOver, beforeBody)
+	_, isVariable := s.Over.(*check.Ref)
 	return enclose(func(m *Machine) flow {
 		var l loop
 		mark := m.arena.Mark()
 		v := over(m)
+		if changes && !isVariable {
+			v = m.arena.Clone(v)
+		}
 		for i := 0; scalars && i < len(v.Data) || !scalars && i < v.Dims[0]; i++ {
 			switch {
 			case scalars:
 				m.reals[s.Variable.Slot] = v.Data[i]
-			case changes:
+			case changes && isVariable:
 				m.bind(s.Variable, m.arena.Clone(v.At(i)))
 			default:
 				m.bind(s.Variable, v.At(i))
 			}
 			if !l.goesOn(m, site, body) {
 				break
-			}
-			if changes {
-				m.arena.Release(mark)
-				v = over(m)
 			}
 		}
 		return m.leave(mark, l.flow)

@@ -44,6 +44,7 @@ func TestValues(t *testing.T) {
 		{"a range that a parameter changes", "", "int n = 3; int runs = 0; for (i in 1:n) { if (i == 1 && x > 1) n = 4; runs += 1; }", list{4, 4}},
 		{"for each of what its loop changes", "", `real s = 0; { vector[2] v = [1, x]'; for (e in v) { v[2] = 7; s = 10 * s + e; }
 			array[2] row_vector[1] a = {[1], [x]}; for (r in a) { a = {[8], [9]}; s = 10 * s + r[1]; } }`, list{1719}},
+		{"for each of an expression", "", "real s = 0; { vector[2] v = [1, x]'; for (e in v[1:2]) { v[2] = 7; s = 10 * s + e; } }", list{12}},
 		{"overloading", "real f(real y) { return 1; } real f(int y) { return 2; } real f(vector y) { return 3; }",
 			"array[3] real a = {f(x), f(1), f([x]')};", list{1, 2, 3}},
 		{"recursion", "real p(real y, int n) { if (n == 0) return 1; return y * p(y, n - 1); }", "real a = p(x, 10);", list{1024}},
