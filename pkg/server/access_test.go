@@ -110,7 +110,7 @@ func TestLimits(t *testing.T) {
 func TestListedOriginsMayCall(t *testing.T) {
 	localOnly(t)
 	const lab = "https://lab.example"
-	c := start(t, "--cors-origin="+lab+"/", tokensFlag(t, "ann first")).with("Sec-Fetch-Site", "cross-site")
+	c := start(t, "--cors-origin=https://Lab.example:443/", tokensFlag(t, "ann first")).with("Sec-Fetch-Site", "cross-site")
 	for origin, allowed := range map[string]string{lab: lab, "https://other.example": ""} {
 		preflight := c.dial("OPTIONS /v1/jobs HTTP/1.1\r\nHost: localhost\r\nOrigin: %s\r\nAccess-Control-Request-Method: POST\r\n"+
 			"Access-Control-Request-Headers: authorization,content-type,idempotency-key\r\n\r\n", origin)

@@ -85,7 +85,11 @@ func (f *flags) Validate() error {
 		return fmt.Errorf("--max-draws can be at most %d, and --max-program-depth at most %d", diagnostics.MaxDraws, syntax.MaxDepth)
 	}
 	for i, origin := range f.CORSOrigin {
-		f.CORSOrigin[i] = strings.ToLower(strings.TrimSuffix(origin, "/")) // as browsers send it
+		// Browsers send it in lower case, and without the scheme's own port.
+		origin = strings.ToLower(strings.TrimSuffix(origin, "/"))
+		if f.CORSOrigin[i] = strings.TrimSuffix(origin, ":80"); strings.HasPrefix(origin, "https:") {
+			f.CORSOrigin[i] = strings.TrimSuffix(origin, ":443")
+		}
 	}
 	if f.NATS.URL != "" { // a broker does not tell how much room it has
 		f.MaxStorage = cmp.Or(f.MaxStorage, 10240)
