@@ -104,7 +104,7 @@ func (c *command) overhead() error {
 	for _, job := range []struct {
 		name    string
 		request engine.Request
-	}{{"a mixed logistic model", nuts}, {"two million draws of mh", randomWalk(4, 500_000)}, {"two million generated values", simulation(500, 1000)}} {
+	}{{"a mixed logistic model", nuts}, {"two million draws of mh", randomWalk(4, 500_000)}, {"eight million generated values", simulation(500, 4000)}} {
 		body, inEngine := encode(job.request), 0.0
 		added, err := stats.MedianOf(5*c.Repeats, func() (_ float64, err error) {
 			runtime.GC()
