@@ -12,8 +12,12 @@ func LogGammaTail(b *graph.Builder, a, x graph.Real, upper bool) graph.Real {
 	if a == graph.Int(1) { // as in a count that is truncated at zero
 		return eitherTail(b, graph.Bool(upper), b.Select(b.Less(x, zero), graph.Const(math.NaN()), b.Neg(x)))
 	}
+	fraction := gammaFraction
+	if shape, known := a.Const(); known && shape == math.Floor(shape) && 0 < shape && shape < maxSeriesShape {
+		fraction = countFraction
+	}
 	below := b.Less(x, b.Shift(a, 1))
-	near := b.Sub(b.Add(LogPoisson(b, a, x), b.Log(a)), b.Call(gammaFraction, a, x))
+	near := b.Sub(b.Add(LogPoisson(b, a, x), b.Log(a)), b.Call(fraction, a, x))
 	near = b.Select(b.Equal(x, graph.Const(math.Inf(1))), graph.Const(math.Inf(-1)), near)
 	return eitherTail(b, b.Equal(below, graph.Bool(!upper)), near)
 }
@@ -120,6 +124,23 @@ func gammaSeries(partials []float64, a, x float64) float64 {
 	copy(partials, []float64{1/a - byA/sum, -byX / sum})
 	return math.Log(a / sum)
 }
+
+// countFraction is gammaFraction for a known whole a, as in a censored count. Q(a, x) is then a finite
+// sum of Poisson probabilities (DLMF 8.4.10), taken from the last.
+var countFraction = &graph.Function{Name: "count_fraction", Eval: func(args, partials []float64) float64 {
+	a, x := args[0], args[1]
+	if !(x >= a+1) {
+		return gammaFraction.Eval(args, partials)
+	}
+	sum, weighted, reciprocal := 1.0, 0.0, 1/x
+	for k, term := 1.0, 1.0; term > 1e-17*sum; k++ {
+		term *= (a - k) * reciprocal
+		sum += term
+		weighted += k * term
+	}
+	copy(partials, []float64{0, (1 + weighted/sum) * reciprocal})
+	return math.Log(x / sum)
+}}
 
 // betaFraction is the logarithm of x^p y^q / B(p, q) over I_x(p, q), for y = 1-x and x below the
 // mean (DiDonato and Morris 1992, equation 40). The derivative along x + y = 1 is given to x.

@@ -133,3 +133,23 @@ func TestTailsWithAShapeOfOne(t *testing.T) {
 		}
 	}
 }
+
+// A known whole shape takes a finite sum, which must agree with the fraction that an unknown shape takes.
+func TestGammaTailsOfCounts(t *testing.T) {
+	for _, upper := range []bool{false, true} {
+		unknown := of2(func(b *graph.Builder, a, x graph.Real) graph.Real { return LogGammaTail(b, a, x, upper) })
+		for _, a := range []float64{2, 7, 60, 999} {
+			known := of1(func(b *graph.Builder, x graph.Real) graph.Real { return LogGammaTail(b, graph.Const(a), x, upper) })
+			for _, x := range []float64{a / 2, a + 1, 1.2*a + 2, 40 * a} {
+				tape := graph.NewTape()
+				value := valueOf(&tape.Builder, LogGammaTail(&tape.Builder, tape.Input(a), tape.Input(x), upper))
+				got := []float64{known.value([]float64{x}), known.gradient([]float64{x})[0]}
+				for i, want := range []float64{value, unknown.gradient([]float64{a, x})[1]} {
+					if !(math.Abs(got[i]-want) <= 1e-12*math.Abs(want)) {
+						t.Errorf("shape %v at %v, upper %v: derivative %d is %v, want %v", a, x, upper, i, got[i], want)
+					}
+				}
+			}
+		}
+	}
+}
