@@ -19,7 +19,7 @@ dist:
 	rm -rf dist
 	set -e; for platform in $(PLATFORMS); do \
 		export CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-}; \
-		go build -trimpath -ldflags='-s -w' -o dist/chainmill-$$platform$$(go env GOEXE) ./cmd/server; \
+		go build -buildvcs=auto -trimpath -ldflags='-s -w' -o dist/chainmill-$$platform$$(go env GOEXE) ./cmd/server; \
 	done
 	cd dist && shasum -a 256 chainmill-* > SHA256SUMS
 
