@@ -29,9 +29,12 @@ linters:
         unplaced:
           files:
             - "**/pkg/**"
+            - "**/internal/{stan,numeric}/**"
             - "!**/pkg/{server,handlers,plot,table,jobs}/**"
             - "!**/pkg/engine/*.go"
-            - "!**/pkg/engine/{cognition,sampler,diagnostics,model,lower,interp,check,library,constraint,data,value,dist,special,random,ode,linalg,graph,vec,syntax}/**"
+            - "!**/pkg/engine/{cognition,sampler,diagnostics,model,data,random,vec}/**"
+            - "!**/internal/stan/{lower,interp,check,library,constraint,value,dist,syntax}/**"
+            - "!**/internal/numeric/{special,ode,linalg,graph}/**"
             - "!$test"
           deny: [{pkg: github.com/chainmill/chainmill, desc: give this package a layer in .golangci.yml}]
         leaves:
@@ -75,59 +78,62 @@ linters:
         engine:
           files: ["**/pkg/engine/*/**", "!**/sampler/conformance/**", "!$test"] # that suite is itself a test
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine$}]
+        internal: # the compiler knows nothing of what uses it
+          files: ["**/internal/{stan,numeric}/**", "!$test"]
+          deny: [{pkg: github.com/chainmill/chainmill/pkg/engine$}, {pkg: github.com/chainmill/chainmill/pkg/jobs}, {pkg: github.com/chainmill/chainmill/pkg/table}, {pkg: net/http}]
         cognition:
-          files: ["**/pkg/engine/*/**", "!**/pkg/engine/cognition/**", "!$test"]
+          files: ["**/{engine,stan,numeric}/{sampler,diagnostics,model,lower,interp,check,library,constraint,data,value,dist,special,ode,linalg,graph,random,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/cognition}]
         sampler:
-          files: ["**/pkg/engine/{diagnostics,model,lower,interp,check,library,constraint,data,value,dist,special,random,ode,linalg,graph,vec,syntax}/**", "!$test"]
+          files: ["**/{engine,stan,numeric}/{diagnostics,model,lower,interp,check,library,constraint,data,value,dist,special,ode,linalg,graph,random,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/sampler}]
         diagnostics:
-          files: ["**/pkg/engine/{model,lower,interp,check,library,constraint,data,value,dist,special,random,ode,linalg,graph,vec,syntax}/**", "!$test"]
+          files: ["**/{engine,stan,numeric}/{model,lower,interp,check,library,constraint,data,value,dist,special,ode,linalg,graph,random,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/diagnostics}]
         model:
-          files: ["**/pkg/engine/{lower,interp,check,library,constraint,data,value,dist,special,random,ode,linalg,graph,vec,syntax}/**", "!$test"]
+          files: ["**/{engine,stan,numeric}/{lower,interp,check,library,constraint,data,value,dist,special,ode,linalg,graph,random,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/model}]
         lower:
-          files: ["**/pkg/engine/{interp,check,library,constraint,data,value,dist,special,random,ode,linalg,graph,vec,syntax}/**", "!$test"]
-          deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/lower}]
+          files: ["**/{engine,stan,numeric}/{interp,check,library,constraint,data,value,dist,special,ode,linalg,graph,random,vec,syntax}/**", "!$test"]
+          deny: [{pkg: github.com/chainmill/chainmill/internal/stan/lower}]
         interp:
-          files: ["**/pkg/engine/{check,library,constraint,data,value,dist,special,random,ode,linalg,graph,vec,syntax}/**", "!$test"]
-          deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/interp}]
+          files: ["**/{engine,stan,numeric}/{check,library,constraint,data,value,dist,special,ode,linalg,graph,random,vec,syntax}/**", "!$test"]
+          deny: [{pkg: github.com/chainmill/chainmill/internal/stan/interp}]
         check:
-          files: ["**/pkg/engine/{library,constraint,data,value,dist,special,random,ode,linalg,graph,vec,syntax}/**", "!$test"]
-          deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/check}]
+          files: ["**/{engine,stan,numeric}/{library,constraint,data,value,dist,special,ode,linalg,graph,random,vec,syntax}/**", "!$test"]
+          deny: [{pkg: github.com/chainmill/chainmill/internal/stan/check}]
         library:
-          files: ["**/pkg/engine/{constraint,data,value,dist,special,random,ode,linalg,graph,vec,syntax}/**", "!$test"]
-          deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/library}]
+          files: ["**/{engine,stan,numeric}/{constraint,data,value,dist,special,ode,linalg,graph,random,vec,syntax}/**", "!$test"]
+          deny: [{pkg: github.com/chainmill/chainmill/internal/stan/library}]
         constraint:
-          files: ["**/pkg/engine/{data,value,dist,special,random,ode,linalg,graph,vec,syntax}/**", "!$test"]
-          deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/constraint}]
+          files: ["**/{engine,stan,numeric}/{data,value,dist,special,ode,linalg,graph,random,vec,syntax}/**", "!$test"]
+          deny: [{pkg: github.com/chainmill/chainmill/internal/stan/constraint}]
         data:
-          files: ["**/pkg/engine/{value,dist,special,random,ode,linalg,graph,vec,syntax}/**", "!$test"]
+          files: ["**/{engine,stan,numeric}/{value,dist,special,ode,linalg,graph,random,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/data}]
         value:
-          files: ["**/pkg/engine/{dist,special,random,ode,linalg,graph,vec,syntax}/**", "!$test"]
-          deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/value}]
+          files: ["**/{engine,stan,numeric}/{dist,special,ode,linalg,graph,random,vec,syntax}/**", "!$test"]
+          deny: [{pkg: github.com/chainmill/chainmill/internal/stan/value}]
         dist:
-          files: ["**/pkg/engine/{special,random,ode,linalg,graph,vec,syntax}/**", "!$test"]
-          deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/dist}]
+          files: ["**/{engine,stan,numeric}/{special,ode,linalg,graph,random,vec,syntax}/**", "!$test"]
+          deny: [{pkg: github.com/chainmill/chainmill/internal/stan/dist}]
         special:
-          files: ["**/pkg/engine/{random,ode,linalg,graph,vec,syntax}/**", "!$test"]
-          deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/special}]
+          files: ["**/{engine,stan,numeric}/{ode,linalg,graph,random,vec,syntax}/**", "!$test"]
+          deny: [{pkg: github.com/chainmill/chainmill/internal/numeric/special}]
         ode:
-          files: ["**/pkg/engine/{linalg,graph,random,vec,syntax}/**", "!$test"]
-          deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/ode}]
+          files: ["**/{engine,stan,numeric}/{linalg,graph,random,vec,syntax}/**", "!$test"]
+          deny: [{pkg: github.com/chainmill/chainmill/internal/numeric/ode}]
         linalg:
-          files: ["**/pkg/engine/{graph,random,vec,syntax}/**", "!$test"]
-          deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/linalg}]
+          files: ["**/{engine,stan,numeric}/{graph,random,vec,syntax}/**", "!$test"]
+          deny: [{pkg: github.com/chainmill/chainmill/internal/numeric/linalg}]
         graph:
-          files: ["**/pkg/engine/{random,vec,syntax}/**", "!$test"]
-          deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/graph}]
+          files: ["**/{engine,stan,numeric}/{random,vec,syntax}/**", "!$test"]
+          deny: [{pkg: github.com/chainmill/chainmill/internal/numeric/graph}]
         random:
-          files: ["**/pkg/engine/{vec,syntax}/**", "!$test"]
+          files: ["**/{engine,stan,numeric}/{vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/random}]
         vec:
-          files: ["**/pkg/engine/syntax/**", "!$test"]
+          files: ["**/{engine,stan,numeric}/syntax/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/vec}]
 
 formatters:

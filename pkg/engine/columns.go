@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chainmill/chainmill/internal/stan/syntax"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/random"
-	"github.com/chainmill/chainmill/pkg/engine/syntax"
 )
 
 // columns is a choice among the numbers that a model writes for a point.

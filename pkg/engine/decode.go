@@ -12,8 +12,8 @@ import (
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/chainmill/chainmill/internal/stan/syntax"
 	"github.com/chainmill/chainmill/pkg/engine/model"
-	"github.com/chainmill/chainmill/pkg/engine/syntax"
 )
 
 // wholeFrom reads integers however they are spelled, as R writes 1e+05 and Python 10.0.

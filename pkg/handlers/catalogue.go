@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"net/http"
 
-	"github.com/chainmill/chainmill/pkg/engine/dist"
-	"github.com/chainmill/chainmill/pkg/engine/library"
+	"github.com/chainmill/chainmill/internal/stan/dist"
+	"github.com/chainmill/chainmill/internal/stan/library"
 	"github.com/chainmill/chainmill/pkg/engine/sampler"
 )
 

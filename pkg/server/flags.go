@@ -16,11 +16,11 @@ import (
 	"github.com/alecthomas/kong"
 	"go.uber.org/zap/zapcore"
 
+	"github.com/chainmill/chainmill/internal/stan/lower"
+	"github.com/chainmill/chainmill/internal/stan/syntax"
 	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
-	"github.com/chainmill/chainmill/pkg/engine/lower"
 	"github.com/chainmill/chainmill/pkg/engine/model"
-	"github.com/chainmill/chainmill/pkg/engine/syntax"
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 

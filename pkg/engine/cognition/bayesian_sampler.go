@@ -6,7 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/chainmill/chainmill/pkg/engine/dist"
+	"github.com/chainmill/chainmill/internal/stan/dist"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/random"
 )

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/chainmill/chainmill/internal/stan/dist"
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
-	"github.com/chainmill/chainmill/pkg/engine/dist"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/random"
 	"github.com/chainmill/chainmill/pkg/engine/sampler"

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chainmill/chainmill/pkg/engine/graph"
-	"github.com/chainmill/chainmill/pkg/engine/value"
+	"github.com/chainmill/chainmill/internal/numeric/graph"
+	"github.com/chainmill/chainmill/internal/stan/value"
 )
 
 func shaped(kind value.Kind, dims ...int) value.Value {

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/chainmill/chainmill/pkg/engine/graph"
-	"github.com/chainmill/chainmill/pkg/engine/syntax"
-	"github.com/chainmill/chainmill/pkg/engine/value"
+	"github.com/chainmill/chainmill/internal/numeric/graph"
+	"github.com/chainmill/chainmill/internal/stan/syntax"
+	"github.com/chainmill/chainmill/internal/stan/value"
 )
 
 // Read fills dst, which has its declared kind and sizes, from the member of this name. A variable

@@ -5,9 +5,9 @@ import (
 	"math"
 	"time"
 
-	"github.com/chainmill/chainmill/pkg/engine/check"
-	"github.com/chainmill/chainmill/pkg/engine/lower"
-	"github.com/chainmill/chainmill/pkg/engine/value"
+	"github.com/chainmill/chainmill/internal/stan/check"
+	"github.com/chainmill/chainmill/internal/stan/lower"
+	"github.com/chainmill/chainmill/internal/stan/value"
 )
 
 // Term is a part of the log density.

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chainmill/chainmill/pkg/engine/check"
+	"github.com/chainmill/chainmill/internal/stan/check"
+	"github.com/chainmill/chainmill/internal/stan/syntax"
 	"github.com/chainmill/chainmill/pkg/engine/data"
-	"github.com/chainmill/chainmill/pkg/engine/syntax"
 )
 
 // Check parses and type-checks a model without its data. Of an inline model that needs data, it can

@@ -3,7 +3,7 @@ package model
 import (
 	"math"
 
-	"github.com/chainmill/chainmill/pkg/engine/graph"
+	"github.com/chainmill/chainmill/internal/numeric/graph"
 )
 
 // NewNamed reads a spec that names a distribution or mixture, and compiles nothing.

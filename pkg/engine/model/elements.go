@@ -3,8 +3,8 @@ package model
 import (
 	"strconv"
 
-	"github.com/chainmill/chainmill/pkg/engine/graph"
-	"github.com/chainmill/chainmill/pkg/engine/value"
+	"github.com/chainmill/chainmill/internal/numeric/graph"
+	"github.com/chainmill/chainmill/internal/stan/value"
 )
 
 // order is a way to list the elements of a value.

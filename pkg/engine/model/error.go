@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/chainmill/chainmill/internal/stan/syntax"
 	"github.com/chainmill/chainmill/pkg/engine/data"
-	"github.com/chainmill/chainmill/pkg/engine/syntax"
 )
 
 // Error is a fault in a model or its data: every error of this package but a Poll's.

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/chainmill/chainmill/pkg/engine/check"
+	"github.com/chainmill/chainmill/internal/stan/check"
+	"github.com/chainmill/chainmill/internal/stan/syntax"
+	"github.com/chainmill/chainmill/internal/stan/value"
 	"github.com/chainmill/chainmill/pkg/engine/data"
-	"github.com/chainmill/chainmill/pkg/engine/syntax"
-	"github.com/chainmill/chainmill/pkg/engine/value"
 )
 
 // readInline builds a model block of the priors and then one statement for the rest.

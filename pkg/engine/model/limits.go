@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/chainmill/chainmill/pkg/engine/check"
-	"github.com/chainmill/chainmill/pkg/engine/lower"
+	"github.com/chainmill/chainmill/internal/stan/check"
+	"github.com/chainmill/chainmill/internal/stan/lower"
 )
 
 // Limits bound what a model may use. A zero field takes its default.

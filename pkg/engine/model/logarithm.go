@@ -4,10 +4,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/chainmill/chainmill/pkg/engine/check"
-	"github.com/chainmill/chainmill/pkg/engine/graph"
-	"github.com/chainmill/chainmill/pkg/engine/library"
-	"github.com/chainmill/chainmill/pkg/engine/value"
+	"github.com/chainmill/chainmill/internal/numeric/graph"
+	"github.com/chainmill/chainmill/internal/stan/check"
+	"github.com/chainmill/chainmill/internal/stan/library"
+	"github.com/chainmill/chainmill/internal/stan/value"
 )
 
 // takeLogarithm turns target += density into target += log(density), in a way that does not form

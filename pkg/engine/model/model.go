@@ -9,10 +9,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/chainmill/chainmill/pkg/engine/check"
+	"github.com/chainmill/chainmill/internal/stan/check"
+	"github.com/chainmill/chainmill/internal/stan/lower"
+	"github.com/chainmill/chainmill/internal/stan/syntax"
 	"github.com/chainmill/chainmill/pkg/engine/data"
-	"github.com/chainmill/chainmill/pkg/engine/lower"
-	"github.com/chainmill/chainmill/pkg/engine/syntax"
 )
 
 // Model is a model with its data. It is safe for concurrent use. Each program that it needs is

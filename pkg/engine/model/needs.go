@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chainmill/chainmill/pkg/engine/check"
+	"github.com/chainmill/chainmill/internal/stan/check"
+	"github.com/chainmill/chainmill/internal/stan/syntax"
+	"github.com/chainmill/chainmill/internal/stan/value"
 	"github.com/chainmill/chainmill/pkg/engine/data"
-	"github.com/chainmill/chainmill/pkg/engine/syntax"
-	"github.com/chainmill/chainmill/pkg/engine/value"
 )
 
 // Need is what a model's text says of one datum, for those who must make it from a table.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chainmill/chainmill/pkg/engine/syntax"
+	"github.com/chainmill/chainmill/internal/stan/syntax"
 )
 
 var (

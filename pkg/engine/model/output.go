@@ -5,11 +5,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/chainmill/chainmill/pkg/engine/check"
-	"github.com/chainmill/chainmill/pkg/engine/lower"
+	"github.com/chainmill/chainmill/internal/stan/check"
+	"github.com/chainmill/chainmill/internal/stan/lower"
+	"github.com/chainmill/chainmill/internal/stan/syntax"
+	"github.com/chainmill/chainmill/internal/stan/value"
 	"github.com/chainmill/chainmill/pkg/engine/random"
-	"github.com/chainmill/chainmill/pkg/engine/syntax"
-	"github.com/chainmill/chainmill/pkg/engine/value"
 )
 
 // Output turns points into draws.

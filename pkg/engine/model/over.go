@@ -3,9 +3,9 @@ package model
 import (
 	"errors"
 
+	"github.com/chainmill/chainmill/internal/stan/syntax"
+	"github.com/chainmill/chainmill/internal/stan/value"
 	"github.com/chainmill/chainmill/pkg/engine/data"
-	"github.com/chainmill/chainmill/pkg/engine/syntax"
-	"github.com/chainmill/chainmill/pkg/engine/value"
 )
 
 // OverDraws returns a model that computes more derived quantities from m's draws. It has m's functions

@@ -6,10 +6,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/chainmill/chainmill/internal/stan/lower"
+	"github.com/chainmill/chainmill/internal/stan/syntax"
+	"github.com/chainmill/chainmill/internal/stan/value"
 	"github.com/chainmill/chainmill/pkg/engine/data"
-	"github.com/chainmill/chainmill/pkg/engine/lower"
-	"github.com/chainmill/chainmill/pkg/engine/syntax"
-	"github.com/chainmill/chainmill/pkg/engine/value"
 )
 
 // Convert returns the point x, of the scale from, on the scale to. A point on the natural scale may

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chainmill/chainmill/pkg/engine/lower"
-	"github.com/chainmill/chainmill/pkg/engine/syntax"
-	"github.com/chainmill/chainmill/pkg/engine/value"
+	"github.com/chainmill/chainmill/internal/stan/lower"
+	"github.com/chainmill/chainmill/internal/stan/syntax"
+	"github.com/chainmill/chainmill/internal/stan/value"
 )
 
 // Prior returns the prior as a fixed proposal for all parameters. It fails, saying why, unless each

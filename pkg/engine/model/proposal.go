@@ -5,10 +5,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/chainmill/chainmill/internal/stan/lower"
+	"github.com/chainmill/chainmill/internal/stan/syntax"
 	"github.com/chainmill/chainmill/pkg/engine/data"
-	"github.com/chainmill/chainmill/pkg/engine/lower"
 	"github.com/chainmill/chainmill/pkg/engine/random"
-	"github.com/chainmill/chainmill/pkg/engine/syntax"
 )
 
 // naturalTarget is a ProposalCompiler.

@@ -4,10 +4,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/chainmill/chainmill/pkg/engine/check"
+	"github.com/chainmill/chainmill/internal/stan/check"
+	"github.com/chainmill/chainmill/internal/stan/library"
+	"github.com/chainmill/chainmill/internal/stan/syntax"
 	"github.com/chainmill/chainmill/pkg/engine/data"
-	"github.com/chainmill/chainmill/pkg/engine/library"
-	"github.com/chainmill/chainmill/pkg/engine/syntax"
 )
 
 const stanPointer = "/model/stan"

@@ -4,14 +4,14 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/chainmill/chainmill/pkg/engine/check"
-	"github.com/chainmill/chainmill/pkg/engine/dist"
-	"github.com/chainmill/chainmill/pkg/engine/graph"
-	"github.com/chainmill/chainmill/pkg/engine/library"
-	"github.com/chainmill/chainmill/pkg/engine/lower"
+	"github.com/chainmill/chainmill/internal/numeric/graph"
+	"github.com/chainmill/chainmill/internal/stan/check"
+	"github.com/chainmill/chainmill/internal/stan/dist"
+	"github.com/chainmill/chainmill/internal/stan/library"
+	"github.com/chainmill/chainmill/internal/stan/lower"
+	"github.com/chainmill/chainmill/internal/stan/syntax"
+	"github.com/chainmill/chainmill/internal/stan/value"
 	"github.com/chainmill/chainmill/pkg/engine/random"
-	"github.com/chainmill/chainmill/pkg/engine/syntax"
-	"github.com/chainmill/chainmill/pkg/engine/value"
 )
 
 // stage is the distribution of one parameter given others, compiled as a small program of its own:

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chainmill/chainmill/pkg/engine/dist"
-	"github.com/chainmill/chainmill/pkg/engine/graph"
-	"github.com/chainmill/chainmill/pkg/engine/syntax"
+	"github.com/chainmill/chainmill/internal/numeric/graph"
+	"github.com/chainmill/chainmill/internal/stan/dist"
+	"github.com/chainmill/chainmill/internal/stan/syntax"
 )
 
 // support is where a distribution in Stan's notation has mass.

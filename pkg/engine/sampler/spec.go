@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chainmill/chainmill/internal/stan/syntax"
 	"github.com/chainmill/chainmill/pkg/engine/model"
-	"github.com/chainmill/chainmill/pkg/engine/syntax"
 )
 
 // Spec is the sampler object of a request: {"name": ..., "scale": ..., settings}. Errors of

@@ -7,11 +7,11 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/chainmill/chainmill/internal/stan/syntax"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/sampler"
 	_ "github.com/chainmill/chainmill/pkg/engine/sampler/componentwise" // the default for integers
 	_ "github.com/chainmill/chainmill/pkg/engine/sampler/nuts"          // the default for reals
-	"github.com/chainmill/chainmill/pkg/engine/syntax"
 )
 
 func init() {

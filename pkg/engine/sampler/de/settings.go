@@ -10,9 +10,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/chainmill/chainmill/internal/stan/syntax"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/sampler"
-	"github.com/chainmill/chainmill/pkg/engine/syntax"
 )
 
 func init() {

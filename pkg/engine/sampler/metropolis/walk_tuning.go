@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/chainmill/chainmill/pkg/engine/linalg"
+	"github.com/chainmill/chainmill/internal/numeric/linalg"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/sampler"
 	"github.com/chainmill/chainmill/pkg/engine/sampler/tune"

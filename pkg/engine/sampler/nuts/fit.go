@@ -1,7 +1,7 @@
 package nuts
 
 import (
-	"github.com/chainmill/chainmill/pkg/engine/linalg"
+	"github.com/chainmill/chainmill/internal/numeric/linalg"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/random"
 	"github.com/chainmill/chainmill/pkg/engine/sampler"

@@ -1,0 +1,178 @@
+package interp
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/chainmill/chainmill/internal/numeric/graph"
+	"github.com/chainmill/chainmill/internal/stan/check"
+	"github.com/chainmill/chainmill/internal/stan/library"
+	"github.com/chainmill/chainmill/internal/stan/syntax"
+	"github.com/chainmill/chainmill/internal/stan/value"
+)
+
+// point is how far the compiler has come.
+type point struct{ uses, declared int }
+
+func (c *compiler) here() point { return point{len(c.uses), len(c.order)} }
+
+// outerUses lists, once each, the variables from before a point that have been used since.
+func (c *compiler) outerUses(before point) (uses []use) {
+	seen := map[*check.Variable]int{}
+	for _, u := range c.uses[before.uses:] {
+		if i, ok := seen[u.Variable]; ok {
+			uses[i].written = uses[i].written || u.written
+		} else if c.order[u.Variable] <= before.declared {
+			seen[u.Variable], uses = len(uses), append(uses, u)
+		}
+	}
+	return uses
+}
+
+// fallback is a statement that is interpreted if it cannot be traced. Only statements outside all
+// loops and functions are: each runs once, so passing it whole variables costs linear time.
+type fallback struct {
+	run       statement
+	variables []use // from outside it, other than data
+}
+
+// interpretable gives a fallback to run, which has been compiled since before. If it may change
+// variables before it declines, they are saved first.
+func (c *compiler) interpretable(before point, save bool, run statement) statement {
+	f := &fallback{run, slices.DeleteFunc(c.outerUses(before), func(u use) bool { return u.Block <= syntax.TransformedData })}
+	return func(m *Machine) flow {
+		if m.trace == nil || m.guard != one {
+			return run(m)
+		}
+		ended, traced := f.trace(m, save)
+		if !traced {
+			f.record(m)
+		}
+		return ended
+	}
+}
+
+// trace runs the statement, or leaves the machine and its trace as they were and reports false.
+func (f *fallback) trace(m *Machine, save bool) (ended flow, traced bool) {
+	mark, traceMark := m.arena.Mark(), m.trace.Mark()
+	var saved []value.Value
+	for _, u := range f.variables {
+		if u.written && save {
+			saved = append(saved, m.arena.Clone(m.Value(u.Variable)))
+		}
+	}
+	activation, target, failures, depth, inconclusive := m.activation, m.target, m.failures, m.host.depth, m.inconclusive
+	defer func() {
+		if traced {
+			return
+		}
+		r := recover()
+		if err, _ := r.(error); !errors.Is(err, library.ErrSymbolic) {
+			panic(r)
+		}
+		m.trace.Rewind(traceMark)
+		m.setGuard(one)
+		m.activation, m.target, m.failures, m.host.depth, m.inconclusive = activation, target, failures, depth, inconclusive
+		m.stack, m.log, m.abandoning = m.stack[:0], m.log[:0], false
+		for _, u := range f.variables {
+			if u.written && save {
+				destination{order: 1}.copy(m, m.Value(u.Variable), saved[0])
+				saved = saved[1:]
+			}
+		}
+		m.arena.Release(mark)
+	}()
+	ended = f.run(m)
+	m.arena.Release(mark)
+	return ended, true
+}
+
+// record adds the statement to the trace as an Operation.
+func (f *fallback) record(m *Machine) {
+	op := &interpreted{fallback: f, program: m.program, data: m.data, mode: m.Mode}
+	var inputs []graph.Real
+	var cells []*graph.Real
+	for _, u := range f.variables {
+		v := m.Value(u.Variable)
+		if inputs = op.before.add(v, inputs); u.written {
+			for cell := range Cells(v) {
+				cells = append(cells, cell)
+			}
+		}
+	}
+	target := zero
+	if m.program.readsTarget {
+		target = m.Target()
+	}
+	outputs := make([]graph.Real, len(cells)+2)
+	m.trace.Defer(op, outputs, inputs, []graph.Real{target})
+	for i, cell := range cells {
+		*cell = outputs[i]
+	}
+	if m.program.readsTarget {
+		m.target.running = zero
+	}
+	m.add(&m.target, outputs[len(cells)])
+	m.add(&m.failures, outputs[len(cells)+1])
+	m.interpreted++
+}
+
+// Interpreted is the number of statements that a trace has left to the interpreter.
+func (m *Machine) Interpreted() int { return m.interpreted }
+
+// interpreted is the Operation that runs a statement. It takes the holes of its variables and the
+// target, and gives the variables that it writes, the target and the number of failed draws.
+type interpreted struct {
+	*fallback
+	program *Program
+	data    *Frame
+	mode    Mode
+	before  snapshot
+}
+
+func (op *interpreted) Instance(env *graph.Env) graph.Instance {
+	return &interpretation{interpreted: op, m: op.program.OnTape(env.Host.(*Host), graph.NewTape())}
+}
+
+type interpretation struct {
+	*interpreted
+	m               *Machine
+	inputs, outputs []graph.Real
+}
+
+func (it *interpretation) Forward(out, in []float64) error {
+	m := it.m
+	defer m.arena.Release(m.arena.Mark())
+	it.inputs, it.outputs = m.Inputs(it.inputs, in, it.mode.Gradient), it.outputs[:0]
+	err := m.Try(func() {
+		m.Start(it.data, it.mode)
+		m.target.running = it.inputs[len(in)-1]
+		for i, v := range it.before.fill(m.arena, it.inputs) {
+			u := it.variables[i]
+			if u.written && !it.before.holed[i] {
+				v = m.arena.Clone(v)
+			}
+			m.bind(u.Variable, v)
+		}
+		it.run(m)
+	})
+	if err != nil {
+		return m.host.report(err)
+	}
+	for _, u := range it.variables {
+		if u.written {
+			for cell := range Cells(m.Value(u.Variable)) {
+				it.outputs = append(it.outputs, *cell)
+			}
+		}
+	}
+	it.outputs = append(it.outputs, m.Target(), m.Failures())
+	for i, x := range it.outputs {
+		out[i], _ = m.b.Value(x)
+	}
+	return nil
+}
+
+func (it *interpretation) Backward(inAdjoint, outAdjoint, _, _ []float64) {
+	it.m.tape.Gradient(inAdjoint, it.inputs, it.outputs, outAdjoint)
+}

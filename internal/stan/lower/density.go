@@ -1,0 +1,176 @@
+package lower
+
+import (
+	"math"
+	"slices"
+
+	"github.com/chainmill/chainmill/internal/numeric/graph"
+	"github.com/chainmill/chainmill/internal/stan/check"
+	"github.com/chainmill/chainmill/internal/stan/interp"
+	"github.com/chainmill/chainmill/internal/stan/syntax"
+)
+
+// Density says which log density is wanted.
+type Density struct {
+	Natural  bool // points are on the natural scale; outside the constraints they are rejected
+	Jacobian bool // add that of the transforms, and what the program adds with jacobian +=
+	Gradient bool
+	Batch    int // points evaluated at once; 0 means 1
+	// Statements, unless nil, are run in place of the model block.
+	Statements []check.Stmt
+
+	strict bool // see interp.Mode
+}
+
+const (
+	// A batch is traced into one program if a point alone is too little work to fill the vectors.
+	maxBatchedCost  = 1000
+	maxBatchedSteps = 4096 // as every point is traced anew, even where its data collapse
+	maxBatch        = 128
+	// unrolledExits covers most series and Newton iterations.
+	unrolledExits = 32
+)
+
+// Density compiles a log density. Its outputs are one log density for each point.
+func (m *Model) Density(poll func() error, d Density) (*Program, error) {
+	p := m.densityProgram(d)
+	run := func(machine *interp.Machine, x []graph.Real) []graph.Real {
+		return []graph.Real{p.logDensity(machine, x)}
+	}
+	var err error
+	if p.single, err = p.compile(poll, 1, run); err != nil {
+		return nil, err
+	}
+	if p.single.unbounded {
+		p.unrolled, err = p.compile(poll, 1, func(machine *interp.Machine, x []graph.Real) []graph.Real {
+			machine.Unroll = unrolledExits
+			return run(machine, x)
+		})
+		if p.unrolled.interpreted > 0 {
+			p.unrolled = compiled{}
+		}
+	}
+	if d.Batch > 1 && p.Compiled() && p.single.graph.Cost() <= maxBatchedCost && p.single.steps <= maxBatchedSteps {
+		p.batch, err = p.compile(poll, min(d.Batch, maxBatch), run)
+	}
+	return p, err
+}
+
+func (m *Model) densityProgram(d Density) *Program {
+	p := &Program{model: m, code: m.program, inputs: m.coordinates(d.Natural), density: d}
+	if d.Statements != nil {
+		changed := *m.program.Program
+		changed.Blocks[syntax.Model] = d.Statements
+		p.code = interp.Compile(&changed)
+	}
+	return p
+}
+
+func (p *Program) logDensity(machine *interp.Machine, x []graph.Real) graph.Real {
+	m, d, blocks := p.model, &p.density, &p.model.program.Blocks
+	machine.Start(m.data, interp.Mode{Gradient: d.Gradient, Jacobian: d.Jacobian, Strict: d.strict, Retry: true})
+	m.setParameters(machine, x, d.Natural)
+	if d.Natural {
+		machine.Validate(blocks[syntax.Parameters])
+	}
+	machine.Run(blocks[syntax.TransformedParameters])
+	machine.Validate(blocks[syntax.TransformedParameters])
+	machine.RunModel()
+	return machine.Target()
+}
+
+// LogDensity runs a Density program at x. gradient is used only if it was compiled with Gradient.
+// Where x is rejected or gives NaN, the log density is -Inf.
+func (r *Runner) LogDensity(x, gradient []float64) float64 {
+	w := r.unrolled
+	if w == nil || !r.run(&r.program.unrolled, w, x) {
+		if w = r.single; w == nil || !r.run(&r.program.single, w, x) {
+			return orRejected(r.withoutGraph(x, gradient))
+		}
+	}
+	transfer(gradient, w.Gradient)
+	return orRejected(w.Out[0])
+}
+
+func orRejected(logDensity float64) float64 {
+	if math.IsNaN(logDensity) {
+		return math.Inf(-1)
+	}
+	return logDensity
+}
+
+// LogDensities is LogDensity for points that lie one after another.
+func (r *Runner) LogDensities(xs, logDensities, gradients []float64) {
+	p, n := r.program, len(logDensities)
+	gradientsFrom := func(point int) []float64 { return gradients[min(point*p.inputs, len(gradients)):] }
+	for start := 0; start < n; {
+		end := start + 1
+		if width := p.batch.points; r.batch != nil && n >= width {
+			start = min(start, n-width) // the last batch overlaps the one before
+			if end = start + width; r.run(&p.batch, r.batch, xs[start*p.inputs:]) {
+				copy(gradientsFrom(start), r.batch.Gradient)
+				for _, logDensity := range r.batch.Out {
+					logDensities[start] = orRejected(logDensity)
+					start++
+				}
+			}
+		}
+		for ; start < end; start++ {
+			logDensities[start] = r.LogDensity(xs[start*p.inputs:][:p.inputs], gradientsFrom(start))
+		}
+	}
+}
+
+// withoutGraph evaluates a point for which there is no compiled program, or that failed its checks.
+func (r *Runner) withoutGraph(x, gradient []float64) float64 {
+	logDensity := math.Inf(-1)
+	// A fault may follow from values that the text rejects first, as only the interpreter can tell.
+	if r.note(r.host.Stopped()); r.single == nil || r.program.single.inconclusive || r.host.Fault() != nil {
+		logDensity, _ = r.interpretDensity(x, gradient)
+	}
+	return logDensity
+}
+
+var unitWeight = []float64{1}
+
+func (r *Runner) interpretDensity(x, gradient []float64) (float64, error) {
+	logDensity := math.Inf(-1)
+	err := r.interpret(x, func(machine *interp.Machine, x []graph.Real) {
+		target := r.program.logDensity(machine, x)
+		if r.program.density.Gradient {
+			r.tape.Gradient(gradient, x, []graph.Real{target}, unitWeight)
+		}
+		logDensity, _ = r.tape.Value(target)
+	})
+	r.note(r.host.Stopped()) // the sweep may have been cut short
+	return logDensity, err
+}
+
+// Explain interprets a density at one point. It returns why the density is zero or NaN or its
+// gradient not finite there, or nil.
+func (m *Model) Explain(poll func() error, d Density, x []float64) error {
+	d.strict = true
+	r := m.densityProgram(d).NewRunner(poll)
+	r.host.Printer = nil
+	gradient := make([]float64, len(x))
+	logDensity, err := r.interpretDensity(x, gradient)
+	if err != nil {
+		return err
+	}
+	if !isFinite(logDensity) {
+		return syntax.Pos{}.Errorf("the log density adds up to %v", logDensity)
+	}
+	for _, v := range m.variables {
+		span := v.Free
+		if d.Natural {
+			span = v.Natural
+		}
+		own := gradient[span.Offset:][:span.Size]
+		if i := slices.IndexFunc(own, func(g float64) bool { return !isFinite(g) }); i >= 0 {
+			return v.Errorf("the derivative of the log density with respect to %s is %v", v.Name, own[i])
+		}
+	}
+	return nil
+}
+
+func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

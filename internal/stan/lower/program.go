@@ -1,0 +1,172 @@
+package lower
+
+import (
+	"github.com/chainmill/chainmill/internal/numeric/graph"
+	"github.com/chainmill/chainmill/internal/stan/check"
+	"github.com/chainmill/chainmill/internal/stan/interp"
+	"github.com/chainmill/chainmill/internal/stan/syntax"
+)
+
+// Program is a function of a point. It is safe for concurrent use.
+type Program struct {
+	model  *Model
+	code   *interp.Program
+	inputs int // coordinates of a point
+
+	density   Density           // of a log density; of an Output only the scale is set
+	variables []*check.Variable // of an Output,
+	offsets   []int             // and where each begins,
+	last      syntax.Block      // and the last block to run
+
+	single, batch compiled
+	unrolled      compiled // is tried before single, and fails where a loop runs long
+}
+
+// compiled is a traced program for some number of points. Without a graph it is interpreted.
+type compiled struct {
+	graph        *graph.Program
+	points       int
+	inconclusive bool
+	unbounded    bool // a loop was left to the interpreter for having no known end
+	mistaken     bool // tracing met a mistake that no point escapes
+	interpreted  int  // statements
+	steps        int  // that tracing took
+}
+
+// body runs the program's text at the point x, and returns the outputs.
+type body func(machine *interp.Machine, x []graph.Real) []graph.Real
+
+// operandBytes is the most memory that a trace takes for an operand.
+const operandBytes = 32
+
+func (m *Model) traceLimit() int { return m.options.Memory / operandBytes }
+
+// compile traces run at each of the points. Whatever stops that, but for the poll, is left for the
+// interpreter to meet again or to get past.
+func (p *Program) compile(poll func() error, points int, run body) (compiled, error) {
+	m := p.model
+	if m.options.Interpret || points*p.inputs >= m.traceLimit()/2 {
+		return compiled{}, nil
+	}
+	host, trace := m.newHost(poll, m.options.CompileSteps), graph.NewTrace(points*p.inputs, m.traceLimit())
+	defer host.Close()
+	machine := p.code.OnTrace(host, trace)
+	machine.Graph = graph.Options{Disable: m.options.Disable, Portable: m.options.Portable, Poll: func() {
+		if err := host.Poll(); err != nil {
+			panic(err)
+		}
+	}}
+	options := machine.Graph
+	options.Gradient = p.density.Gradient
+	var result compiled
+	err := machine.Try(func() {
+		x := make([]graph.Real, p.inputs)
+		for point := range points {
+			for i := range x {
+				x[i] = trace.Input(point*p.inputs + i)
+			}
+			host.Begin()
+			options.Outputs = append(options.Outputs, run(machine, x)...)
+		}
+		program := trace.Compile(options)
+		if program.WorkspaceBytes() <= m.options.Memory {
+			m.workspaces.Add(int64(program.WorkspaceBytes()))
+			result = compiled{program, points, machine.Inconclusive(), machine.Unbounded(), false, machine.Interpreted(), machine.Steps()}
+		}
+	})
+	result.mistaken = interp.IsMistake(err) || interp.IsRejection(err) && machine.Inconclusive()
+	return result, host.Stopped()
+}
+
+// Compiled reports whether the whole program runs without the interpreter.
+func (p *Program) Compiled() bool { return p.single.graph != nil && p.single.interpreted == 0 }
+
+// Operations estimates the arithmetic operations in one run.
+func (p *Program) Operations() int {
+	const interpretedPerCoordinate = 1000
+	operations := 0
+	if p.single.graph != nil {
+		operations = int(p.single.graph.Cost())
+	}
+	if !p.Compiled() {
+		operations += interpretedPerCoordinate * (p.inputs + 1)
+	}
+	return operations
+}
+
+// Runner runs a Program.
+type Runner struct {
+	program                 *Program
+	host                    *interp.Host
+	single, batch, unrolled *graph.Workspace // any may be nil
+
+	tape            *graph.Tape
+	machine         *interp.Machine
+	inputs, columns []graph.Real
+
+	sincePoll         float64 // nominal nanoseconds
+	err, firstFailure error
+	forgiving         bool // a mistake fails only its point
+	failed            bool // even if the interpreter has not found why
+}
+
+// NewRunner returns a workspace for one goroutine.
+func (p *Program) NewRunner(poll func() error) *Runner {
+	r := &Runner{program: p, host: p.model.newHost(poll, p.model.options.Steps), tape: graph.NewTape()}
+	r.host.Printer = p.model.printer
+	r.machine = p.code.OnTape(r.host, r.tape)
+	if p.single.graph != nil {
+		r.single = p.single.graph.NewWorkspace(&r.host.Env)
+	}
+	if p.unrolled.graph != nil {
+		r.unrolled = p.unrolled.graph.NewWorkspace(&r.host.Env)
+	}
+	if p.batch.graph != nil {
+		r.batch = p.batch.graph.NewWorkspace(&r.host.Env)
+	}
+	return r
+}
+
+// Err returns what ended the runner for good: the poll's error, a fatal_error, an index out of
+// range, a limit. From then on every run fails.
+func (r *Runner) Err() error { return r.err }
+
+// run runs a compiled program on x, and reports whether it passed its checks.
+func (r *Runner) run(c *compiled, w *graph.Workspace, x []float64) bool {
+	const pollInterval = 1e6
+	if r.sincePoll += c.graph.Cost() + 10; r.sincePoll > pollInterval {
+		r.sincePoll = 0
+		r.note(r.host.Poll())
+	}
+	r.host.Begin()
+	transfer(w.In, x[:len(w.In)])
+	return r.err == nil && w.Run()
+}
+
+// transfer copies src to dst. For one number, a call would cost as much as a small model does.
+func transfer(dst, src []float64) {
+	if len(src) == 1 {
+		dst[0] = src[0]
+	} else if len(src) > 1 {
+		copy(dst, src)
+	}
+}
+
+// interpret runs the program's text on the tape.
+func (r *Runner) interpret(x []float64, run func(machine *interp.Machine, x []graph.Real)) error {
+	if r.err != nil {
+		return r.err
+	}
+	r.host.Begin()
+	r.inputs = r.machine.Inputs(r.inputs, x, r.program.density.Gradient)
+	err := r.machine.Try(func() { run(r.machine, r.inputs) })
+	r.note(err)
+	return err
+}
+
+// note ends the runner if err is worse than a rejection.
+func (r *Runner) note(err error) {
+	if r.err == nil && err != nil && !interp.IsRejection(err) && (!r.forgiving || !interp.IsMistake(err)) {
+		r.err = err
+	}
+}
