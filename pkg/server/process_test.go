@@ -40,6 +40,11 @@ func command(t *testing.T, flags ...string) *exec.Cmd {
 // spawn starts a server in a process of its own, which the client's stop kills.
 func spawn(t *testing.T, dir string, flags ...string) (client, *exec.Cmd) {
 	process := command(t, append(flags, "--addr=127.0.0.1:0", "--data-dir="+dir, "--workers=2")...)
+	return launch(t, process), process
+}
+
+// launch starts a server's process, and waits until it listens.
+func launch(t *testing.T, process *exec.Cmd) client {
 	c := client{T: t, header: http.Header{}, stop: func() {
 		_ = process.Process.Kill()
 		_ = process.Wait()
@@ -51,7 +56,7 @@ func spawn(t *testing.T, dir string, flags ...string) (client, *exec.Cmd) {
 	greeting, err := bufio.NewReader(output).ReadString('\n')
 	c.must(err)
 	c.server = &server.Server{URL: strings.TrimSpace(greeting[strings.Index(greeting, "http"):])}
-	return c, process
+	return c
 }
 
 func TestKillsLoseNothing(t *testing.T) {
