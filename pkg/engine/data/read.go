@@ -15,7 +15,7 @@ import (
 // Read fills dst, which has its declared kind and sizes, from the member of this name. A variable
 // with no elements may be left out. The error is an *Error.
 func (s *Set) Read(name string, dst value.Value) error {
-	text, ok := s.values[name]
+	m, ok := s.values[name]
 	if !ok {
 		if isEmpty(dst) {
 			return nil
@@ -26,8 +26,14 @@ func (s *Set) Read(name string, dst value.Value) error {
 		}
 		return &Error{Pointer: Pointer(name), Message: message}
 	}
-	r := reader{scanner: scanner{text: text}, name: name, declared: dst.Dims}
-	if err := r.value(dst); err != nil {
+	r := reader{scanner: scanner{text: m.text}, name: name, declared: dst.Dims}
+	var err *Error
+	if m.text == nil {
+		err = r.datum(m.Datum, dst)
+	} else {
+		err = r.value(dst)
+	}
+	if err != nil {
 		return err
 	}
 	return nil
@@ -99,6 +105,10 @@ func (r *reader) elements(dst value.Value) *Error {
 	if n == size {
 		return nil
 	}
+	return r.wrongSize(n, size)
+}
+
+func (r *reader) wrongSize(n, size int) *Error {
 	if len(r.declared) > 1 {
 		return r.fail("has %s, but must have %d: %s is %s", countElements(n), size, r.name, dimensions(r.declared))
 	}
@@ -122,10 +132,7 @@ func (r *reader) scalar(kind value.Kind, dst *graph.Real) *Error {
 	}
 	if kind == value.Int {
 		if !isInt(x) {
-			if x == math.Trunc(x) {
-				return r.fail("is %v, which is too large for an integer (at most %d)", x, math.MaxInt32)
-			}
-			return r.fail("must be an integer, but is %v", x)
+			return r.notAnInteger(x)
 		}
 		if x == 0 {
 			x = 0 // An integer has no negative zero.
@@ -133,6 +140,13 @@ func (r *reader) scalar(kind value.Kind, dst *graph.Real) *Error {
 	}
 	*dst = graph.Const(x)
 	return nil
+}
+
+func (r *reader) notAnInteger(x float64) *Error {
+	if x == math.Trunc(x) {
+		return r.fail("is %v, which is too large for an integer (at most %d)", x, math.MaxInt32)
+	}
+	return r.fail("must be an integer, but is %v", x)
 }
 
 // tuple reads {"1": ..., "2": ...}.

@@ -1,11 +1,12 @@
-// Package data reads Stan's JSON data format, as R, Python and JavaScript write it. The declaration
-// decides the shape, so a value stays text until its declaration is known, and is then read straight
-// into its variable.
+// Package data holds a model's data: numbers with their sizes and labels, or Stan's JSON data format
+// as R, Python and JavaScript write it. In JSON the declaration decides the shape, so a value stays
+// text until its declaration is known, and is then read straight into its variable.
 package data
 
 import (
-	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 )
 
@@ -22,16 +23,40 @@ func Pointer(name string) string {
 	return "/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(name)
 }
 
-// Set is an object of names to values. It is never changed, so it may be shared.
+// Set maps names to values. It is never changed, so it may be shared. The zero value is empty.
 type Set struct {
 	names  []string
-	values map[string][]byte
+	values map[string]member
+}
+
+// member is JSON text or, without that, a Datum.
+type member struct {
+	text []byte
+	Datum
+}
+
+// New returns the set of these data. It goes on referring to their slices.
+func New(data ...Datum) *Set { return new(Set).With(data...) }
+
+// With returns a set with more data, each in place of any member of its name. It copies no numbers.
+// It panics if a datum's sizes do not match its numbers.
+func (s *Set) With(data ...Datum) *Set {
+	with := &Set{names: slices.Clone(s.names), values: make(map[string]member, len(s.values)+len(data))}
+	maps.Copy(with.values, s.values)
+	for _, d := range data {
+		d.mustFit()
+		if !with.Has(d.Name) {
+			with.names = append(with.names, d.Name)
+		}
+		with.values[d.Name] = member{Datum: d}
+	}
+	return with
 }
 
 // Parse finds the members of a JSON object, which it goes on referring to. No text, or null, is an
 // empty set.
 func Parse(text []byte) (*Set, error) {
-	set := &Set{values: map[string][]byte{}}
+	set := &Set{values: map[string]member{}}
 	s := scanner{text: text}
 	s.skipSpace()
 	if s.atEnd() || strings.TrimSpace(string(text[s.at:min(len(text), s.at+64)])) == "null" {
@@ -51,10 +76,11 @@ func Parse(text []byte) (*Set, error) {
 		if set.Has(name) {
 			return nil, &Error{Pointer: Pointer(name), Message: fmt.Sprintf("%q is given twice", name)}
 		}
-		if set.values[name], ok = s.skipValue(); !ok {
+		value, ok := s.skipValue()
+		if !ok {
 			return nil, s.malformed()
 		}
-		set.names = append(set.names, name)
+		set.names, set.values[name] = append(set.names, name), member{text: value}
 	}
 	if s.skipSpace(); !s.atEnd() {
 		return nil, s.malformed()
@@ -71,102 +97,14 @@ func (s *Set) Has(name string) bool {
 	return ok
 }
 
-// scanner walks JSON text without recursion.
-type scanner struct {
-	text []byte
-	at   int
-}
+// Labels returns what a member's numbers 1, 2 and so on stand for, or nil if they are just numbers.
+func (s *Set) Labels(name string) []string { return s.values[name].Labels }
 
-func (s *scanner) atEnd() bool { return s.at == len(s.text) }
-
-func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\n' || c == '\t' || c == '\r') }
-
-func (s *scanner) skipSpace() {
-	for s.at < len(s.text) && isSpace(s.text[s.at]) {
-		s.at++
+// Bytes is the memory that the values take.
+func (s *Set) Bytes() int {
+	total := 0
+	for _, m := range s.values {
+		total += len(m.text) + 8*len(m.Numbers)
 	}
-}
-
-// peek returns the next byte that is not a space, or 0 at the end.
-func (s *scanner) peek() byte {
-	if s.skipSpace(); s.atEnd() {
-		return 0
-	}
-	return s.text[s.at]
-}
-
-func (s *scanner) take(c byte) bool {
-	if s.peek() != c {
-		return false
-	}
-	s.at++
-	return true
-}
-
-func (s *scanner) malformed() *Error {
-	return &Error{Message: fmt.Sprintf("this is not valid JSON, at byte %d", s.at+1)}
-}
-
-// key reads a member's name and the colon after it.
-func (s *scanner) key() (name string, ok bool) {
-	text, ok := s.skipValue()
-	ok = ok && text[0] == '"' && json.Unmarshal(text, &name) == nil && s.take(':')
-	return name, ok
-}
-
-// structural marks the bytes that skipValue must look at inside an array or object.
-var structural = [256]bool{'[': true, ']': true, '{': true, '}': true, '"': true}
-
-// skipValue passes over one value and returns its text. It checks only that brackets and quotes close.
-func (s *scanner) skipValue() (text []byte, ok bool) {
-	first := s.peek()
-	start := s.at
-	if first != '[' && first != '{' && first != '"' {
-		s.skipWord()
-		return s.text[start:s.at], s.at > start
-	}
-	for depth := 0; !s.atEnd(); {
-		switch s.text[s.at] {
-		case '"':
-			if !s.skipString() {
-				return nil, false
-			}
-		case '[', '{':
-			depth++
-		default:
-			depth--
-		}
-		if s.at++; depth == 0 {
-			return s.text[start:s.at], true
-		}
-		at, text := s.at, s.text
-		for at < len(text) && !structural[text[at]] {
-			at++
-		}
-		s.at = at
-	}
-	return nil, false
-}
-
-// skipString moves from an opening quote to the closing one.
-func (s *scanner) skipString() bool {
-	for at := s.at + 1; at < len(s.text); at++ {
-		switch s.text[at] {
-		case '\\':
-			at++
-		case '"':
-			s.at = at
-			return true
-		}
-	}
-	return false
-}
-
-func endsWord(c byte) bool { return c == ',' || structural[c] || c == ':' || isSpace(c) }
-
-// skipWord passes over a number, true, false or null.
-func (s *scanner) skipWord() {
-	for !s.atEnd() && !endsWord(s.text[s.at]) {
-		s.at++
-	}
+	return total
 }

@@ -1,6 +1,9 @@
 package data
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // maxRank bounds the dimensions of a value that has no declaration.
 const maxRank = 16
@@ -8,7 +11,11 @@ const maxRank = 16
 // Shape infers a member's sizes, from the first element at each depth, and whether all its numbers
 // could be integers. Read then finds what is ragged or no number.
 func (s *Set) Shape(name string) (dims []int, whole bool, err error) {
-	sc := scanner{text: s.values[name]}
+	m := s.values[name]
+	if m.text == nil {
+		return m.Dims, !slices.ContainsFunc(m.Numbers, func(x float64) bool { return !isInt(x) }), nil
+	}
+	sc := scanner{text: m.text}
 	for sc.take('[') {
 		if dims = append(dims, 0); len(dims) > maxRank {
 			return nil, false, &Error{Pointer: Pointer(name), Message: fmt.Sprintf("%s has more than %d dimensions", name, maxRank)}

@@ -31,37 +31,38 @@ type Model struct {
 	compileTime atomic.Int64
 }
 
-// Compile checks a model, reads its data (a JSON object, or empty) and runs its transformed data.
+// Compile is Parse and then Bind, for data that is a JSON object, or empty.
 func Compile(poll Poll, spec Spec, text json.RawMessage, options Options) (*Model, error) {
-	m := &Model{limits: options.Limits, options: options.Limits.lowering()}
-	m.options.Seed, m.options.Disable = options.Seed, options.Disable
-	defer m.timeCompiling(time.Now())
-	if err := m.load(poll, spec, text, options.Derived); err != nil {
+	set, err := data.Parse(text)
+	if err != nil {
 		return nil, locate(err)
 	}
+	return CompileSet(poll, spec, set, options)
+}
+
+// CompileSet is Parse and then Bind.
+func CompileSet(poll Poll, spec Spec, set *data.Set, options Options) (*Model, error) {
+	start := time.Now()
+	program, err := Parse(poll, spec, options.Derived, options.Limits)
+	if err != nil {
+		return nil, err
+	}
+	parsing := time.Since(start)
+	m, err := program.Bind(poll, set, options)
+	if err != nil {
+		return nil, err
+	}
+	m.compileTime.Add(int64(parsing))
 	return m, nil
 }
 
-func (m *Model) load(poll Poll, spec Spec, text json.RawMessage, derived map[string]string) (err error) {
-	if err = m.limits.admitText("/model", spec, derived); err != nil {
-		return err
-	}
-	if m.source, err = read(spec); err != nil {
-		return err
-	}
-	if err = m.source.addDerived(derived); err != nil {
-		return err
-	}
-	if m.data, err = data.Parse(text); err != nil {
-		return err
-	}
-	return m.bind(poll)
-}
-
-// bind checks the source and gives it the data.
+// bind gives the source its data, and checks it if that had to wait for the data.
 func (m *Model) bind(poll Poll) (err error) {
-	if m.program, err = m.source.check(m.data, m.limits.checking(poll)); err != nil {
-		return err
+	if m.program == nil {
+		m.program, err = m.source.check(m.data, m.limits.checking(poll))
+		if err != nil {
+			return err
+		}
 	}
 	if m.bound, err = lower.Bind(poll, m.program, m.data.Read, m.options); err != nil {
 		return err
@@ -84,6 +85,9 @@ func (m *Model) CompileTime() time.Duration { return time.Duration(m.compileTime
 
 // Printed returns what the program has printed so far, up to the limit.
 func (m *Model) Printed() string { return m.bound.Printed() }
+
+// Data returns the data that the model was bound to.
+func (m *Model) Data() *data.Set { return m.data }
 
 // Named returns the model's named distribution or mixture, or nil if it has another form.
 func (m *Model) Named() *Named { return m.source.named }

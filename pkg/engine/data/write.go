@@ -1,0 +1,69 @@
+package data
+
+import (
+	"encoding/json"
+	"math"
+	"strconv"
+)
+
+// JSON writes the set as an object that Parse reads back with every digit, but without the labels.
+// It calls poll now and then, and fails only with its error.
+func (s *Set) JSON(poll func() error) ([]byte, error) {
+	w := writer{text: make([]byte, 0, s.Bytes()+2), poll: poll}
+	w.text = append(w.text, '{')
+	for i, name := range s.names {
+		if i > 0 {
+			w.text = append(w.text, ',')
+		}
+		quoted, _ := json.Marshal(name) // a string cannot fail
+		w.text = append(append(w.text, quoted...), ':')
+		m := s.values[name]
+		if m.text != nil {
+			w.text = append(w.text, m.text...)
+		} else if err := w.array(m.Dims, m.Numbers); err != nil {
+			return nil, err
+		}
+	}
+	return append(w.text, '}'), nil
+}
+
+type writer struct {
+	text    []byte
+	poll    func() error
+	written int // numbers
+}
+
+func (w *writer) array(dims []int, numbers []float64) error {
+	if len(dims) == 0 {
+		return w.number(numbers[0])
+	}
+	w.text = append(w.text, '[')
+	width := len(numbers) / max(dims[0], 1)
+	for i := range dims[0] {
+		if i > 0 {
+			w.text = append(w.text, ',')
+		}
+		if err := w.array(dims[1:], numbers[i*width:][:width]); err != nil {
+			return err
+		}
+	}
+	w.text = append(w.text, ']')
+	return nil
+}
+
+func (w *writer) number(x float64) error {
+	const pollEvery = 1 << 14
+	switch {
+	case math.IsNaN(x) || math.IsInf(x, 0):
+		w.text = strconv.AppendQuote(w.text, strconv.FormatFloat(x, 'g', -1, 64))
+	case x != 0 && isInt(x):
+		w.text = strconv.AppendInt(w.text, int64(x), 10)
+	default:
+		w.text = strconv.AppendFloat(w.text, x, 'g', -1, 64)
+	}
+	w.written++
+	if w.written%pollEvery == 0 {
+		return w.poll()
+	}
+	return nil
+}
