@@ -30,7 +30,7 @@ linters:
           files:
             - "**/pkg/**"
             - "**/internal/{stan,numeric}/**"
-            - "!**/pkg/{server,handlers,plot,table,jobs}/**"
+            - "!**/pkg/{server,handlers,plot,table,jobs,fault}/**"
             - "!**/pkg/engine/*.go"
             - "!**/pkg/engine/{cognition,sampler,diagnostics,model,data,random,vec}/**"
             - "!**/internal/stan/{lower,interp,check,library,constraint,value,dist,syntax}/**"
@@ -38,7 +38,9 @@ linters:
             - "!$test"
           deny: [{pkg: github.com/chainmill/chainmill, desc: give this package a layer in .golangci.yml}]
         leaves:
-          files: ["**/api/*.go", "**/pkg/handlers/workbench/**", "**/pkg/table/*.go", "!$test"]
+          files: ["**/api/*.go", "**/pkg/handlers/workbench/**", "**/pkg/table/*.go", "**/pkg/fault/*.go", "!$test"]
+          list-mode: lax
+          allow: [github.com/chainmill/chainmill/pkg/fault]
           deny: [{pkg: github.com/chainmill/chainmill}]
         commands:
           files: ["**/pkg/**", "!$test"]

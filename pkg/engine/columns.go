@@ -9,6 +9,7 @@ import (
 	"github.com/chainmill/chainmill/internal/stan/syntax"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/random"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // columns is a choice among the numbers that a model writes for a point.
@@ -138,7 +139,7 @@ func (r *recorder) recordDraws(to *chainTable, points []float64, n int, notes *c
 	failed, err := r.record(to, points, n, &notes.generated)
 	notes.failed += failed
 	if failed > 0 && notes.failure == "" {
-		notes.failure = fmt.Sprint(r.writer.FirstFailure())
+		notes.failure = fault.Words(r.writer.FirstFailure())
 	}
 	return err
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"math"
 	"reflect"
 	"strconv"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/chainmill/chainmill/internal/stan/syntax"
 	"github.com/chainmill/chainmill/pkg/engine/model"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // wholeFrom reads integers however they are spelled, as R writes 1e+05 and Python 10.0.
@@ -21,7 +21,7 @@ func wholeFrom(least float64) jsonv2.Options {
 	return jsonv2.WithUnmarshalers(jsonv2.UnmarshalFunc(func(text []byte, n *int) error {
 		x, err := strconv.ParseFloat(string(text), 64)
 		if err != nil || x != math.Trunc(x) || x < least || x > 1<<53 {
-			return &model.Error{Message: fmt.Sprintf("expected a whole number from %v, but found %.40s", least, text)}
+			return fault.At("", "expected a whole number from %v, but found %.40s", least, text)
 		}
 		*n = int(x)
 		return nil

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/chainmill/chainmill/pkg/engine/model"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // Error is a fault in the request, its model or its data. Any other error from this package is
@@ -36,15 +36,11 @@ func refuse(pointer, format string, args ...any) error {
 
 // exported turns the refusals of the packages below into an *Error.
 func exported(err error) error {
-	var fault *model.Error
-	if !errors.As(err, &fault) {
+	e, ok := fault.InRequest(err)
+	if !ok {
 		return err
 	}
-	message := fault.Message
-	if fault.Hint != "" {
-		message += "; " + fault.Hint
-	}
-	return &Error{Pointer: fault.Pointer, Message: message, Line: fault.Line, Column: fault.Column, Source: fault.SourceLine, TooLarge: fault.TooLarge}
+	return &Error{Pointer: e.Pointer, Message: e.Message, Line: e.Line, Column: e.Column, Source: e.Source, TooLarge: e.Code == fault.TooLarge}
 }
 
 // withContext puts words around a model's fault, and keeps its place in the text.

@@ -12,11 +12,11 @@ import (
 	"strconv"
 
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
-	"github.com/chainmill/chainmill/pkg/engine/model"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 func refuse(pointer, format string, args ...any) error {
-	return &model.Error{Pointer: pointer, Message: fmt.Sprintf(format, args...)}
+	return fault.At(pointer, format, args...)
 }
 
 // Numbers is one number that serves every row, or a list with one for each. NaN is null in JSON.

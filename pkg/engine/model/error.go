@@ -2,59 +2,35 @@ package model
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/chainmill/chainmill/internal/stan/syntax"
 	"github.com/chainmill/chainmill/pkg/engine/data"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
-// Error is a fault in a model or its data: every error of this package but a Poll's.
-type Error struct {
-	Pointer  string // JSON pointer into the request, such as /model/stan or /data/y/3
-	Message  string
-	Hint     string // may be empty
-	TooLarge bool   // the model is past one of its Limits
+// Error is a fault in a model or its data.
+type Error = fault.Error
 
-	// Where in the text at Pointer, from 1; zero if the fault is not in a text.
-	Line, Column int
-	SourceLine   string
-}
-
-func (e *Error) Error() string {
-	text := e.Message
-	if e.Line > 0 {
-		text = fmt.Sprintf("line %d, column %d: %s", e.Line, e.Column, text)
-	}
-	if e.Hint != "" {
-		text += "; " + e.Hint
-	}
-	return text
-}
-
-func errorAt(pointer, format string, args ...any) *Error {
-	return &Error{Pointer: pointer, Message: fmt.Sprintf(format, args...)}
-}
-
-func (e *Error) withHint(hint string) *Error {
-	e.Hint = hint
-	return e
-}
+func errorAt(pointer, format string, args ...any) *Error { return fault.At(pointer, format, args...) }
 
 // locate turns the compiler's errors into an *Error, and returns any other as it is. Each source is
 // named by its JSON pointer, and has no text if the request's field is not one.
 func locate(err error) error {
 	if e, ok := errors.AsType[*data.Error](err); ok {
-		return &Error{Pointer: "/data" + e.Pointer, Message: e.Message}
+		return fault.At("/data"+e.Pointer, "%s", e.Message)
 	}
 	e, ok := errors.AsType[*syntax.Error](err)
 	if !ok {
 		return err
 	}
-	located := &Error{Pointer: "/model", Message: e.Message, Hint: e.Hint, TooLarge: e.TooLarge}
+	located := fault.At("/model", "%s", e.Message).WithHint(e.Hint)
+	if e.TooLarge {
+		located.Code = fault.TooLarge
+	}
 	if e.Source != nil {
 		located.Pointer = e.Source.Name
 		if e.Source.Text != "" {
-			located.Line, located.Column, located.SourceLine = e.Line(), e.Column(), e.LineText()
+			located.Line, located.Column, located.Source = e.Line(), e.Column(), e.LineText()
 		}
 	}
 	return located

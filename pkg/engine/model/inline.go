@@ -13,7 +13,7 @@ import (
 // readInline builds a model block of the priors and then one statement for the rest.
 func readInline(spec Spec) (*source, error) {
 	if len(spec.Parameters) == 0 {
-		return nil, errorAt("/model/parameters", "an inline model needs at least one parameter").withHint(`list them, as in [{"name": "x"}]`)
+		return nil, errorAt("/model/parameters", "an inline model needs at least one parameter").WithHint(`list them, as in [{"name": "x"}]`)
 	}
 	s := &source{tree: new(syntax.Program), inline: true, density: spec.Density != ""}
 	for i, p := range spec.Parameters {
@@ -113,7 +113,7 @@ func (p Parameter) bounds(s support, pointer string) (lower, upper float64, err 
 	}
 	if p.Lower != nil && s.exceeds(lower, lower) || p.Upper != nil && s.exceeds(upper, upper) {
 		return 0, 0, errorAt(pointer+"/prior", "this prior is for angles from -pi to pi, and the bounds of %s reach beyond", p.Name).
-			withHint("leave out the bounds, or state the prior in the likelihood")
+			WithHint("leave out the bounds, or state the prior in the likelihood")
 	}
 	if isEmpty(max(lower, s.lower.value), min(upper, s.upper.value)) {
 		return 0, 0, errorAt(pointer+"/prior", "the prior of %s has no mass between its bounds, %v and %v", p.Name, lower, upper)

@@ -2,12 +2,12 @@ package model
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/chainmill/chainmill/internal/stan/check"
 	"github.com/chainmill/chainmill/internal/stan/lower"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // Limits bound what a model may use. A zero field takes its default.
@@ -47,8 +47,8 @@ func (l Limits) admitText(pointer string, spec Spec, others map[string]string) e
 		size += len(text)
 	}
 	if limit := cmp.Or(l.Text, 1<<20); size > limit {
-		return &Error{Pointer: pointer, TooLarge: true, Hint: "use loops, and move numbers into data",
-			Message: fmt.Sprintf("the text has %d KiB and the limit is %d KiB", (size+1023)>>10, limit>>10)}
+		return fault.New(fault.TooLarge, "the text has %d KiB and the limit is %d KiB; use loops, and move numbers into data",
+			(size+1023)>>10, limit>>10).At(pointer)
 	}
 	if l.Claim == nil {
 		return nil

@@ -101,7 +101,7 @@ func (n *Named) add(c Component, pointer string) error {
 	}
 	d, err := dist.NewNamed(c.Distribution, c.Params)
 	if e, ok := errors.AsType[*dist.NamedError](err); ok {
-		return &Error{Pointer: pointer + "/" + e.Field, Message: e.Message, Hint: e.Hint}
+		return errorAt(pointer+"/"+e.Field, "%s", e.Message).WithHint(e.Hint)
 	}
 	n.components, n.weights = append(n.components, d), append(n.weights, c.Weight)
 	switch first := n.components[0]; {

@@ -49,7 +49,7 @@ func (m *Model) Output(scale Scale, keep []string) (*Output, error) {
 	for i, name := range keep {
 		if kept[name] {
 			return nil, errorAt(fmt.Sprintf("/keep/variables/%d", i), "the model has no variable named %q", name).
-				withHint(syntax.DidYouMean(name, names))
+				WithHint(syntax.DidYouMean(name, names))
 		}
 	}
 	o.Copies = len(m.program.Blocks[syntax.GeneratedQuantities]) == 0 && (scale == Natural || !m.transforms()) &&

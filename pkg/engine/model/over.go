@@ -42,7 +42,7 @@ func (m *Model) overDraws(poll Poll, derived map[string]string, declareAll bool)
 	for _, v := range m.bound.Variables() {
 		switch _, taken := derived[v.Name]; {
 		case taken:
-			return nil, errorAt("/derived"+data.Pointer(v.Name), "the model already has a variable named %s", v.Name).withHint("choose another name")
+			return nil, errorAt("/derived"+data.Pointer(v.Name), "the model already has a variable named %s", v.Name).WithHint("choose another name")
 		case v.Block < syntax.Parameters:
 		case v.Type.Kind == value.Tuple && named[v.Name]:
 			return nil, errorAt("/derived", "%s is a tuple, which only the derived of a new job can use", v.Name)

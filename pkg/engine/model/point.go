@@ -45,7 +45,7 @@ func (v *Values) Interior() bool { return v.interior }
 func (m *Model) ReadValues(object json.RawMessage, pointer string) (*Values, error) {
 	values, err := m.readValues(object)
 	if e, ok := errors.AsType[*data.Error](err); ok {
-		return nil, &Error{Pointer: pointer + e.Pointer, Message: e.Message}
+		return nil, errorAt(pointer+e.Pointer, "%s", e.Message)
 	}
 	return values, err
 }
@@ -98,7 +98,7 @@ func (m *Model) noParameter(pointer, name string) *Error {
 	for i, p := range m.parameters {
 		names[i] = p.Name
 	}
-	return errorAt(pointer, "the model has no parameter named %q", name).withHint(syntax.DidYouMean(name, names))
+	return errorAt(pointer, "the model has no parameter named %q", name).WithHint(syntax.DidYouMean(name, names))
 }
 
 // Place returns a point on a scale. It takes the parameters that values names from there, and the

@@ -17,7 +17,7 @@ type naturalTarget struct{ *target }
 func (t naturalTarget) CompileProposal(poll Poll, distributions map[string]string, pointer string) (Proposal, error) {
 	m := t.model
 	if len(distributions) == 0 {
-		return nil, errorAt(pointer, "the proposal names no parameter").withHint(`write it as {"x": "normal(x, 1)"}`)
+		return nil, errorAt(pointer, "the proposal names no parameter").WithHint(`write it as {"x": "normal(x, 1)"}`)
 	}
 	if err := m.limits.admitText(pointer, Spec{}, distributions); err != nil {
 		return nil, err

@@ -37,11 +37,11 @@ func read(spec Spec) (*source, error) {
 	}, func(f form) bool { return !f.given })
 	switch len(forms) {
 	case 0:
-		return nil, errorAt("/model", "the model is empty").withHint("give one of distribution, mixture, parameters and stan")
+		return nil, errorAt("/model", "the model is empty").WithHint("give one of distribution, mixture, parameters and stan")
 	case 1:
 		return forms[0].read(spec)
 	default:
-		return nil, errorAt("/model", "the model is stated in two forms, %s and %s", forms[0].field, forms[1].field).withHint("give only one")
+		return nil, errorAt("/model", "the model is stated in two forms, %s and %s", forms[0].field, forms[1].field).WithHint("give only one")
 	}
 }
 
@@ -73,7 +73,7 @@ func checkName(name, pointer string) error {
 		return nil
 	}
 	return errorAt(pointer, "%q cannot be a variable's name", name).
-		withHint("use letters, digits and _, begin with a letter, and avoid Stan's keywords")
+		WithHint("use letters, digits and _, begin with a letter, and avoid Stan's keywords")
 }
 
 func isInformal(text *syntax.Source) bool { return text.Name != stanPointer }

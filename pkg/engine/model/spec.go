@@ -2,7 +2,11 @@
 // parameters, a Stan program) into one Model, and defines what a sampler sees of it.
 package model
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"github.com/chainmill/chainmill/pkg/fault"
+)
 
 // Spec states a model in exactly one of its forms.
 type Spec struct {
@@ -77,10 +81,7 @@ type Column struct {
 }
 
 // Warning is something about a model or its data that does not stop a run.
-type Warning struct {
-	Code    string `json:"code"`
-	Message string `json:"message"`
-}
+type Warning = fault.Warning
 
 // Description is what can be told of a model without its data.
 type Description struct {

@@ -1,24 +1,23 @@
 package sampler
 
 import (
-	"errors"
-	"fmt"
 	"path"
 	"strings"
 
 	"github.com/chainmill/chainmill/pkg/engine/model"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // Errorf refuses the setting at a JSON pointer within the sampler's object, such as "/alpha". The
-// empty pointer is the sampler itself. The error is a *model.Error.
+// empty pointer is the sampler itself. The error is a *fault.Error.
 func Errorf(pointer, format string, args ...any) error {
-	return &model.Error{Pointer: pointer, Message: fmt.Sprintf(format, args...)}
+	return fault.At(pointer, format, args...)
 }
 
 // Within moves a refusal below pointer. Any other error is returned as it is.
 func Within(pointer string, err error) error {
-	var refusal *model.Error
-	if !errors.As(err, &refusal) || inRequest(refusal.Pointer) {
+	refusal, ok := fault.InRequest(err)
+	if !ok || inRequest(refusal.Pointer) {
 		return err
 	}
 	moved := *refusal

@@ -12,6 +12,7 @@ import (
 	"github.com/chainmill/chainmill/pkg/engine/sampler"
 	_ "github.com/chainmill/chainmill/pkg/engine/sampler/componentwise" // the default for integers
 	_ "github.com/chainmill/chainmill/pkg/engine/sampler/nuts"          // the default for reals
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 func init() {
@@ -111,10 +112,8 @@ func (s Settings) divide(coordinates []model.Coordinate) (blocks List, members [
 			pointer := fmt.Sprintf("/blocks/%d/parameters/%d", i, j)
 			switch owner, known := blockOf[name]; {
 			case !known:
-				return nil, nil, &model.Error{
-					Pointer: pointer, Message: fmt.Sprintf("%q is not a parameter with elements to move", name),
-					Hint: syntax.DidYouMean(name, slices.Collect(maps.Keys(blockOf))),
-				}
+				return nil, nil, fault.At(pointer, "%q is not a parameter with elements to move", name).
+					WithHint(syntax.DidYouMean(name, slices.Collect(maps.Keys(blockOf))))
 			case owner >= 0:
 				return nil, nil, sampler.Errorf(pointer, "%s is named twice; a parameter belongs to one block", name)
 			}
