@@ -31,12 +31,12 @@ func (skewed) draw(rng *random.Rand) []float64 {
 func TestSweepsLeaveTheTargetInvariant(t *testing.T) {
 	const replicas, sweeps = 6000, 6
 	for name, change := range map[string]func(*Settings){
-		"crossover":       func(s *Settings) { s.Noise = 0.5 },
+		"crossover":       func(s *Settings) { s.Noise = new(0.5) },
 		"snooker":         func(s *Settings) { s.Snooker = 1 },
 		"archive snooker": func(s *Settings) { s.Snooker, s.Archive = 0.7, new(true) },
 		"recombination":   func(s *Settings) { s.Recombination, s.Gamma = 0.3, Gamma{Fixed: 1} },
 		"blocks":          func(s *Settings) { s.Blocks, s.Snooker = [][]string{{"x", "die"}, {"e"}}, 0.5 },
-		"mutation":        func(s *Settings) { s.MutationProbability, s.MutationSD = 1, 0.6 },
+		"mutation":        func(s *Settings) { s.MutationProbability, s.MutationSD = 1, new(0.6) },
 		"pull is over":    func(s *Settings) { s.Pull = true },
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"github.com/chainmill/chainmill/pkg/engine/random"
+	"github.com/chainmill/chainmill/pkg/engine/sampler"
+	"github.com/chainmill/chainmill/pkg/engine/sampler/tune"
 )
 
 // Density is what a population needs of a model.
@@ -29,11 +31,16 @@ type Group struct {
 
 	population *Population
 	rng        random.Rand
+	approaches bool // in its next sweep
 }
 
 // Sweep offers each particle in turn one move for each block.
 func (g *Group) Sweep(density Density) {
 	plan := g.population.plan
+	if g.approaches {
+		g.approaches = false
+		g.approach(density)
+	}
 	mutates := g.rng.Float64() < plan.MutationProbability
 	for i := range g.Particles {
 		p, accepted := &g.Particles[i], 0
@@ -51,7 +58,9 @@ func (g *Group) Sweep(density Density) {
 			logDensity := density.LogDensity(p.Proposal)
 			// From zero density the gain is +Inf if the proposal's is positive, and otherwise NaN.
 			gain := logDensity - p.LogDensity + correction
-			if p.Accepted = gain >= 0 || !plan.greedy && -gain < g.rng.Exponential(); p.Accepted {
+			// Only a loss takes a random number, which saved populations rely on.
+			p.Accepted = gain >= 0 || !plan.greedy && sampler.Accept(&g.rng, gain)
+			if p.Accepted {
 				copy(p.X, p.Proposal)
 				p.LogDensity = logDensity
 				accepted++
@@ -61,13 +70,23 @@ func (g *Group) Sweep(density Density) {
 	}
 }
 
+// approach begins warm-up. Differences and learned widths have the units of the start until the particles leave it.
+func (g *Group) approach(density Density) {
+	for i := range g.Particles {
+		p := &g.Particles[i]
+		point := sampler.Point{X: p.X, LogDensity: p.LogDensity}
+		tune.Approach(&g.rng, density.LogDensity, g.population.plan.coordinates, &point)
+		p.LogDensity = point.LogDensity
+	}
+}
+
 func (g *Group) mutate(x []float64, coordinates []int) {
-	plan := g.population.plan
+	plan, sd := g.population.plan, g.population.mutation
 	for _, c := range coordinates {
 		if plan.coordinates[c].Integer {
-			x[c] += math.Round(max(plan.MutationSD, 1) * g.rng.Normal())
+			x[c] += math.Round(max(sd[c], 1) * g.rng.Normal())
 		} else {
-			x[c] += plan.MutationSD * g.rng.Normal()
+			x[c] += sd[c] * g.rng.Normal()
 		}
 	}
 }
@@ -112,7 +131,7 @@ func (g *Group) cross(i int, coordinates []int) {
 	if g.population.pulling {
 		toward, pull = g.good().X, 0.5+0.5*g.rng.Float64()
 	}
-	always := -1
+	always, noise := -1, g.population.noise
 	if plan.Recombination < 1 {
 		always = coordinates[g.rng.IntN(len(coordinates))]
 	}
@@ -120,7 +139,7 @@ func (g *Group) cross(i int, coordinates []int) {
 		if always >= 0 && c != always && g.rng.Float64() >= plan.Recombination {
 			continue
 		}
-		step := gamma*(pair[0][c]-pair[1][c]) + pull*(toward[c]-p.X[c]) + plan.Noise*(2*g.rng.Float64()-1)
+		step := gamma*(pair[0][c]-pair[1][c]) + pull*(toward[c]-p.X[c]) + noise[c]*(2*g.rng.Float64()-1)
 		if plan.coordinates[c].Integer {
 			step = math.Round(step)
 		}

@@ -21,7 +21,7 @@ type Maximum struct {
 func NewSearch(groups, particles int, coordinates []model.Coordinate) (*Plan, error) {
 	s := Defaults()
 	s.Groups, s.Particles = cmp.Or(groups, s.Groups), cmp.Or(particles, max(8, 2*len(coordinates)+2))
-	s.Gamma.Rule, s.Noise, s.Recombination, s.Pull, s.Rescue, s.Archive = Uniform, 0, 0.9, true, false, new(false)
+	s.Gamma.Rule, s.Noise, s.Recombination, s.Pull, s.Rescue, s.Archive = Uniform, new(0.0), 0.9, true, false, new(false)
 	p, err := NewPlan(*s, coordinates)
 	if err == nil {
 		p.greedy = true

@@ -25,13 +25,14 @@ type Population struct {
 	archive []float64
 	heights []float64 // their log densities, during warm-up
 	pulling bool
+	widths
 
 	warmup, swept, epoch int
 	migrates             bool // at the end of this epoch
 }
 
 func (p *Plan) allocate() *Population {
-	population := &Population{Groups: make([]Group, p.Groups), plan: p}
+	population := &Population{Groups: make([]Group, p.Groups), plan: p, widths: p.firstWidths()}
 	d := len(p.coordinates)
 	for i := range population.Groups {
 		g := &population.Groups[i]
@@ -65,6 +66,7 @@ func (p *Plan) NewPopulation(rng *random.Rand, density Density, warmup int, star
 	}
 	for i := range population.Groups {
 		population.Groups[i].rng = *rng.Split()
+		population.Groups[i].approaches = warmup > 0 && !p.greedy && p.MutationSD == nil
 	}
 	population.planEpoch()
 	return population, nil
@@ -98,6 +100,7 @@ func (p *Population) Exchange() {
 		if p.archive != nil {
 			p.grow()
 		}
+		p.learnWidths()
 	}
 	p.planEpoch()
 }
@@ -165,7 +168,8 @@ func (p *Population) grow() {
 	p.archive, p.heights = p.archive[:kept*d], p.heights[:kept]
 }
 
-const stateVersion = 1
+// stateVersion 1 has no widths: its population goes on with the first ones, which it has always had.
+const stateVersion = 2
 
 var errDamaged = errors.New("the population's saved state is damaged, or comes from another version or sampler")
 
@@ -186,15 +190,24 @@ func (p *Population) Save() (state []byte, err error) {
 			floats(particle.LogDensity)
 		}
 	}
+	floats(p.noise...)
+	floats(p.mutation...)
 	floats(p.archive...)
 	return state, nil
 }
 
 // Resume continues a population, of an equal plan, from the state that its Save returned.
 func (p *Plan) Resume(state []byte) (*Population, error) {
+	if len(state) == 0 || state[0] < 1 || state[0] > stateVersion {
+		return nil, errDamaged
+	}
 	population, pointSize := p.allocate(), 8*len(p.coordinates)
-	archiveSize := len(state) - 1 - p.Groups*random.StateSize - p.Size()*(pointSize+8)
-	if archiveSize < p.ArchiveStart()*pointSize || archiveSize%pointSize != 0 || archiveSize > 0 != p.fromArchive || state[0] != stateVersion {
+	var savedWidths [][]float64
+	if state[0] > 1 {
+		savedWidths = [][]float64{population.noise, population.mutation}
+	}
+	archiveSize := len(state) - 1 - p.Groups*random.StateSize - p.Size()*(pointSize+8) - len(savedWidths)*pointSize
+	if archiveSize < p.ArchiveStart()*pointSize || archiveSize%pointSize != 0 || archiveSize > 0 != p.fromArchive {
 		return nil, errDamaged
 	}
 	rest := bytes.NewBuffer(state[1:])
@@ -209,6 +222,11 @@ func (p *Plan) Resume(state []byte) (*Population, error) {
 				g.Particles[j].X[c] = float()
 			}
 			g.Particles[j].LogDensity = float()
+		}
+	}
+	for _, widths := range savedWidths {
+		for c := range widths {
+			widths[c] = float()
 		}
 	}
 	for rest.Len() > 0 {

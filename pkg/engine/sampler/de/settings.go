@@ -24,17 +24,17 @@ func init() {
 		Properties: sampler.Properties(SizeSchema, fmt.Sprintf(`{
 			"gamma": {"description": "The multiple of the difference: a number, uniform for U(0.5, 1), or scaled for 2.38 / sqrt(2d). By default uniform up to five dimensions.",
 				"anyOf": [{"type": "number", "format": "double"}, {"type": "string", "enum": ["uniform", "scaled"]}]},
-			"noise": {"type": "number", "format": "double", "default": %g, "description": "A crossover adds U(-noise, noise)."},
+			"noise": {"type": "number", "format": "double", "description": "A crossover adds U(-noise, noise). Learned for each coordinate if left out."},
 			"recombination": {"type": "number", "format": "double", "default": %g, "description": "The probability that a crossover moves each coordinate."},
 			"snooker": {"type": "number", "format": "double", "default": %g, "description": "The probability of a snooker move in place of a crossover."},
 			"mutation_probability": {"type": "number", "format": "double", "default": %g, "description": "The probability that a group takes Metropolis steps instead."},
-			"mutation_sd": {"type": "number", "format": "double", "default": %g, "description": "The sd of those steps; at least 1 for an integer."},
+			"mutation_sd": {"type": "number", "format": "double", "description": "The sd of those steps; at least 1 for an integer. Learned for each coordinate if left out."},
 			"migration_probability": {"type": "number", "format": "double", "description": "The probability, in each sweep of warm-up, that groups exchange particles. By default %g."},
 			"pull": {"type": "boolean", "default": %t, "description": "In the first half of warm-up, crossovers also move toward a good particle."},
 			"rescue": {"type": "boolean", "default": %t, "description": "In the first three quarters of warm-up, particles far below the rest are moved to good ones."},
 			"archive": {"type": "boolean", "description": "Whether differences come from past states, or from the group. By default half of them do, and all where a group has fewer than max(3, 2d) particles."},
 			"blocks": {"type": "array", "items": {"type": "array", "items": {"type": "string"}}, "description": "Lists of parameters that move together; each parameter is in one."}
-		}`, d.Noise, d.Recombination, d.Snooker, d.MutationProbability, d.MutationSD, defaultMigration, d.Pull, d.Rescue)),
+		}`, d.Recombination, d.Snooker, d.MutationProbability, defaultMigration, d.Pull, d.Rescue)),
 	})
 }
 
@@ -49,11 +49,11 @@ type Settings struct {
 	Groups               int        `json:"groups"`
 	Particles            int        `json:"particles,omitempty"`
 	Gamma                Gamma      `json:"gamma,omitzero"`
-	Noise                float64    `json:"noise"`
+	Noise                *float64   `json:"noise,omitempty"`
 	Recombination        float64    `json:"recombination"`
 	Snooker              float64    `json:"snooker"`
 	MutationProbability  float64    `json:"mutation_probability"`
-	MutationSD           float64    `json:"mutation_sd"`
+	MutationSD           *float64   `json:"mutation_sd,omitempty"`
 	MigrationProbability *float64   `json:"migration_probability,omitempty"`
 	Pull                 bool       `json:"pull"`
 	Rescue               bool       `json:"rescue"`
@@ -63,7 +63,7 @@ type Settings struct {
 
 // Defaults returns the settings of a request that gives none.
 func Defaults() *Settings {
-	return &Settings{Groups: 4, Noise: 0.001, Recombination: 1, MutationProbability: 0.1, MutationSD: 0.05, Rescue: true}
+	return &Settings{Groups: 4, Recombination: 1, MutationProbability: 0.1, Rescue: true}
 }
 
 // Traits implements sampler.Settings.
@@ -108,7 +108,8 @@ const (
 
 // Plan is settings that suit a model. It is safe for concurrent use.
 type Plan struct {
-	// Settings has its defaults filled in. Archive stays nil if differences come from both places.
+	// Settings has its defaults filled in. Archive stays nil if differences come from both places,
+	// and so do the widths that are left to warm-up.
 	Settings
 	coordinates []model.Coordinate
 	blocks      []block
@@ -189,10 +190,10 @@ func (p *Plan) checkMoves() error {
 	switch {
 	case p.Recombination == 0:
 		return sampler.Errorf("/recombination", "recombination is 0, so a crossover would move nothing")
-	case !(p.Noise >= 0):
-		return sampler.Errorf("/noise", "noise is %v, and cannot be negative", p.Noise)
-	case !(p.MutationSD > 0):
-		return sampler.Errorf("/mutation_sd", "mutation_sd is %v, and must be positive; to turn mutation off, set mutation_probability to 0", p.MutationSD)
+	case p.Noise != nil && !(*p.Noise >= 0):
+		return sampler.Errorf("/noise", "noise is %v, and cannot be negative", *p.Noise)
+	case p.MutationSD != nil && !(*p.MutationSD > 0):
+		return sampler.Errorf("/mutation_sd", "mutation_sd is %v, and must be positive; to turn mutation off, set mutation_probability to 0", *p.MutationSD)
 	case p.Snooker > 0 && !slices.ContainsFunc(p.blocks, func(b block) bool { return len(b.real) > 0 }):
 		return sampler.Errorf("/snooker", "snooker moves apply to real parameters, and this model has only integers")
 	}

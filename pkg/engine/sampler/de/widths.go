@@ -1,0 +1,53 @@
+package de
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+const (
+	// The widths before any are learned.
+	firstNoise, firstMutation = 0.001, 0.05
+	// The learned widths, as shares of a coordinate's spread. Noise is part of every crossover, so it must
+	// stay below the width of a thin ridge, or of one mode among distant others.
+	noiseShare, mutationShare = 1e-6, 0.05
+)
+
+// widths are the sizes of the random parts of the moves, for each coordinate.
+type widths struct{ noise, mutation []float64 }
+
+func (p *Plan) firstWidths() widths {
+	return widths{
+		noise:    slices.Repeat([]float64{*cmp.Or(p.Noise, new(firstNoise))}, len(p.coordinates)),
+		mutation: slices.Repeat([]float64{*cmp.Or(p.MutationSD, new(firstMutation))}, len(p.coordinates)),
+	}
+}
+
+// learnWidths sets those that the settings leave out from the spread of the particles. It takes the
+// spread from the quartiles, which stragglers do not move.
+func (p *Population) learnWidths() {
+	const quartilesApart = 1.35 // in standard deviations of a normal
+	values := make([]float64, p.plan.Size())
+	for c := range p.plan.coordinates {
+		for i := range values {
+			values[i] = p.Particle(i).X[c]
+		}
+		slices.Sort(values)
+		spread := (values[3*len(values)/4] - values[len(values)/4]) / quartilesApart
+		noise, mutation := noiseShare*spread, mutationShare*spread
+		if spread == 0 {
+			if math.IsInf(p.Particle(0).LogDensity, -1) {
+				continue // refusals outside the support say nothing of the scale
+			}
+			// Particles that still share their start have had every move refused.
+			noise, mutation = max(p.noise[c]/10, 1e-100), max(p.mutation[c]/10, 1e-100)
+		}
+		if p.plan.Noise == nil {
+			p.noise[c] = noise
+		}
+		if p.plan.MutationSD == nil {
+			p.mutation[c] = mutation
+		}
+	}
+}
