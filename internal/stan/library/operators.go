@@ -37,8 +37,7 @@ func init() {
 		return b.Sub(x, b.Mul(y, quotient(b, x, y)))
 	})
 
-	g.binary("^", "(real, real) => real", (*graph.Builder).Pow)
-	g.binary(".^ pow", eachPair, (*graph.Builder).Pow)
+	g.binary("^ .^ pow", eachPair, (*graph.Builder).Pow)
 
 	g.def("' transpose", "(vector) => row_vector; (row_vector) => vector; (matrix) => matrix",
 		func(e *Env, a []value.Value) value.Value { return e.transpose(a[0]) })

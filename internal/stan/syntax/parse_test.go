@@ -53,11 +53,24 @@ func TestPrecedence(t *testing.T) {
 		"a<-1":                 "(a<(-1))",
 		"t.1.2 + .5 + 1_0e-1":  "((((t.1).2)+0.5)+1)",
 		"v[a ? b : c, 2:, :d]": "v[(a?b:c)|:][|2:][|:d]",
+		"1e1_0 + 1.0_1E-0_1":   "(1e+10+0.101)",
+		"μ+β₁*x̄^größe_2":      "(μ+(β₁*(x̄^größe_2)))",
 		"a /* b */ + // c\n d": "(a+d)",
 	} {
 		e, err := ParseExpression(&Source{Text: text})
 		if got := bracket(e); err != nil || got != want {
 			t.Errorf("%s: got %s, %v; want %s", text, got, err, want)
+		}
+	}
+}
+
+func TestNamesMayUseAnyAlphabet(t *testing.T) {
+	for name, want := range map[string]bool{
+		"μ": true, "σ_y": true, "平均": true, "माध्य": true, "σ²": true,
+		"": false, "₁β": false, "μ__": false, "a×b": false, "a\u00a0b": false, "a\u202eb": false, "a\xff": false,
+	} {
+		if IsName(name) != want {
+			t.Errorf("IsName(%q) is not %v", name, want)
 		}
 	}
 }
@@ -91,9 +104,10 @@ func TestNestingIsBounded(t *testing.T) {
 }
 
 func TestNearest(t *testing.T) {
-	candidates := []string{"sigma", "sigma2", "theta", "N", "proposal_sd"}
+	candidates := []string{"sigma", "sigma2", "theta", "N", "proposal_sd", "σ", "β₁"}
 	for word, want := range map[string]string{
 		"sigam": "sigma", "Theta": "theta", "n": "N", "x": "", "proposalsd": "proposal_sd", "alpha": "", "sigma1": "sigma",
+		"μ": "", "Σ": "σ", "β1": "β₁",
 	} {
 		if got := Nearest(word, candidates); got != want {
 			t.Errorf("%s: got %q, want %q", word, got, want)

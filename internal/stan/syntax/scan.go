@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -32,7 +33,7 @@ func (t token) String() string {
 	case t.kind == quoted:
 		return "a string"
 	case len(t.text) > longest:
-		return `"` + t.text[:longest] + `..."`
+		return `"` + strings.ToValidUTF8(t.text[:longest], "") + `..."`
 	default:
 		return `"` + t.text + `"`
 	}
@@ -84,8 +85,8 @@ func (s *scanner) measure(offset int) (kind tokenKind, length int) {
 	switch {
 	case rest == "":
 		return endOfText, 0
-	case isLetter(rest[0]):
-		return word, span(rest, isWordByte)
+	case startsWord(rest):
+		return word, measureWord(rest)
 	case rest[0] == '.' && span(rest[1:], isDigit) > 0:
 		if s.token.end() == offset && endsOperand(s.token) {
 			return field, 1 + span(rest[1:], isDigit)
@@ -128,11 +129,11 @@ func measureNumeral(pos Pos, text string) int {
 		if text[digits] == '+' || text[digits] == '-' {
 			digits++
 		}
-		if length := span(text[digits:], isDigit); length > 0 {
-			n = digits + length
+		if span(text[digits:], isDigit) > 0 {
+			n = digits + span(text[digits:], isDigitOrGap)
 		}
 	}
-	if text[n:n+span(text[n:], isWordByte)] == "i" {
+	if text[n:n+measureWord(text[n:])] == "i" {
 		panic(unsupportedComplex(pos))
 	}
 	return n
@@ -151,9 +152,22 @@ func span(text string, in func(byte) bool) int {
 	return n
 }
 
-func isDigit(c byte) bool    { return '0' <= c && c <= '9' }
-func isLetter(c byte) bool   { return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' }
-func isWordByte(c byte) bool { return isLetter(c) || isDigit(c) || c == '_' }
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// startsWord reports whether text begins with a letter, of any alphabet.
+func startsWord(text string) bool {
+	r, _ := utf8.DecodeRuneInString(text)
+	return unicode.IsLetter(r)
+}
+
+// measureWord counts the leading bytes of text that may go on a word. Marks and numbers of every kind
+// may, as in x̄ and β₁.
+func measureWord(text string) int {
+	rest := strings.TrimLeftFunc(text, func(r rune) bool {
+		return unicode.IsLetter(r) || unicode.IsNumber(r) || r == '_' || unicode.IsMark(r)
+	})
+	return len(text) - len(rest)
+}
 
 // keywords cannot be names. Stan reserves more, but the grammar has no need to.
 var keywords = func() map[string]bool {
@@ -170,6 +184,5 @@ var keywords = func() map[string]bool {
 
 // IsName reports whether text may name a variable or function.
 func IsName(text string) bool {
-	return text != "" && isLetter(text[0]) && span(text, isWordByte) == len(text) &&
-		!keywords[text] && !strings.HasSuffix(text, "__")
+	return startsWord(text) && measureWord(text) == len(text) && !keywords[text] && !strings.HasSuffix(text, "__")
 }

@@ -1,6 +1,9 @@
 package syntax
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 // Nearest returns the candidate that word is most likely a misspelling of, or "" if none is close.
 // Ties go to the first in alphabetical order, so the order of the candidates does not matter.
@@ -9,14 +12,15 @@ func Nearest(word string, candidates []string) string {
 	if len(word) > longestWord {
 		return ""
 	}
-	best, bestDistance := "", (len(word)+2)/3
-	lower := strings.ToLower(word)
+	lower := []rune(strings.ToLower(word))
+	best, bestDistance := "", (len(lower)+2)/3
 	for _, candidate := range candidates {
-		if candidate == word || max(len(candidate)-len(word), len(word)-len(candidate)) > bestDistance {
+		longer := utf8.RuneCountInString(candidate) - len(lower)
+		if candidate == word || max(longer, -longer) > bestDistance {
 			continue
 		}
-		d := editDistance(lower, strings.ToLower(candidate))
-		if d < len(word) && (d < bestDistance || d == bestDistance && (best == "" || candidate < best)) {
+		d := editDistance(lower, []rune(strings.ToLower(candidate)))
+		if d < len(lower) && (d < bestDistance || d == bestDistance && (best == "" || candidate < best)) {
 			best, bestDistance = candidate, d
 		}
 	}
@@ -33,7 +37,7 @@ func DidYouMean(word string, candidates []string) string {
 
 // editDistance counts insertions, deletions, substitutions and swaps of neighbours (the optimal
 // string alignment distance).
-func editDistance(a, b string) int {
+func editDistance(a, b []rune) int {
 	older, previous, current := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
 	for j := range current {
 		current[j] = j
