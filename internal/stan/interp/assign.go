@@ -132,6 +132,9 @@ func (c *compiler) store(e check.Expr, site int) store {
 		}
 	}
 	to := destination{site, c.order[root(e)], root(e).Name}
+	if home := c.resizable(e); home != nil {
+		return func(m *Machine, v value.Value) { to.replace(m, home(m), v) }
+	}
 	if isPlace(e) {
 		x := c.place(e)
 		return func(m *Machine, v value.Value) { to.copy(m, x(m), v) }

@@ -84,7 +84,7 @@ func (m *Machine) traceCall(f *function, caller activation) {
 // give notes what a function returns where the guard holds, if elsewhere it returns something else.
 func (m *Machine) give(site int, v value.Value) {
 	if m.pending == nil {
-		kept := keep(v)
+		kept := v.Keep()
 		m.pending = &kept
 		return
 	}

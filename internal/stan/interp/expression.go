@@ -101,7 +101,7 @@ func (c *compiler) shaped(e check.Expr) container {
 
 // use notes a mention of v, and returns its slot.
 func (c *compiler) use(v *check.Variable, written bool) int {
-	c.uses = append(c.uses, use{v, written})
+	c.uses = append(c.uses, use{Variable: v, written: written})
 	return v.Slot
 }
 

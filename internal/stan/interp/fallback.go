@@ -21,7 +21,7 @@ func (c *compiler) outerUses(before point) (uses []use) {
 	seen := map[*check.Variable]int{}
 	for _, u := range c.uses[before.uses:] {
 		if i, ok := seen[u.Variable]; ok {
-			uses[i].written = uses[i].written || u.written
+			uses[i].written, uses[i].resizing = uses[i].written || u.written, uses[i].resizing || u.resizing
 		} else if c.order[u.Variable] <= before.declared {
 			seen[u.Variable], uses = len(uses), append(uses, u)
 		}
@@ -41,7 +41,8 @@ type fallback struct {
 func (c *compiler) interpretable(before point, save bool, run statement) statement {
 	f := &fallback{run, slices.DeleteFunc(c.outerUses(before), func(u use) bool { return u.Block <= syntax.TransformedData })}
 	return func(m *Machine) flow {
-		if m.trace == nil || m.guard != one {
+		// An Operation's outputs have fixed sizes, so a change of size is left to an enclosing fallback.
+		if m.trace == nil || m.guard != one || slices.ContainsFunc(f.variables, m.mayResize) {
 			return run(m)
 		}
 		ended, traced := f.trace(m, save)

@@ -43,7 +43,7 @@ func NewHost(poll func() error, limits Limits) *Host {
 
 // Begin starts an evaluation, and frees the variables of the last.
 func (h *Host) Begin() {
-	h.arena.Release(value.Mark{})
+	h.arena.Reset()
 	h.steps, h.depth, h.fault = 0, 0, nil
 }
 

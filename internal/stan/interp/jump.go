@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/chainmill/chainmill/internal/numeric/graph"
-	"github.com/chainmill/chainmill/internal/stan/check"
 )
 
 // A break or continue on a symbolic condition saves the variables that its loop writes. The trace
@@ -22,7 +21,7 @@ type jumpingLoop struct {
 }
 
 type ordered struct {
-	*check.Variable
+	use
 	order int
 }
 
@@ -57,6 +56,9 @@ func (c *compiler) jump(f flow) statement {
 func (j *jumps) depart(m *Machine) departure {
 	d := departure{guard: m.guard}
 	for _, v := range j.written {
+		if m.mayResize(v.use) {
+			m.decline()
+		}
 		for cell := range Cells(m.Value(v.Variable)) {
 			if d.saved = append(d.saved, *cell); len(d.saved) > maxSaved {
 				m.decline()

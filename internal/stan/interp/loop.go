@@ -27,7 +27,7 @@ func (c *compiler) loopBody(site int, variable *check.Variable, compile func() s
 	l := &jumpingLoop{site: site, returns: c.returns > returns}
 	for _, u := range c.outerUses(before) {
 		if u.written {
-			l.written = append(l.written, ordered{u.Variable, c.order[u.Variable]})
+			l.written = append(l.written, ordered{u, c.order[u.Variable]})
 		}
 	}
 	return l.iteration(body), l.whole

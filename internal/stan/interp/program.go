@@ -4,7 +4,7 @@
 // runs both sides and selects between them, and a statement that needs a symbol's value becomes a
 // graph.Operation that interprets it each time the compiled program runs.
 //
-// The tests are in package lower, which runs each program both ways.
+// The tests are the Stan programs in testdata, each of which is run both ways.
 package interp
 
 import (
@@ -72,7 +72,8 @@ type unit struct {
 // use is one mention of a variable.
 type use struct {
 	*check.Variable
-	written bool
+	written  bool
+	resizing bool // it is written whole, and takes a new size if it is empty
 }
 
 // Compile prepares a program.

@@ -19,7 +19,7 @@ type snapshot struct {
 // add copies v, and appends what its holes stood for to inputs.
 func (s *snapshot) add(v value.Value, inputs []graph.Real) []graph.Real {
 	before := len(inputs)
-	v = keep(v)
+	v = v.Keep()
 	for cell := range Cells(v) {
 		if _, known := cell.Const(); !known {
 			inputs = append(inputs, *cell)
@@ -31,7 +31,7 @@ func (s *snapshot) add(v value.Value, inputs []graph.Real) []graph.Real {
 
 // addHoles adds a value of v's shape that is all holes.
 func (s *snapshot) addHoles(v value.Value) {
-	v = keep(v)
+	v = v.Keep()
 	for cell := range Cells(v) {
 		*cell = hole
 	}

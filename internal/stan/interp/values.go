@@ -3,7 +3,6 @@ package interp
 import (
 	"fmt"
 	"iter"
-	"slices"
 	"strings"
 
 	"github.com/chainmill/chainmill/internal/numeric/graph"
@@ -27,11 +26,6 @@ func visit(v value.Value, yield func(*graph.Real) bool) bool {
 		}
 	}
 	return true
-}
-
-// keep copies v out of the arena.
-func keep(v value.Value) value.Value {
-	return value.Value{Kind: v.Kind, Dims: slices.Clone(v.Dims), Data: slices.Clone(v.Data), Parts: each(v.Parts, keep)}
 }
 
 // sizeOf spells dimensions, such as "2 x 3".

@@ -26,10 +26,11 @@ type Arena struct {
 	reals  pool[graph.Real]
 	ints   pool[int]
 	values pool[Value]
+	apart  map[*Value]int // the bytes that Replace has given to each
 }
 
 // NewArena makes an arena that never holds more than limit bytes.
-func NewArena(limit int) *Arena { return &Arena{budget: budget{limit: limit}} }
+func NewArena(limit int) *Arena { return &Arena{budget: budget{limit: limit}, apart: map[*Value]int{}} }
 
 // OnGrowth sets what is told the bytes that the arena is about to hold. It may panic to prevent that.
 func (a *Arena) OnGrowth(grow func(held int)) { a.budget.grow = grow }
@@ -42,6 +43,40 @@ func (a *Arena) Mark() Mark { return Mark{a.reals.top, a.ints.top, a.values.top}
 
 // Release frees everything handed out since m was taken.
 func (a *Arena) Release(m Mark) { a.reals.top, a.ints.top, a.values.top = m.reals, m.ints, m.values }
+
+// Reset frees everything.
+func (a *Arena) Reset() {
+	a.Release(Mark{})
+	if len(a.apart) == 0 {
+		return
+	}
+	for _, bytes := range a.apart {
+		a.budget.held -= bytes
+	}
+	clear(a.apart)
+}
+
+// Replace makes *home a copy of v that no Release frees, as home may be older than the latest Mark.
+// The copy counts against the limit until home is replaced again, or the arena is reset.
+func (a *Arena) Replace(home *Value, v Value) {
+	bytes := v.bytes()
+	held := a.budget.held - a.apart[home] + bytes
+	if held > a.budget.limit {
+		panic(&LimitError{float64(held), a.budget.limit})
+	}
+	if a.budget.grow != nil {
+		a.budget.grow(held)
+	}
+	a.budget.held, a.apart[home], *home = held, bytes, v.Keep()
+}
+
+func (v Value) bytes() int {
+	n := len(v.Data) * int(unsafe.Sizeof(graph.Real{}))
+	for _, part := range v.Parts {
+		n += int(unsafe.Sizeof(part)) + part.bytes()
+	}
+	return n
+}
 
 // Reals gives room for n numbers.
 func (a *Arena) Reals(n int) []graph.Real { return a.reals.take(n, &a.budget) }

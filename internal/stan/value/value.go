@@ -1,6 +1,10 @@
 package value
 
-import "github.com/chainmill/chainmill/internal/numeric/graph"
+import (
+	"slices"
+
+	"github.com/chainmill/chainmill/internal/numeric/graph"
+)
 
 // Value is a shaped view of flat row-major storage, so that a[i] and m[i] are subslices.
 // Values share storage freely: whoever stores one in a variable copies it, and Dims is never
@@ -22,6 +26,15 @@ func Count(dims []int) int {
 		n *= d
 	}
 	return n
+}
+
+// Keep gives a copy of v outside any arena.
+func (v Value) Keep() Value {
+	kept := Value{Kind: v.Kind, Dims: slices.Clone(v.Dims), Data: slices.Clone(v.Data), Parts: slices.Clone(v.Parts)}
+	for i, part := range v.Parts {
+		kept.Parts[i] = part.Keep()
+	}
+	return kept
 }
 
 // Depth is the number of array dimensions.
