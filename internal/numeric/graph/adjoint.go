@@ -8,10 +8,7 @@ import "github.com/chainmill/chainmill/pkg/engine/vec"
 type adjoint struct {
 	factor                  float64
 	scalar, weights, column *node // the weights are constants
-	// needs lists the traits that a partial must have to multiply the adjoint in
-	// any order. Without them it could be NaN just where the adjoint is zero, as
-	// on a branch that was not taken, and MulZero keeps the zero.
-	needs traits
+	hazards
 }
 
 // Adjoints that can be exactly zero need these traits of their partials. A branch
@@ -82,7 +79,8 @@ func (g *columns) times(a adjoint, p *node) adjoint {
 // gated is a where open is not 0 and 0 elsewhere, or if shut the reverse, even
 // where a is infinite.
 func (g *columns) gated(a adjoint, open *node, shut bool) adjoint {
-	gated := adjoint{factor: a.factor, needs: afterBranch}
+	gated := adjoint{factor: a.factor, hazards: a.hazards}
+	gated.needs = afterBranch
 	a.factor = 1
 	sides := [2]*node{g.value(a), g.number(0)}
 	if shut {
@@ -102,9 +100,9 @@ func (a adjoint) holding(x *node) adjoint {
 }
 
 func (g *columns) plus(a, b adjoint) adjoint {
-	sum := adjoint{factor: a.factor, needs: a.needs | b.needs}
+	sum := adjoint{factor: a.factor, hazards: a.or(b.hazards)}
 	if a.scalar == b.scalar && a.weights == b.weights && a.column == b.column && a.factor != -b.factor {
-		a.factor, a.needs = a.factor+b.factor, sum.needs
+		a.factor, a.hazards = a.factor+b.factor, sum.hazards
 		return a
 	}
 	if a.scalar == b.scalar && a.column != nil && b.column != nil && a.needs == b.needs {

@@ -37,7 +37,7 @@ const (
 	gatherNode                // values holds constants, and references to (node, row)
 	scatterNode               // the sum of its args, which are deposits
 	depositNode               // adds args[0] to the rows of its scatter that values lists
-	checkNode                 // args[0] lies between args[1] and args[2]
+	checkNode                 // sets the cell offset unless args[0] lies between args[1] and args[2]
 	callNode                  // function(args...), the last a guard; then the partials, if span has room
 	applyNode                 // operation(args[0]) if args[1], after args[2]
 	applyAdjointNode          // the adjoint of the input of args[0], given that of its output, args[1]

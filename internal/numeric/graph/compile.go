@@ -64,6 +64,7 @@ type compiler struct {
 	input, output, derivative *node
 	checkNodes                []*node
 	lastApplied               *node
+	doubt                     *node // checks the derivative, unless only overflow could spoil it
 }
 
 // requirement is the rows that must lie in one interval.
@@ -124,8 +125,13 @@ func (k *compiler) collect() {
 
 func (k *compiler) require(x *node, r *requirement) {
 	if !x.always(Domain{Low: r.low, High: r.high}.Contains) {
-		k.checkNodes = append(k.checkNodes, k.shared(node{kind: checkNode, op: vec.Within, args: []*node{x, k.number(r.low), k.number(r.high)}}))
+		k.checkNodes = append(k.checkNodes, k.flagOutside(x, r.low, r.high, failedCell))
 	}
+}
+
+// flagOutside sets a cell unless all of x lies in an interval.
+func (k *compiler) flagOutside(x *node, low, high float64, cell int) *node {
+	return k.shared(node{kind: checkNode, op: vec.Within, offset: cell, args: []*node{x, k.number(low), k.number(high)}})
 }
 
 // allowSimplifying turns on algebraic rewriting of columns, except that a
@@ -208,13 +214,16 @@ func (k *compiler) differentiate() {
 	if k.options.Gradient && k.input.n > 0 {
 		order := k.sorted([]*node{k.output})
 		k.derivative = k.widen(k.gradient(order, k.output, k.output.n, k.input), k.input.n)
+		if k.derivative.kind != constantNode && !k.derivative.traits.has(polynomial) {
+			k.doubt = k.flagOutside(k.derivative, Finite.Low, Finite.High, doubtCell)
+		}
 	}
 }
 
 // roots lists what the program must compute. Checks come first, so that a point
 // which fails them is spared any calls into Go.
 func (k *compiler) roots() []*node {
-	roots := slices.Concat(k.checkNodes, []*node{k.output, k.lastApplied, k.derivative})
+	roots := slices.Concat(k.checkNodes, []*node{k.output, k.lastApplied, k.derivative, k.doubt})
 	return slices.DeleteFunc(roots, func(x *node) bool { return x == nil })
 }
 
@@ -222,6 +231,11 @@ func (k *compiler) emit() *Program {
 	p := &Program{cells: firstFreeCell}
 	e := emitter{program: p, nodes: k.nodes, numbers: map[Real]uint32{{}: zeroCell}}
 	p.in = e.span(k.input)
+	if k.doubt != nil {
+		for _, x := range k.sorted([]*node{k.output}) {
+			x.replayed = true
+		}
+	}
 	roots := k.roots()
 	for _, run := range schedule(k.sorted(roots), roots) {
 		k.poll()
@@ -238,7 +252,8 @@ func (k *compiler) emit() *Program {
 		compile = vec.CompilePortable
 	}
 	for _, s := range e.stages {
-		p.stages = append(p.stages, stage{compile(s.code, s.index, p.cells), s.host})
+		s.code = compile(s.instructions, s.index, p.cells)
+		p.stages = append(p.stages, s.stage)
 	}
 	return p
 }

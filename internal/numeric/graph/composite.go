@@ -86,7 +86,9 @@ func (b *Builder) Pow(x, y Real) Real {
 	magnitude := b.Exp(b.MulZero(y, b.Log(b.Abs(x))))
 	odd := b.Sub(y, b.Scale(2, b.Floor(b.Scale(0.5, y))))
 	sign := b.Select(b.Equal(y, b.Floor(y)), b.Detach(b.Shift(b.Scale(-2, odd), 1)), Const(math.NaN()))
-	return b.Mul(magnitude, b.Select(b.Less(x, Real{}), sign, Int(1)))
+	result := b.Mul(magnitude, b.Select(b.Less(x, Real{}), sign, Int(1)))
+	// At zero the logarithm loses the slope, which is finite and not zero only for the first power.
+	return b.Select(b.Select(x, Real{}, b.Equal(y, Int(1))), x, result)
 }
 
 func (b *Builder) integerPower(x Real, n int) Real {
@@ -172,9 +174,29 @@ func (p *multiplier) Backward(inAdjoint, outAdjoint, _, in []float64) {
 	dx, dy := p.split(inAdjoint)
 	g := vec.RowMajor(outAdjoint, p.rows, p.cols)
 	if !p.knownX {
-		p.env.MatMulAdd(dx, 1, g, y.T())
+		p.adjointProduct(dx, g, y.T())
 	}
 	if !p.knownY {
-		p.env.MatMulAdd(dy, 1, x.T(), g)
+		p.adjointProduct(dy, x.T(), g)
+	}
+}
+
+// adjointProduct sets dst, which is zero and has no gaps, to a times b, where zero times infinity is zero.
+func (p *multiplier) adjointProduct(dst, a, b vec.Matrix) {
+	p.env.MatMulAdd(dst, 1, a, b)
+	if !math.IsNaN(vec.DotProduct(dst.Data, dst.Data)) {
+		return
+	}
+	for k, sum := range dst.Data {
+		if !math.IsNaN(sum) || p.env.Interrupted(a.Cols) {
+			continue
+		}
+		dst.Data[k] = 0
+		for j := range a.Cols {
+			x, y := a.Data[k/dst.Cols*a.RowStep+j*a.ColStep], b.Data[j*b.RowStep+k%dst.Cols*b.ColStep]
+			if x != 0 && y != 0 {
+				dst.Data[k] += x * y
+			}
+		}
 	}
 }

@@ -14,6 +14,7 @@ const tile = 256
 const (
 	zeroCell = iota
 	failedCell
+	doubtCell // the gradient is not finite
 	firstFreeCell
 )
 
@@ -27,12 +28,14 @@ type emitter struct {
 	numbers map[Real]uint32
 	spare   []uint32 // tiles that are free
 	cells   []uint32 // scratch
+
+	keep    bool // the present node is part of what a replay runs
+	forward []replayed
 }
 
 type pendingStage struct {
-	code  []vec.Instr
-	index []uint32
-	host  host
+	instructions []vec.Instr
+	stage
 }
 
 // allocate reserves n cells, and the lanes that the machine may write after them.
@@ -98,10 +101,16 @@ func (e *emitter) at(x *node, row int) uint32 {
 	return e.home(x) + uint32(row)
 }
 
-func (e *emitter) add(instr vec.Instr) {
+// add emits an operation of the trace, among which Copy stands for Detach.
+func (e *emitter) add(instr vec.Instr) { e.append(replayed{instr, instr.Op == detach}) }
+
+func (e *emitter) append(instr replayed) {
 	const dispatchCost = 1.5
 	e.program.cost += dispatchCost + laneCost(instr.Op)*float64(max(instr.N, 4))
-	e.code = append(e.code, instr)
+	e.code = append(e.code, instr.Instr)
+	if e.keep {
+		e.forward = append(e.forward, instr)
+	}
 }
 
 func (e *emitter) copy(to, from uint32, n int, broadcast bool) {
@@ -110,12 +119,13 @@ func (e *emitter) copy(to, from uint32, n int, broadcast bool) {
 		if broadcast {
 			instr.A, instr.Broadcast = from, 1
 		}
-		e.add(instr)
+		e.append(replayed{Instr: instr})
 	}
 }
 
 // run emits the nodes of one loop, or nodes of none.
 func (e *emitter) run(nodes []*node) {
+	e.keep = false
 	for _, x := range nodes {
 		if x.kind == depositNode {
 			e.home(x.into)
@@ -124,6 +134,7 @@ func (e *emitter) run(nodes []*node) {
 	n := nodes[0].loop()
 	if n == 0 {
 		for _, x := range nodes {
+			e.keep = x.replayed
 			e.whole(x)
 		}
 		return
@@ -133,6 +144,7 @@ func (e *emitter) run(nodes []*node) {
 	length := roundUp((n + tiles - 1) / tiles)
 	for row := 0; row < n; row += length {
 		for _, x := range nodes {
+			e.keep = x.replayed
 			e.rows(x, row, min(length, n-row))
 		}
 	}
@@ -193,10 +205,11 @@ func (e *emitter) whole(x *node) {
 	case applyNode:
 		x.offset = len(e.program.operations)
 		e.program.operations = append(e.program.operations, x.operation)
-		e.callHost(forward{x.offset, e.span(x.args[0]), e.span(x), e.home(x.args[1])})
+		e.callHost(forward{x.offset, e.span(x.args[0]), e.span(x), e.home(x.args[1]), x.replayed && x.active && x.n > 0})
 	case applyAdjointNode:
 		applied := x.args[0]
-		e.callHost(backward{forward{applied.offset, e.span(x.args[2]), e.span(applied), e.home(x.args[3])}, e.span(x), e.span(x.args[1])})
+		f := forward{instance: applied.offset, in: e.span(x.args[2]), out: e.span(applied), guard: e.home(x.args[3])}
+		e.callHost(backward{f, e.span(x), e.span(x.args[1])})
 	}
 }
 
@@ -213,8 +226,8 @@ func (e *emitter) caller(x *node) caller {
 
 // callHost ends the present stretch of code with a call into Go.
 func (e *emitter) callHost(h host) {
-	e.stages = append(e.stages, pendingStage{e.code, e.index, h})
-	e.code, e.index = nil, nil
+	e.stages = append(e.stages, pendingStage{e.code, stage{host: h, forward: e.forward, index: e.index}})
+	e.code, e.index, e.forward = nil, nil, nil
 }
 
 // rows emits n rows of x, from row on.
@@ -238,7 +251,7 @@ func (e *emitter) rows(x *node, row, n int) {
 		}
 	}
 	if x.kind == checkNode {
-		instr.Dst = failedCell
+		instr.Dst = uint32(x.offset)
 	} else {
 		instr.Dst = e.at(x, row)
 	}

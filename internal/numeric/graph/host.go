@@ -48,6 +48,7 @@ type forward struct {
 	instance int
 	in, out  span
 	guard    uint32
+	active   bool // the gradient may depend on it
 }
 
 func (f forward) run(w *Workspace) bool {

@@ -18,6 +18,9 @@ type Program struct {
 type stage struct {
 	code *vec.Program
 	host host
+
+	forward []replayed // the part of the code that computes the outputs
+	index   []uint32
 }
 
 type constant struct {
@@ -36,7 +39,7 @@ func (p *Program) Cost() float64 { return p.cost }
 // WorkspaceBytes is the memory that each Workspace takes.
 func (p *Program) WorkspaceBytes() int { return 8 * p.cells }
 
-// Workspace runs a Program on one goroutine, without allocating.
+// Workspace runs a Program on one goroutine, without allocating unless a gradient needs a replay.
 type Workspace struct {
 	// In is where the caller puts the inputs. Run does not change it.
 	In []float64
@@ -49,6 +52,8 @@ type Workspace struct {
 	env       *Env
 	instances []Instance
 	scratch   []float64
+	program   *Program
+	replayer  *replayer // made when it is first needed
 }
 
 // NewWorkspace returns the memory for running p.
@@ -62,7 +67,7 @@ func (p *Program) NewWorkspace(env *Env) *Workspace {
 	}
 	w := &Workspace{
 		In: p.in.of(memory), Out: p.out.of(memory), Gradient: p.gradient.of(memory),
-		stages: p.stages, memory: memory, env: env,
+		stages: p.stages, memory: memory, env: env, program: p,
 	}
 	for _, op := range p.operations {
 		w.instances = append(w.instances, op.Instance(env))
@@ -72,12 +77,12 @@ func (p *Program) NewWorkspace(env *Env) *Workspace {
 
 // Run computes the outputs, and reports whether all checks and Operations passed.
 func (w *Workspace) Run() bool {
-	w.memory[failedCell] = 0
+	w.memory[failedCell], w.memory[doubtCell] = 0, 0
 	for _, s := range w.stages {
 		s.code.Run(w.memory)
 		if w.memory[failedCell] != 0 || s.host != nil && !s.host.run(w) {
 			return false
 		}
 	}
-	return true
+	return w.memory[doubtCell] == 0 || w.replay()
 }

@@ -45,12 +45,20 @@ func (d *differentiator) contribute(x *node, a adjoint, n int) {
 	d.totals[x.id] = &a
 }
 
-// chain contributes a times the partial p, over n rows, to x.
-func (d *differentiator) chain(x *node, a adjoint, p *node, n int) {
-	if x.n == 1 && p.n == 1 {
+// chain contributes a, over n rows, to the operand x of a link.
+func (d *differentiator) chain(x *node, a adjoint, l link, n int) {
+	if !x.active {
+		return
+	}
+	if x.n == 1 && l.partial.n == 1 {
 		a, n = d.summed(a, n), 1
 	}
-	d.contribute(x, d.times(a, p), n)
+	a = d.across(a, l)
+	switch l.op {
+	case vec.Exp, vec.Expm1, vec.Abs, vec.MulZero, vec.Log1pExp, vec.LogAddExp:
+		a.needs |= afterWeight // the partial can be zero where x is not finite
+	}
+	d.contribute(x, a, n)
 }
 
 // total returns the whole adjoint of x, once all its users have contributed.
@@ -67,6 +75,9 @@ func (d *differentiator) pull(x *node, a adjoint) {
 	switch x.kind {
 	case elementwiseNode:
 		op := x.op
+		if op == vec.Sub && a.steep {
+			a = d.withoutTwins(a, x)
+		}
 		for i, arg := range x.args {
 			if arg.active && flows(op, i) {
 				d.chainElementwise(x, op, i, a)
@@ -74,7 +85,7 @@ func (d *differentiator) pull(x *node, a adjoint) {
 		}
 	case reduceNode:
 		for i, arg := range x.args {
-			d.chain(arg, a, d.reducePartial(x, i), arg.n)
+			d.chain(arg, a, d.reduceLink(x, i), arg.n)
 		}
 	case sliceNode:
 		to := series{n: x.n, first: reference(x.args[0].id, x.offset).bits, step: 1}
@@ -85,51 +96,50 @@ func (d *differentiator) pull(x *node, a adjoint) {
 		x.span, a.needs = x.n*len(x.args), afterBranch
 		for i, arg := range x.args[:len(x.args)-1] {
 			p := d.shared(node{kind: sliceNode, n: x.n, offset: (i + 1) * x.n, args: []*node{x}})
-			d.chain(arg, a, p, x.n)
+			d.contribute(arg, d.acrossCall(a, link{own: arg, partial: p}), x.n)
 		}
 	case applyNode:
 		in := x.args[0]
 		back := d.add(node{kind: applyAdjointNode, n: in.n, args: []*node{x, d.widen(d.value(a), x.n), in, x.args[1]}})
-		d.chain(in, adjoint{factor: 1, needs: afterBranch}, back, in.n)
+		a.needs, a.varies = afterBranch, true
+		d.contribute(in, d.times(adjoint{factor: 1, hazards: a.hazards}, back), in.n)
 	case stepsNode:
 		d.pullSteps(x, a)
 	}
 }
 
 func (d *differentiator) chainElementwise(x *node, op vec.Op, i int, a adjoint) {
-	arg := x.args[i]
-	general := func() *node { return partial(d.columns, op, i, x.args[0], x.args[min(1, len(x.args)-1)], x) }
+	l := link{op: op, i: i, own: x.args[i]}
 	switch op {
 	case vec.Select:
-		d.contribute(arg, d.gated(a, x.args[0], i == 2), x.n)
-	case vec.Min, vec.Max:
-		d.contribute(arg, d.gated(a, general(), false), x.n)
+		d.contribute(l.own, d.gated(a, x.args[0], i == 2), x.n)
+		return
 	case vec.Log1pExp:
-		d.chainWeight(arg, a, d.extra(x, vec.Logistic, 0, 1, x.n), x.n)
+		l.partial = d.extra(x, vec.Logistic, 0, 1, x.n)
 	case vec.LogAddExp:
-		d.chainWeight(arg, a, d.extra(x, vec.LogAddExpShares, i, 2, x.n), x.n)
-	case vec.Exp, vec.Abs, vec.MulZero:
-		d.chainWeight(arg, a, general(), x.n)
+		l.partial = d.extra(x, vec.LogAddExpShares, i, 2, x.n)
 	default:
-		d.chain(arg, a, general(), x.n)
+		l.partial = partial(d.columns, op, i, x.args[0], x.args[min(1, len(x.args)-1)], x)
+	}
+	if gates(op) {
+		d.contribute(l.own, d.gated(a, l.partial, false), x.n)
+	} else {
+		d.chain(l.own, a, l, x.n)
 	}
 }
 
-// chainWeight is chain for a partial that can be zero where x is not finite.
-func (d *differentiator) chainWeight(x *node, a adjoint, p *node, n int) {
-	a = d.times(a, p)
-	a.needs |= afterWeight
-	d.contribute(x, a, n)
-}
-
-func (d *differentiator) reducePartial(x *node, i int) *node {
+func (d *differentiator) reduceLink(x *node, i int) link {
+	l := link{op: vec.Add, own: x.args[i], partial: d.number(1)}
 	switch x.op {
 	case vec.Dot:
-		return x.args[1-i]
+		l.op, l.partial = vec.Mul, x.args[1-i]
+		if l.own == l.partial {
+			l.op = vec.Square
+		}
 	case vec.SumLog:
-		return d.binary(vec.Div, d.number(1), x.args[0])
+		l.op, l.partial = vec.Log, d.binary(vec.Div, d.number(1), l.own)
 	case vec.SumLogistic:
-		return x.extras[0]
+		l.op, l.partial = vec.SumLogistic, x.extras[0]
 	}
-	return d.number(1)
+	return l
 }

@@ -51,7 +51,7 @@ func (d *differentiator) receive(x *node) {
 func (d *differentiator) receiveAll(x *node, outer adjoint, routes []route) {
 	sources := make([]series, len(routes))
 	for i, r := range routes {
-		outer.needs |= r.needs
+		outer.hazards = outer.or(r.hazards)
 		if sources[i] = d.value(r.adjoint).cells(r.rows); r.from.n > 0 {
 			sources[i] = sources[i].pick(&r.from)
 		}

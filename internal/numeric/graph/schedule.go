@@ -21,6 +21,8 @@ type scheduling struct {
 	lastUse *node
 	address uint32
 	placed  bool
+
+	replayed bool // the output depends on it, and the gradient may need a replay
 }
 
 // sorted lists the nodes that roots need, each after its arguments, and counts

@@ -28,6 +28,7 @@ type stepOperand struct {
 	inner   []int32 // a row of the recurrence's node, or -1; nil if all are outside
 	outer   *node   // nil if all are inside
 	partial *node   // the strand's derivative with respect to it
+	pole    bool    // which may be infinite
 }
 
 // fromInside returns the operand's place in the recurrence's node, if it has one.
@@ -169,31 +170,40 @@ func (k *compiler) stepOperand(component *component, refs series, position func(
 func (d *differentiator) pullSteps(x *node, a adjoint) {
 	args := []*node{d.widen(d.value(a), x.n)}
 	live := x.steps.differentiated(d.routes[x.id])
+	links := map[*stepOperand]link{}
+	a.needs, a.varies = afterBranch, true
 	for k, s := range x.steps.strands {
 		if !live[k] {
 			continue
 		}
 		first, second := d.operandColumn(x, s, 0), d.operandColumn(x, s, min(1, len(s.operands)-1))
 		for i := range s.operands {
-			if o := &s.operands[i]; flows(s.op, i) {
-				o.partial = partial(d.columns, s.op, i, first, second, d.slice(x, s.offset, s.n))
-				if o.inner != nil {
-					args = append(args, o.partial)
-				}
+			if !flows(s.op, i) {
+				continue
 			}
+			o := &s.operands[i]
+			o.partial = partial(d.columns, s.op, i, first, second, d.slice(x, s.offset, s.n))
+			links[o] = link{s.op, i, d.operandColumn(x, s, i), o.partial}
+			if o.inner == nil {
+				continue
+			}
+			if o.pole = links[o].pole() > 0; o.pole {
+				o.partial, a.steep, a.poles = d.withoutNaN(o.partial), true, sharp
+			}
+			args = append(args, o.partial)
 		}
 	}
 	back := d.add(node{kind: stepsAdjointNode, n: x.n, steps: x.steps, args: args})
 	for _, s := range x.steps.strands {
-		own := d.times(adjoint{factor: 1, needs: afterBranch}, d.slice(back, s.offset, s.n))
-		for _, o := range s.operands {
-			if o.outer != nil && o.partial != nil {
-				// Its rows that come from inside are constants, and take nothing.
-				if gates(s.op) {
-					d.contribute(o.outer, d.gated(own, o.partial, false), s.n)
-				} else {
-					d.chain(o.outer, own, o.partial, s.n)
-				}
+		own := d.times(adjoint{factor: 1, hazards: a.hazards}, d.slice(back, s.offset, s.n))
+		for i := range s.operands {
+			// The rows of outer that come from inside are constants, and take nothing.
+			switch o := &s.operands[i]; {
+			case o.outer == nil || o.partial == nil:
+			case gates(s.op):
+				d.contribute(o.outer, d.gated(own, o.partial, false), s.n)
+			default:
+				d.chain(o.outer, own, links[o], s.n)
 			}
 		}
 	}
@@ -279,6 +289,8 @@ func (e *emitter) stepsAdjoint(x *node) {
 				e.add(vec.Instr{Op: vec.Add, N: 1, Dst: to, A: own, B: to})
 			case o.partial.is(-1):
 				e.add(vec.Instr{Op: vec.Sub, N: 1, Dst: to, A: to, B: own})
+			case o.pole:
+				e.add(vec.Instr{Op: vec.MulAdd, N: 1, Dst: to, A: own, B: e.at(o.partial, row), C: to})
 			case gates(s.op):
 				e.add(vec.Instr{Op: vec.MulZeroAdd, N: 1, Dst: to, A: e.at(o.partial, row), B: own, C: to})
 			default:

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"math"
 	"slices"
 
 	"github.com/chainmill/chainmill/pkg/engine/vec"
@@ -16,6 +17,12 @@ type Tape struct {
 	edges        []edge
 	applications []application
 	partials     []float64 // scratch
+
+	bends     []bend
+	ties      []int     // where bends has the two edges of a difference that is zero
+	poles     bool      // among the bends
+	orders    []float64 // the least of the paths from the outputs to each value, if there are poles
+	histories []uint64  // scratch
 }
 
 // edge is the derivative of one recorded value with respect to an earlier one.
@@ -45,10 +52,13 @@ func (t *Tape) Reset() {
 	clear(t.applications)
 	t.memo.forget()
 	t.values, t.edges, t.applications = t.values[:0], t.edges[:0], t.applications[:0]
+	t.bends, t.ties, t.poles = t.bends[:0], t.ties[:0], false
 }
 
 // Bytes is the memory that the record takes.
-func (t *Tape) Bytes() int { return 16*(len(t.values)+len(t.edges)) + 8*len(t.memo.operands) }
+func (t *Tape) Bytes() int {
+	return 16*(len(t.values)+len(t.edges)) + 24*len(t.bends) + 8*len(t.memo.operands)
+}
 
 // Input returns a new independent variable of value x.
 func (t *Tape) Input(x float64) Real {
@@ -63,17 +73,26 @@ func (t *Tape) Gradient(dst []float64, inputs, outputs []Real, weights []float64
 	t.adjoints = slices.Grow(t.adjoints[:0], len(t.values))[:len(t.values)]
 	clear(t.adjoints)
 	t.seed(outputs, weights)
+	sweep := t.sweep
+	if t.poles {
+		t.startOrders(outputs, weights)
+		sweep = t.sweepWithOrders
+	}
 	end := len(t.edges)
 	for _, a := range slices.Backward(t.applications) {
-		t.sweep(t.edges[a.edges:end])
+		sweep(a.edges, end)
 		end = a.edges
+		var inAdjoint []float64
 		if outAdjoint := t.adjoints[a.first : a.first+len(a.out)]; anyNonzero(outAdjoint) {
-			inAdjoint := make([]float64, len(a.in))
+			inAdjoint = make([]float64, len(a.in))
 			a.instance.Backward(inAdjoint, outAdjoint, a.out, a.in)
 			t.seed(a.operands, inAdjoint)
 		}
+		if t.poles {
+			t.passOrders(a, inAdjoint)
+		}
 	}
-	t.sweep(t.edges[:end])
+	sweep(0, end)
 	for i, x := range inputs {
 		dst[i] = 0
 		if !x.known() {
@@ -94,11 +113,14 @@ func (t *Tape) seed(xs []Real, weights []float64) {
 	}
 }
 
-func (t *Tape) sweep(edges []edge) {
-	adjoints := t.adjoints
+// sweep goes back over some edges, none of them a pole: any infinity is an overflow, which a zero stops.
+func (t *Tape) sweep(start, end int) {
+	adjoints, edges := t.adjoints, t.edges[start:end]
 	for i := len(edges) - 1; i >= 0; i-- {
-		if e := &edges[i]; adjoints[e.to] != 0 {
-			adjoints[e.from] += adjoints[e.to] * e.partial
+		e := &edges[i]
+		term := adjoints[e.to] * e.partial
+		if term == term || adjoints[e.to] != 0 && e.partial != 0 {
+			adjoints[e.from] += term
 		}
 	}
 }
@@ -110,33 +132,57 @@ func (t *Tape) link(x Real, partial float64) {
 	}
 }
 
+// bend describes the latest edge.
+func (t *Tape) bend(b bend) {
+	b.edge = len(t.edges) - 1
+	t.bends, t.poles = append(t.bends, b), t.poles || b.pole
+}
+
+// ordinary reports whether x is finite and not zero.
+func ordinary(x float64) bool { return math.Float64bits(x)<<1-1 < 0x7FF<<53-1 }
+
 func (t *Tape) record(op vec.Op, x, y, _ Real) Real {
 	a, _ := t.Value(x)
 	b, _ := t.Value(y)
-	switch op { // the commonest, without the cost of the general rule
-	case vec.Add:
+	switch { // the commonest, without the cost of the general rule
+	case op == vec.Add && ordinary(a+b):
 		t.link(x, 1)
 		t.link(y, 1)
 		return t.Input(a + b)
-	case vec.Sub:
+	case op == vec.Sub && ordinary(a-b):
 		t.link(x, 1)
 		t.link(y, -1)
 		return t.Input(a - b)
-	case vec.Mul:
+	case op == vec.Mul && ordinary(a*b):
 		t.link(x, b)
 		t.link(y, a)
+		return t.Input(a * b)
+	case op == vec.Mul && (x == Real{} || y == Real{}):
 		return t.Input(a * b)
 	}
 	out := vec.Eval(op, a, b, 0)
 	if !flows(op, 0) {
 		return Const(out)
 	}
-	for i, operand := range [...]Real{x, y} {
+	tie := op == vec.Sub && out == 0 && !x.known() && !y.known()
+	if tie {
+		t.ties = append(t.ties, len(t.bends))
+	}
+	operands := [...]Real{x, y}
+	for i, operand := range operands {
 		if operand.known() {
 			continue
 		}
-		if p := partial(numbers{}, op, i, a, b, out); p != 0 || !gates(op) {
-			t.link(operand, p)
+		p := partial(numbers{}, op, i, a, b, out)
+		if p == 0 && (gates(op) || op == vec.MulZero && operands[1-i].known()) {
+			continue
+		}
+		t.link(operand, p)
+		if ordinary(p) && ordinary(out) {
+			continue
+		}
+		if bend := bendOf(op, i, a, b, out, p); tie || bend.pole || bend.order != 1 {
+			t.bend(bend)
 		}
 	}
 	return t.Input(out)
@@ -148,6 +194,9 @@ func (t *Tape) call(f *Function, args []Real, values []float64) Real {
 	out := f.Eval(values, t.partials)
 	for i, x := range args {
 		t.link(x, t.partials[i])
+		if !x.known() && !ordinary(t.partials[i]) {
+			t.bend(bendOfCall(values[i], out, t.partials[i]))
+		}
 	}
 	return t.Input(out)
 }

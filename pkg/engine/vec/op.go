@@ -93,6 +93,9 @@ func (op Op) Arity() int {
 	return 1
 }
 
+// Reduces reports whether op adds a term for each lane to the cell at C.
+func (op Op) Reduces() bool { return op == Sum || op == Dot || op == SumLog || op == SumLogistic }
+
 const (
 	// Pad is the number of lanes to which an elementwise operation may be rounded
 	// up, and the number of spare cells that memory must end with.
