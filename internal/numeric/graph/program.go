@@ -86,3 +86,6 @@ func (w *Workspace) Run() bool {
 	}
 	return w.memory[doubtCell] == 0 || w.replay()
 }
+
+// GradientFinite reports whether the last Run met no pole of the gradient. It costs nothing.
+func (w *Workspace) GradientFinite() bool { return w.memory[doubtCell] == 0 }

@@ -55,6 +55,9 @@ func (w *Workspace) replay() bool {
 		}
 	}
 	r.Gradient(w.Gradient, r.inputs, r.cells(p.out), r.weights)
+	if !slices.ContainsFunc(w.Gradient, func(x float64) bool { return !finite(x) }) {
+		w.memory[doubtCell] = 0
+	}
 	return !w.env.Interrupted(0)
 }
 

@@ -14,6 +14,8 @@ type coupled struct {
 	n, width, size int
 	jacobian       []float64 // n rows of [∂f/∂y ∂f/∂θ]
 	attempts       int
+	poles          map[int]float64 // where each state last met one
+	spoiled        map[int]bool    // columns of S
 }
 
 // finestTolerance is the least relative error that rounding lets a step attain.
@@ -63,6 +65,12 @@ func (c *coupled) evaluate(t float64, y, dy []float64, linearize bool, jacobian 
 	}
 	for i := range y {
 		copy(jacobian[i*pitch:], rows[i*step:][:c.n+c.Parameters])
+		for j, slope := range rows[i*step:][:c.n] {
+			if !finite(slope) {
+				jacobian[i*pitch+j] = 0
+				c.notePole(j, y[j])
+			}
+		}
 	}
 	return nil
 }

@@ -178,7 +178,9 @@ func (c *coupled) integrate(method advancer, states, sensitivities []float64) er
 				return err
 			}
 		}
-		method.interpolate(t-p.T0, states[i*c.n:][:c.n], sensitivities[i*c.n*c.width:][:c.n*c.width])
+		y, s := states[i*c.n:][:c.n], sensitivities[i*c.n*c.width:][:c.n*c.width]
+		method.interpolate(t-p.T0, y, s)
+		c.spoilAtPoles(y, s)
 	}
 	return nil
 }

@@ -133,7 +133,7 @@ func (s *Stager) Bind(parameters []float64) {
 }
 
 // run fills a step's memory with the states at its end, and the slopes and Jacobians of its later
-// stages. It reports false if a check in the right-hand side failed.
+// stages. It reports false if a check in the right-hand side failed, or a Jacobian is not finite.
 func (s *Stager) run(k *stepCode, mem []float64, t, h float64) bool {
 	n, in, out := s.n, s.states.In, s.states.Out
 	in[0], in[1] = t, h
@@ -160,7 +160,7 @@ func (s *Stager) run(k *stepCode, mem []float64, t, h float64) bool {
 			*(*[later]float64)(in[(arg*n+row)*later:]) = lanes
 		}
 	}
-	if !s.jacobians.Run() {
+	if !s.jacobians.Run() || !s.jacobians.GradientFinite() {
 		return false
 	}
 	scatter(mem, s.partials, s.jacobians.Gradient[n*later:]) // but those by t
