@@ -34,7 +34,7 @@ linters:
             - "!**/pkg/engine/*.go"
             - "!**/pkg/engine/{cognition,sampler,diagnostics,model,data,random,vec}/**"
             - "!**/internal/stan/{lower,interp,check,library,constraint,value,dist,syntax}/**"
-            - "!**/internal/numeric/{special,ode,linalg,graph}/**"
+            - "!**/internal/numeric/{special,ode,quadrature,roots,linalg,graph}/**"
             - "!$test"
           deny: [{pkg: github.com/chainmill/chainmill, desc: give this package a layer in .golangci.yml}]
         leaves:
@@ -84,47 +84,50 @@ linters:
           files: ["**/internal/{stan,numeric}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine$}, {pkg: github.com/chainmill/chainmill/pkg/jobs}, {pkg: github.com/chainmill/chainmill/pkg/table}, {pkg: net/http}]
         cognition:
-          files: ["**/{engine,stan,numeric}/{sampler,diagnostics,model,lower,interp,check,library,constraint,data,value,dist,special,ode,linalg,graph,random,vec,syntax}/**", "!$test"]
+          files: ["**/{engine,stan,numeric}/{sampler,diagnostics,model,lower,interp,check,library,constraint,data,value,dist,special,ode,quadrature,roots,linalg,graph,random,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/cognition}]
         sampler:
-          files: ["**/{engine,stan,numeric}/{diagnostics,model,lower,interp,check,library,constraint,data,value,dist,special,ode,linalg,graph,random,vec,syntax}/**", "!$test"]
+          files: ["**/{engine,stan,numeric}/{diagnostics,model,lower,interp,check,library,constraint,data,value,dist,special,ode,quadrature,roots,linalg,graph,random,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/sampler}]
         diagnostics:
-          files: ["**/{engine,stan,numeric}/{model,lower,interp,check,library,constraint,data,value,dist,special,ode,linalg,graph,random,vec,syntax}/**", "!$test"]
+          files: ["**/{engine,stan,numeric}/{model,lower,interp,check,library,constraint,data,value,dist,special,ode,quadrature,roots,linalg,graph,random,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/diagnostics}]
         model:
-          files: ["**/{engine,stan,numeric}/{lower,interp,check,library,constraint,data,value,dist,special,ode,linalg,graph,random,vec,syntax}/**", "!$test"]
+          files: ["**/{engine,stan,numeric}/{lower,interp,check,library,constraint,data,value,dist,special,ode,quadrature,roots,linalg,graph,random,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/model}]
         lower:
-          files: ["**/{engine,stan,numeric}/{interp,check,library,constraint,data,value,dist,special,ode,linalg,graph,random,vec,syntax}/**", "!$test"]
+          files: ["**/{engine,stan,numeric}/{interp,check,library,constraint,data,value,dist,special,ode,quadrature,roots,linalg,graph,random,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/internal/stan/lower}]
         interp:
-          files: ["**/{engine,stan,numeric}/{check,library,constraint,data,value,dist,special,ode,linalg,graph,random,vec,syntax}/**", "!$test"]
+          files: ["**/{engine,stan,numeric}/{check,library,constraint,data,value,dist,special,ode,quadrature,roots,linalg,graph,random,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/internal/stan/interp}]
         check:
-          files: ["**/{engine,stan,numeric}/{library,constraint,data,value,dist,special,ode,linalg,graph,random,vec,syntax}/**", "!$test"]
+          files: ["**/{engine,stan,numeric}/{library,constraint,data,value,dist,special,ode,quadrature,roots,linalg,graph,random,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/internal/stan/check}]
         library:
-          files: ["**/{engine,stan,numeric}/{constraint,data,value,dist,special,ode,linalg,graph,random,vec,syntax}/**", "!$test"]
+          files: ["**/{engine,stan,numeric}/{constraint,data,value,dist,special,ode,quadrature,roots,linalg,graph,random,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/internal/stan/library}]
         constraint:
-          files: ["**/{engine,stan,numeric}/{data,value,dist,special,ode,linalg,graph,random,vec,syntax}/**", "!$test"]
+          files: ["**/{engine,stan,numeric}/{data,value,dist,special,ode,quadrature,roots,linalg,graph,random,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/internal/stan/constraint}]
         data:
-          files: ["**/{engine,stan,numeric}/{value,dist,special,ode,linalg,graph,random,vec,syntax}/**", "!$test"]
+          files: ["**/{engine,stan,numeric}/{value,dist,special,ode,quadrature,roots,linalg,graph,random,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/data}]
         value:
-          files: ["**/{engine,stan,numeric}/{dist,special,ode,linalg,graph,random,vec,syntax}/**", "!$test"]
+          files: ["**/{engine,stan,numeric}/{dist,special,ode,quadrature,roots,linalg,graph,random,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/internal/stan/value}]
         dist:
-          files: ["**/{engine,stan,numeric}/{special,ode,linalg,graph,random,vec,syntax}/**", "!$test"]
+          files: ["**/{engine,stan,numeric}/{special,ode,quadrature,roots,linalg,graph,random,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/internal/stan/dist}]
         special:
-          files: ["**/{engine,stan,numeric}/{ode,linalg,graph,random,vec,syntax}/**", "!$test"]
+          files: ["**/{engine,stan,numeric}/{ode,quadrature,roots,linalg,graph,random,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/internal/numeric/special}]
-        ode:
+        solvers:
           files: ["**/{engine,stan,numeric}/{linalg,graph,random,vec,syntax}/**", "!$test"]
-          deny: [{pkg: github.com/chainmill/chainmill/internal/numeric/ode}]
+          deny:
+            - pkg: github.com/chainmill/chainmill/internal/numeric/ode
+            - pkg: github.com/chainmill/chainmill/internal/numeric/quadrature
+            - pkg: github.com/chainmill/chainmill/internal/numeric/roots
         linalg:
           files: ["**/{engine,stan,numeric}/{graph,random,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/internal/numeric/linalg}]

@@ -82,6 +82,25 @@ func (cb *callback) trace(caller *Machine, inputs int, gradient bool, record fun
 	return compiled
 }
 
+// traceInputs gives the first inputs of m's trace, one for each hole.
+func (cb *callback) traceInputs(m *Machine) []graph.Real {
+	inputs := make([]graph.Real, cb.args.holes)
+	for i := range inputs {
+		inputs[i] = m.trace.Input(i)
+	}
+	return inputs
+}
+
+// aside runs f only to look into it, so that it neither prints nor fails.
+func (m *Machine) aside(mode Mode, f func()) {
+	defer m.arena.Release(m.arena.Mark())
+	printer := m.host.Printer
+	m.host.Printer = nil
+	m.reset(mode)
+	_ = m.Try(f)
+	m.host.Printer = printer
+}
+
 func (cb *callback) call(m *Machine, inputs []graph.Real) []graph.Real {
 	results := m.apply(cb.site, cb.f, cb.args.fill(m.arena, inputs)...).Data
 	if len(results) != cb.rows {

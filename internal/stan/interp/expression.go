@@ -2,6 +2,7 @@ package interp
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/chainmill/chainmill/internal/numeric/graph"
 	"github.com/chainmill/chainmill/internal/stan/check"
@@ -38,9 +39,10 @@ func (c *compiler) scalar(e check.Expr) scalar {
 	case *check.Promote:
 		return c.scalar(e.X)
 	case *check.Builtin:
-		if e.Overload.Scalar != nil {
-			return c.scalarBuiltin(e)
+		if isLogDensity(e) {
+			return c.exponent(c.scalarBuiltin(e))
 		}
+		return c.scalarBuiltin(e)
 	case *check.Call:
 		return c.scalarCall(e)
 	case *check.Target:
@@ -106,9 +108,15 @@ func (c *compiler) use(v *check.Variable, written bool) int {
 }
 
 func (c *compiler) scalarBuiltin(e *check.Builtin) scalar {
+	if e.Overload.Scalar == nil {
+		return unboxed(c.shaped(e))
+	}
 	args, site := each(e.Args, c.scalar), c.site(&e.Node)
 	if isDraw(e) {
 		return scalarDraw(site, e.Overload, args)
+	}
+	if e.Name == "exp" && !isLogDensity(e.Args[0]) {
+		args[0] = c.exponent(args[0])
 	}
 	if c.inFunction && switching[e.Name] != nil {
 		c.program.switches = true
@@ -138,6 +146,11 @@ func (c *compiler) scalarBuiltin(e *check.Builtin) scalar {
 		m.stack = m.stack[:start]
 		return result
 	}
+}
+
+func isLogDensity(e check.Expr) bool {
+	call, ok := e.(*check.Builtin)
+	return ok && strings.HasSuffix(call.Name, "pdf")
 }
 
 // push evaluates args onto the stack, and returns where they start.

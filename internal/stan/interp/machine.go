@@ -82,8 +82,9 @@ type Machine struct {
 	unbounded    bool
 	interpreted  int
 
-	time     graph.Real // of the ODE whose switches are being watched, or 0
-	switches []switchValue
+	time      graph.Real // of the ODE whose switches are being watched, or 0
+	switches  []switchValue
+	exponents []graph.Real // of the integrand that is being searched for peaks, or nil
 }
 
 // activation is the state of one call of a function, or of the blocks.

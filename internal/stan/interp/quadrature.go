@@ -1,10 +1,11 @@
 package interp
 
 import (
-	"errors"
+	"cmp"
 	"math"
 
 	"github.com/chainmill/chainmill/internal/numeric/graph"
+	"github.com/chainmill/chainmill/internal/numeric/quadrature"
 	"github.com/chainmill/chainmill/internal/stan/value"
 	"github.com/chainmill/chainmill/pkg/engine/vec"
 )
@@ -12,16 +13,19 @@ import (
 // integrate is integrate_1d.
 func (h *higherOrder) integrate(m *Machine, args []value.Value) value.Value {
 	from, to := args[0], args[1]
-	op := &integralOperation{
-		tolerance: math.Sqrt(0x1p-52), gradient: m.Gradient,
-		varyLimit: [2]bool{m.varies(from.Data), m.varies(to.Data)},
-	}
+	op := &integralOperation{tolerance: math.Sqrt(0x1p-52), varyLimit: [2]bool{m.varies(from.Data), m.varies(to.Data)}}
 	if len(args) > 5 {
 		op.tolerance = m.setting(args[5])
 	}
 	var parameters []graph.Real
 	op.callback, parameters = h.callback(m, 1, args[:2], args[2:5])
-	op.compile(m, m.Gradient)
+	op.gradient = m.varies(parameters)
+	op.compile(m, op.gradient)
+	if op.values != nil {
+		op.exponents = op.trace(m, op.args.holes, false, func(m *Machine) []graph.Real {
+			return op.withExponents(m, op.traceInputs(m))
+		})
+	}
 	return h.solve(m, op, m.arena.New(value.Real), from.Data, to.Data, parameters)
 }
 
@@ -29,120 +33,39 @@ func (h *higherOrder) integrate(m *Machine, args []value.Value) value.Value {
 // holes are x, its distance to the nearer limit, and the parameters.
 type integralOperation struct {
 	*callback
+	exponents *graph.Program // of withExponents; nil if that is interpreted
 	tolerance float64
-	gradient  bool
+	gradient  bool // by the parameters
 	varyLimit [2]bool
 }
 
 func (op *integralOperation) Instance(env *graph.Env) graph.Instance {
 	f := op.evaluator(env)
-	return &integral{integralOperation: op, f: f, row: make([]float64, len(f.in)), partials: make([]float64, len(f.in))}
+	q := &integral{integralOperation: op, f: f, row: make([]float64, len(f.in)), partials: make([]float64, len(f.in)-2)}
+	if op.exponents != nil {
+		q.exponents = op.exponents.NewWorkspace(env)
+	}
+	return q
 }
 
+// integral is also the quadrature.Integrand.
 type integral struct {
 	*integralOperation
-	f             *evaluator
-	height        [1]float64
-	row, partials []float64
+	f                    *evaluator
+	exponents            *graph.Workspace
+	integrator           quadrature.Integrator
+	height               [1]float64
+	row, partials, noted []float64
 }
 
-const (
-	reach        = 6.0 // of the nodes, beyond which the weights underflow
-	leastHalving = 4
-	mostHalvings = 14
-)
-
-// node is the double-exponential substitution (Takahasi and Mori 1974) at t: the point, its signed
-// distance to the nearer limit of a finite interval, and the derivative.
-func node(a, b, t float64) (x, gap, weight float64) {
-	u, du := math.Pi/2*math.Sinh(t), math.Pi/2*math.Cosh(t)
-	switch lowOpen, highOpen := math.IsInf(a, 0), math.IsInf(b, 0); {
-	case lowOpen && highOpen:
-		return math.Sinh(u), math.NaN(), math.Cosh(u) * du
-	case lowOpen:
-		return b - math.Exp(u), math.NaN(), math.Exp(u) * du
-	case highOpen:
-		return a + math.Exp(u), math.NaN(), math.Exp(u) * du
-	}
-	share := 1 / (1 + math.Exp(2*math.Abs(u)))
-	gap, weight = (b-a)*share, 2*(b-a)*share*(1-share)*du
-	if t < 0 {
-		return a + gap, -gap, weight
-	}
-	return b - gap, gap, weight
-}
-
-func (q *integral) Forward(out, in []float64) error {
+func (q *integral) Forward(out, in []float64) (err error) {
 	copy(q.f.in, in)
-	clear(q.partials)
-	var err error
-	out[0], err = q.sum(in[0], in[1])
+	out[0], err = q.integrator.Integrate(q, in[0], in[1], q.tolerance, q.partials)
 	return solverError("integrate_1d", err)
 }
 
-// sum is the trapezoidal rule in t, with the step halved until two results agree.
-func (q *integral) sum(a, b float64) (float64, error) {
-	switch {
-	case !(a <= b) || a == b && math.IsInf(a, 0):
-		return 0, errors.New("the lower limit must not exceed the upper")
-	case a == b:
-		return 0, nil
-	}
-	var total, magnitude, previous float64
-	for halvings, step := 0, 1.0; halvings <= mostHalvings; halvings, step = halvings+1, step/2 {
-		first, stride := step-reach, 2*step // only the nodes that are new
-		if halvings == 0 {
-			first, stride = -reach, step
-		}
-		for t := first; t <= reach; t += stride {
-			term, err := q.term(a, b, t)
-			if err != nil {
-				return 0, err
-			}
-			total, magnitude = total+term, magnitude+math.Abs(term)
-		}
-		if halvings >= leastHalving && math.Abs(total*step-previous) <= q.tolerance*magnitude*step {
-			for i := range q.partials {
-				q.partials[i] *= step
-			}
-			return total * step, nil
-		}
-		if previous = total * step; q.f.Poll() != nil {
-			break
-		}
-	}
-	return 0, errors.New("the integral did not converge to the tolerance")
-}
-
-// term returns the weighted integrand at t, and adds its derivatives to the partials.
-func (q *integral) term(a, b, t float64) (float64, error) {
-	var weight float64
-	q.f.in[0], q.f.in[1], weight = node(a, b, t)
-	var row []float64
-	var err error
-	if q.gradient {
-		row, err = q.f.linearize(q.height[:], q.row)
-	} else {
-		err = q.f.evaluate(q.height[:])
-	}
-	term := weight * q.height[0]
-	if err != nil || math.IsNaN(term) || math.IsInf(term, 0) {
-		if math.Abs(t) > reach/2 && q.f.m.host.fault == nil { // x has rounded to a limit, or is vast
-			return 0, nil
-		}
-		return 0, errors.Join(err, errors.New("the integrand is not finite"))
-	}
-	for i := 2; i < len(row); i++ {
-		// An integrand that has underflowed may have lost its derivative.
-		if slope := weight * row[i]; term != 0 || graph.Finite.Contains(slope) {
-			q.partials[i] += slope
-		}
-	}
-	return term, nil
-}
-
 func (q *integral) Backward(inAdjoint, outAdjoint, _, in []float64) {
-	vec.AddScaled(inAdjoint[2:], inAdjoint[2:], outAdjoint[0], q.partials[2:])
+	vec.AddScaled(inAdjoint[2:], inAdjoint[2:], outAdjoint[0], q.partials)
 	for i, sign := range [2]float64{-1, 1} {
 		if !q.varyLimit[i] || math.IsInf(in[i], 0) {
 			continue
@@ -151,5 +74,66 @@ func (q *integral) Backward(inAdjoint, outAdjoint, _, in []float64) {
 		if q.f.evaluate(q.height[:]) == nil {
 			inAdjoint[i] = sign * outAdjoint[0] * q.height[0]
 		}
+	}
+}
+
+func (q *integral) At(x, xc float64) (height float64, slopes []float64, err error) {
+	q.f.in[0], q.f.in[1] = x, xc
+	if !q.gradient {
+		err = q.f.evaluate(q.height[:])
+		return q.height[0], nil, err
+	}
+	row, err := q.f.linearize(q.height[:], q.row)
+	if err != nil {
+		return 0, nil, err
+	}
+	return q.height[0], row[2:], nil
+}
+
+func (q *integral) Exponents(x, xc float64) (height float64, exponents []float64) {
+	q.f.in[0], q.f.in[1] = x, xc
+	if w := q.exponents; w != nil {
+		copy(w.In, q.f.in)
+		if w.Run() {
+			return w.Out[0], w.Out[1:]
+		}
+	}
+	m := q.f.m
+	q.noted = q.noted[:0]
+	m.aside(Mode{}, func() {
+		q.f.inputs = m.Inputs(q.f.inputs, q.f.in, false)
+		for _, x := range q.withExponents(m, q.f.inputs) {
+			q.noted = append(q.noted, m.number(x))
+		}
+	})
+	if len(q.noted) == 0 {
+		return math.NaN(), nil
+	}
+	return q.noted[0], q.noted[1:]
+}
+
+// Poll also stops the integration at anything worse than a rejection.
+func (q *integral) Poll() error { return cmp.Or(q.f.m.host.fault, q.f.Poll()) }
+
+// withExponents calls the function, and returns its result followed by the exponents that it used.
+func (cb *callback) withExponents(m *Machine, inputs []graph.Real) []graph.Real {
+	m.exponents = []graph.Real{zero}
+	defer func() { m.exponents = nil }()
+	result := cb.call(m, inputs)[0]
+	m.exponents[0] = result
+	return m.exponents
+}
+
+// exponent makes x, the argument of exp or a log density, note its value on a machine that collects them.
+func (c *compiler) exponent(x scalar) scalar {
+	if !c.inFunction {
+		return x
+	}
+	return func(m *Machine) graph.Real {
+		result := x(m)
+		if m.exponents != nil && len(m.exponents) <= quadrature.MaxExponents {
+			m.exponents = append(m.exponents, m.b.Select(m.guard, result, minusInfinity))
+		}
+		return result
 	}
 }

@@ -1,30 +1,19 @@
 package interp
 
 import (
-	"errors"
-	"math"
 	"strings"
 
 	"github.com/chainmill/chainmill/internal/numeric/graph"
-	"github.com/chainmill/chainmill/internal/numeric/linalg"
+	"github.com/chainmill/chainmill/internal/numeric/roots"
 	"github.com/chainmill/chainmill/internal/stan/value"
 	"github.com/chainmill/chainmill/pkg/engine/vec"
 )
 
 // findRoot serves the algebraic solvers. Each begins with a guess.
 func (h *higherOrder) findRoot(m *Machine, args []value.Value) value.Value {
-	guess, others := args[0], args[1:]
-	op := &rootOperation{name: h.name, tolerance: 1e-6, steps: 200}
-	var controls []value.Value
-	switch {
-	case strings.HasSuffix(h.name, "_tol"):
-		controls, others = others[:3], others[3:]
-	case strings.HasPrefix(h.name, "algebra"):
-		others, controls = others[:3], others[3:]
-	}
-	if len(controls) > 0 {
-		op.tolerance, op.steps = m.setting(controls[1]), int(m.setting(controls[2]))
-	}
+	guess := args[0]
+	op := &rootOperation{name: h.name}
+	others := op.configure(m, args[1:])
 	var parameters []graph.Real
 	op.callback, parameters = h.callback(m, len(guess.Data), []value.Value{guess}, others)
 	op.compile(m, true)
@@ -34,92 +23,83 @@ func (h *higherOrder) findRoot(m *Machine, args []value.Value) value.Value {
 // rootOperation takes a guess and the parameters, and gives a zero of the function.
 type rootOperation struct {
 	*callback
-	name      string
-	tolerance float64 // for the norm of the function there
-	steps     int
+	name    string
+	problem roots.Problem
+}
+
+// configure sets the method and the controls, whose defaults are Stan's, and returns the arguments
+// that are for the user's function.
+func (op *rootOperation) configure(m *Machine, args []value.Value) []value.Value {
+	p := &op.problem
+	p.Method, p.Tolerance, p.MaxSteps = roots.DogLeg, 1e-6, 200
+	if strings.Contains(op.name, "newton") {
+		p.Method = roots.Newton
+	}
+	if op.name == "algebra_solver" {
+		p.MaxSteps = 1000
+	}
+	var controls []value.Value
+	switch {
+	case strings.HasSuffix(op.name, "_tol"):
+		controls, args = args[:3], args[3:]
+	case strings.HasPrefix(op.name, "algebra"):
+		args, controls = args[:3], args[3:]
+	}
+	if len(controls) > 0 {
+		p.Tolerance, p.MaxSteps = m.setting(controls[1]), int(m.setting(controls[2]))
+	}
+	return args
 }
 
 func (op *rootOperation) Instance(env *graph.Env) graph.Instance {
 	f, n := op.evaluator(env), op.rows
-	return &rootSearch{
-		rootOperation: op, f: f, scratch: make([]float64, n*len(f.in)),
-		square: make([]float64, n*n), residual: make([]float64, n), step: make([]float64, n),
-	}
+	s := &rootSearch{name: op.name, f: f, scratch: make([]float64, n*len(f.in)), weights: make([]float64, n)}
+	s.solver = roots.NewSolver(s, n, op.problem)
+	return s
 }
 
+// rootSearch is also the roots.System. The function's holes are the unknowns and the parameters.
 type rootSearch struct {
-	*rootOperation
-	f                               *evaluator
-	lu                              linalg.LU // of the Jacobian by the unknowns
-	jacobian                        []float64 // by the unknowns and the parameters
-	scratch, square, residual, step []float64
+	name             string
+	f                *evaluator
+	solver           *roots.Solver
+	jacobian         []float64 // by all the holes, at the latest point
+	scratch, weights []float64
 }
 
-func (s *rootSearch) Forward(out, in []float64) error { return solverError(s.name, s.search(out, in)) }
-
-// search is Newton's method with backtracking (Nocedal and Wright, Numerical Optimization, section
-// 11.2). It goes on while the residual falls, so that the root is as smooth as its derivative says.
-func (s *rootSearch) search(x, in []float64) error {
+func (s *rootSearch) Forward(out, in []float64) error {
 	copy(s.f.in, in)
-	copy(x, in)
-	for steps := 0; ; steps++ {
-		norm, err := s.linearize(x)
-		if err != nil {
-			return err
-		}
-		if norm > 0 && steps < s.steps && s.advance(x, norm) {
-			continue
-		}
-		if norm <= s.tolerance {
-			return nil
-		}
-		return errors.New("no root was found from the guess")
-	}
-}
-
-// linearize factorises the Jacobian at x and returns the norm of the function there.
-func (s *rootSearch) linearize(x []float64) (norm float64, err error) {
-	if err := s.f.Poll(); err != nil {
-		return 0, err
-	}
-	copy(s.f.in, x)
-	if s.jacobian, err = s.f.linearize(s.residual, s.scratch); err != nil {
-		return 0, err
-	}
-	n := len(x)
-	for i := range n {
-		copy(s.square[i*n:][:n], s.jacobian[i*len(s.f.in):])
-	}
-	s.lu.Factor(s.square, n)
-	return s.norm(), nil
-}
-
-func (s *rootSearch) norm() float64 { return math.Sqrt(vec.DotProduct(s.residual, s.residual)) }
-
-// advance moves x along the Newton direction, if that lowers the norm.
-func (s *rootSearch) advance(x []float64, norm float64) bool {
-	copy(s.step, s.residual)
-	s.lu.Solve(s.step, 1)
-	shortest := 1e-12
-	if norm <= s.tolerance {
-		shortest = 1
-	}
-	for length := 1.0; length >= shortest; length /= 2 {
-		vec.AddScaled(s.f.in[:len(x)], x, -length, s.step)
-		if s.f.evaluate(s.residual) == nil && s.norm() < (1-1e-4*length)*norm {
-			copy(x, s.f.in)
-			return true
-		}
-	}
-	return false
+	return solverError(s.name, s.solver.Solve(out, in[:len(out)]))
 }
 
 // Backward applies the implicit function theorem.
 func (s *rootSearch) Backward(inAdjoint, outAdjoint, out, in []float64) {
 	n := len(out)
-	copy(s.step, outAdjoint)
-	s.lu.SolveTransposed(s.step, 1)
-	for i, weight := range s.step {
+	copy(s.weights, outAdjoint)
+	s.solver.Jacobian.SolveTransposed(s.weights, 1)
+	for i, weight := range s.weights {
 		vec.AddScaled(inAdjoint[n:], inAdjoint[n:], -weight, s.jacobian[i*len(in):][n:len(in)])
 	}
+}
+
+func (s *rootSearch) Evaluate(f, x []float64) error {
+	copy(s.f.in, x)
+	return s.f.evaluate(f)
+}
+
+func (s *rootSearch) Linearize(f, byUnknowns, x []float64) error {
+	err := s.f.Poll()
+	if err != nil {
+		return err
+	}
+	copy(s.f.in, x)
+	s.jacobian, err = s.f.linearize(f, s.scratch)
+	if err != nil {
+		return err
+	}
+	n := len(x)
+	for i := range n {
+		copy(byUnknowns[i*n:][:n], s.jacobian[i*len(s.f.in):])
+	}
+	return nil
 }

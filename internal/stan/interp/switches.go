@@ -65,11 +65,7 @@ func (cb *callback) compileSwitches(caller *Machine) bool {
 	}
 	found := true
 	cb.sides = cb.trace(caller, cb.args.holes, false, func(m *Machine) []graph.Real {
-		inputs := make([]graph.Real, cb.args.holes)
-		for i := range inputs {
-			inputs[i] = m.trace.Input(i)
-		}
-		sides := each(cb.watch(m, inputs), func(s switchValue) graph.Real { return s.side })
+		sides := each(cb.watch(m, cb.traceInputs(m)), func(s switchValue) graph.Real { return s.side })
 		found = len(sides) > 0
 		return sides
 	})
@@ -124,14 +120,8 @@ func (w *odeSwitches) Normal(before, after ode.Point) []float64 {
 
 // interpret gives the switches up to any failure, which the solver meets itself if it matters.
 func (w *odeSwitches) interpret(at ode.Point) []switchValue {
-	m := w.m
-	defer m.arena.Release(m.arena.Mark())
-	printer := m.host.Printer
-	m.host.Printer = nil
 	w.moveTo(at.T, at.Y)
-	m.reset(Mode{Gradient: true})
-	w.inputs = m.Inputs(w.inputs, w.f.in, true)
-	_ = m.Try(func() { w.watch(m, w.inputs) })
-	m.host.Printer = printer
-	return m.switches
+	w.inputs = w.m.Inputs(w.inputs, w.f.in, true)
+	w.m.aside(Mode{Gradient: true}, func() { w.watch(w.m, w.inputs) })
+	return w.m.switches
 }

@@ -1,0 +1,176 @@
+// Package roots solves square systems of nonlinear equations f(x) = 0.
+package roots
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/chainmill/chainmill/internal/numeric/linalg"
+	"github.com/chainmill/chainmill/pkg/engine/vec"
+)
+
+// System is a function with its parameters bound.
+type System interface {
+	// Evaluate sets f to the function at x. After an error the solver tries a shorter step.
+	Evaluate(f, x []float64) error
+	// Linearize also sets the Jacobian, row by row. Its error ends the search.
+	Linearize(f, jacobian, x []float64) error
+}
+
+// Method is a way to make progress from far off. Near a root each takes Newton's steps.
+type Method uint8
+
+const (
+	// Newton backtracks along Newton's direction (Nocedal and Wright, Numerical Optimization, section 11.2).
+	Newton Method = iota
+	// DogLeg is Powell's method, which turns towards steepest descent as its trust region shrinks (the same section).
+	DogLeg
+)
+
+// Problem says how to search.
+type Problem struct {
+	Method    Method  // tried first; where it fails the other starts again from the guess
+	Tolerance float64 // for the norm of the function at a root
+	MaxSteps  int     // of each method
+}
+
+// Solver holds working memory for one size of system. It serves one search at a time.
+type Solver struct {
+	Problem
+	// Jacobian is factorised at the root that Solve found.
+	Jacobian linalg.LU
+
+	system      System
+	x           []float64
+	f, jacobian []float64 // at x
+	norm        float64   // of f
+	newton      []float64 // the full step from x
+
+	trial, trialF []float64
+	dogLeg        dogLeg
+}
+
+// NewSolver returns a solver for n equations.
+func NewSolver(system System, n int, p Problem) *Solver {
+	s := &Solver{Problem: p, system: system, jacobian: make([]float64, n*n)}
+	d := &s.dogLeg
+	for _, v := range []*[]float64{&s.f, &s.newton, &s.trial, &s.trialF, &d.scale, &d.descent, &d.step, &d.image} {
+		*v = make([]float64, n)
+	}
+	return s
+}
+
+var errNoRoot = errors.New("no root was found from the guess")
+
+// Solve sets root to a zero of the function.
+func (s *Solver) Solve(root, guess []float64) error {
+	if !finite(length(guess)) {
+		return errors.New("the guess is not finite")
+	}
+	first, second := (*Solver).backtrack, (*Solver).trust
+	if s.Method == DogLeg {
+		first, second = second, first
+	}
+	s.x = root
+	err := s.search(guess, first)
+	if errors.Is(err, errNoRoot) {
+		return s.search(guess, second)
+	}
+	return err
+}
+
+// search goes on past the tolerance for as long as it gains. That says nothing of a function whose scale
+// is small, and the root must be as smooth as its derivative says.
+func (s *Solver) search(guess []float64, advance func(*Solver) bool) error {
+	copy(s.x, guess)
+	s.dogLeg.radius = 0
+	for steps := 0; ; steps++ {
+		if err := s.system.Linearize(s.f, s.jacobian, s.x); err != nil {
+			return err
+		}
+		s.norm = length(s.f)
+		s.Jacobian.Factor(s.jacobian, len(s.x))
+		if s.norm == 0 || !finite(s.norm) || steps >= s.MaxSteps {
+			break
+		}
+		solveStep(&s.Jacobian, s.newton, s.f)
+		if !s.polish() && !advance(s) {
+			break
+		}
+		copy(s.x, s.trial)
+	}
+	if s.norm <= s.Tolerance {
+		return nil
+	}
+	return errNoRoot
+}
+
+// polish takes a full step near a root if the next would be much shorter. Unlike the norm, that test does not
+// depend on the equations' scales (Deuflhard, Newton Methods for Nonlinear Problems, section 3.3).
+func (s *Solver) polish() bool {
+	if s.norm > s.Tolerance || !(s.try(1, s.newton) <= s.Tolerance) {
+		return false
+	}
+	solveStep(&s.Jacobian, s.trialF, s.trialF)
+	return length(s.trialF) < length(s.newton)/2
+}
+
+// backtrack sets the trial to a point along Newton's direction with a lower norm, if it finds one.
+func (s *Solver) backtrack() bool {
+	if !finite(length(s.newton)) {
+		return false
+	}
+	for share := 1.0; share >= 1e-12 && !s.tooShort(share, s.newton); share /= 2 {
+		if s.try(share, s.newton) < (1-1e-4*share)*s.norm {
+			return true
+		}
+	}
+	return false
+}
+
+// tooShort reports whether a share of a step is not worth trying. At a root, that is where the function's
+// own noise may begin.
+func (s *Solver) tooShort(share float64, step []float64) bool {
+	least := 0x1p-54
+	if s.norm <= s.Tolerance {
+		least = 1e-10
+	}
+	for i, x := range s.x {
+		if math.Abs(share*step[i]) > least*math.Abs(x) {
+			return false
+		}
+	}
+	return true
+}
+
+// try moves the trial to a share of a step from x, and returns the norm there, or NaN.
+func (s *Solver) try(share float64, step []float64) float64 {
+	vec.AddScaled(s.trial, s.x, share, step)
+	if slices.Equal(s.trial, s.x) || !finite(length(s.trial)) || s.system.Evaluate(s.trialF, s.trial) != nil {
+		return math.NaN()
+	}
+	return length(s.trialF)
+}
+
+// solveStep sets step to the change that takes a linear function from f to zero.
+func solveStep(jacobian *linalg.LU, step, f []float64) {
+	floats.ScaleTo(step, -1, f)
+	jacobian.Solve(step, 1)
+}
+
+// length is the Euclidean norm, without overflow or underflow in its squares.
+func length(v []float64) float64 {
+	if squares := vec.DotProduct(v, v); 1e-290 < squares && squares < 1e290 {
+		return math.Sqrt(squares)
+	}
+	total := 0.0
+	for _, x := range v {
+		total = math.Hypot(total, x)
+	}
+	return total
+}
+
+func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
