@@ -8,7 +8,7 @@ import (
 	"slices"
 )
 
-// ChunkReader reads a stored chunk.
+// ChunkReader reads a chunk as it is stored. [Chunk.Open] is what checks it.
 type ChunkReader interface {
 	io.ReaderAt
 	io.Closer
@@ -33,13 +33,15 @@ type Chunk struct {
 	// Role is what the chunk is to this job.
 	Role string `json:"role"`
 	Size int64  `json:"size"`
+	// Summed says that checksums follow the stored content. The first release wrote none.
+	Summed bool `json:"summed,omitempty"`
 	// Content writes the Size bytes of a chunk that may not be stored yet, as often as it is asked.
 	Content io.WriterTo `json:"-"`
 }
 
 // NewChunk returns a chunk whose content writes size bytes.
 func NewChunk(role string, size int64, content io.WriterTo) Chunk {
-	return Chunk{ID: newID(), Role: role, Size: size, Content: content}
+	return Chunk{ID: newID(), Role: role, Size: size, Summed: true, Content: content}
 }
 
 // BytesChunk returns a chunk of bytes that are in memory. They must not change.
@@ -47,13 +49,38 @@ func BytesChunk(role string, content []byte) Chunk {
 	return NewChunk(role, int64(len(content)), inMemory(content))
 }
 
-// WriteContent writes the chunk's content, and checks its size.
-func (c Chunk) WriteContent(w io.Writer) error {
-	n, err := c.Content.WriteTo(w)
-	if err == nil && n != c.Size {
-		return fmt.Errorf("the %s chunk has %d bytes, not %d", c.Role, n, c.Size)
+// StoredSize is the bytes that a store keeps.
+func (c Chunk) StoredSize() int64 {
+	if !c.Summed {
+		return c.Size
+	}
+	return c.Size + sumSize*blocksIn(c.Size)
+}
+
+// WriteStored writes the bytes that a store keeps.
+func (c Chunk) WriteStored(w io.Writer) error {
+	summing := &summer{to: w, first: firstSum(c), sum: firstSum(c), left: c.Size}
+	n, err := c.Content.WriteTo(summing)
+	switch {
+	case err != nil:
+	case n != c.Size:
+		err = fmt.Errorf("the %s chunk has %d bytes, not %d", c.Role, n, c.Size)
+	case c.Summed:
+		_, err = w.Write(summing.sums)
 	}
 	return err
+}
+
+// Open returns a reader of the chunk's content.
+func (c Chunk) Open(ctx context.Context, store Store) (*Reader, error) {
+	if content, ok := c.Content.(inMemory); ok {
+		return &Reader{chunk: c, stored: BytesReader(content)}, nil
+	}
+	stored, err := store.Open(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	return newReader(c, stored)
 }
 
 type inMemory []byte
@@ -82,14 +109,17 @@ func (chunks Chunks) Read(ctx context.Context, store Store, role string) ([]byte
 	if content, ok := chunk.Content.(inMemory); ok {
 		return content, nil
 	}
-	reader, err := store.Open(ctx, chunk)
+	reader, err := chunk.Open(ctx, store)
 	if err != nil {
 		return nil, err
 	}
 	defer reader.Close()
 	content := make([]byte, chunk.Size)
-	_, err = io.ReadFull(io.NewSectionReader(reader, 0, chunk.Size), content)
-	return content, err
+	_, err = reader.ReadAt(content, 0)
+	if err != nil {
+		return nil, err
+	}
+	return content, nil
 }
 
 // Stored returns the chunks without their content, for a job that refers to them once they are in

@@ -25,14 +25,16 @@ func (m *Manager) finish(r *run, outcome Outcome, err error) {
 	if outcome.Result != nil {
 		whole.Chunks = append(whole.Chunks, BytesChunk(RoleResult, outcome.Result))
 	}
-	switch err = m.putWhenThereIsRoom(r, whole); {
+	switch err = m.putWhenThereIsRoom(r, job, whole); {
 	case err == nil:
 		job = whole
 		job.Chunks = job.Chunks.Stored()
 	case errors.Is(err, ErrSuperseded):
 		return
-	case errors.Is(err, ErrStorageFull): // it is being deleted, or will run again after the restart
-		m.claim(r, false)
+	case errors.Is(err, ErrStorageFull): // it is being deleted, or the server is stopping
+		if job.State != Cancelled {
+			m.claim(r, false)
+		}
 		return
 	default:
 		m.fail(&job, err)
@@ -49,23 +51,40 @@ func (m *Manager) finish(r *run, outcome Outcome, err error) {
 	}
 }
 
+// The warnings of a job whose result finds no room.
+var (
+	resultWaits = Warning{Code: string(StorageFull), Message: "the job has ended, but the server's storage is full; " +
+		"its result appears once jobs are deleted or room is made"}
+	cancelledWithoutRoom = Warning{Code: string(StorageFull), Message: "the job was cancelled while the server's " +
+		"storage was full; its draws so far appear once there is room, unless the server stops first"}
+)
+
 // putWhenThereIsRoom keeps a result in memory while the store is full, for as long as it is wanted.
-func (m *Manager) putWhenThereIsRoom(r *run, job Job) error {
-	put := func() error { return m.config.Store.Put(context.WithoutCancel(r.ctx), job) }
-	err := put()
+// Bare is the job without its outputs.
+func (m *Manager) putWhenThereIsRoom(r *run, bare, job Job) error {
+	put := func(job Job) error { return m.config.Store.Put(context.WithoutCancel(r.ctx), job) }
+	err := put(job)
 	if !errors.Is(err, ErrStorageFull) {
 		return err
 	}
 	m.config.Log.Error("a result waits for room in the store", zap.String("job", job.ID), zap.Error(err))
 	waiting := r.snapshot()
-	waiting.Warnings = []Warning{{Code: string(StorageFull), Message: "the job has ended, but the server's storage is full; its result appears once jobs are deleted or room is made"}}
+	waiting.Warnings = []Warning{resultWaits}
+	if bare.State == Cancelled { // that holds at once, and after a restart
+		waiting = bare
+		waiting.Warnings = []Warning{cancelledWithoutRoom}
+		failure := put(waiting)
+		if failure != nil {
+			m.config.Log.Error("storing a cancellation", zap.String("job", job.ID), zap.Error(failure))
+		}
+	}
 	r.set(waiting)
 	defer m.storage.stall(job)()
 	close(r.stalled)
 	for pause := time.Second / 4; errors.Is(err, ErrStorageFull) && r.wanted.Err() == nil; pause = min(2*pause, 4*time.Second) {
 		select {
 		case <-time.After(pause):
-			err = put()
+			err = put(job)
 		case <-r.wanted.Done():
 		}
 	}

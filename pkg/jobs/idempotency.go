@@ -23,6 +23,8 @@ func (m *Manager) earlier(ctx context.Context, s Submission, wait time.Duration)
 	switch {
 	case err != nil:
 		return Job{}, err
+	case job.Unreadable:
+		return job.Readable()
 	case job.Expired():
 		return Job{}, cmp.Or(m.config.Store.Delete(ctx, job.ID), ErrNotFound)
 	case job.Idempotency != s.Idempotency:

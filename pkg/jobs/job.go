@@ -56,6 +56,16 @@ type Job struct {
 	// Attempt counts the times that a replica has taken a shared job up.
 	Attempt int `json:"attempt,omitempty"`
 	Custody
+	// Unreadable marks an [UnreadableJob].
+	Unreadable bool `json:"-"`
+}
+
+// Readable returns the job, or the fault of one whose record is damaged.
+func (j Job) Readable() (Job, error) {
+	if j.Unreadable {
+		return Job{}, j.Fault
+	}
+	return j, nil
 }
 
 func newID() string { return uuid.Must(uuid.NewV7()).String() }

@@ -11,6 +11,12 @@ type Kind interface {
 	Plan(ctx context.Context, inputs Chunks, workers *Workers) (Plan, error)
 }
 
+// Compactor is a [Kind] whose inputs pile up, as they do when jobs build on one another.
+type Compactor interface {
+	// Compact returns fewer chunks that mean the same. It is called at submission.
+	Compact(ctx context.Context, inputs Chunks) (Chunks, error)
+}
+
 // Plan is a job that is ready to run.
 type Plan struct {
 	// Request is the JSON that is shown as the job's request.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -121,8 +122,11 @@ func (m *Manager) liveRun(id string) *run {
 // Get returns one of the owner's jobs, as soon as it has ended or the wait is over.
 func (m *Manager) Get(ctx context.Context, owner, id string, wait time.Duration) (Job, error) {
 	job, r, err := m.find(ctx, owner, id)
-	if r == nil {
-		return job, err
+	switch {
+	case err != nil:
+		return Job{}, err
+	case r == nil:
+		return job.Readable()
 	}
 	return r.wait(ctx, wait), nil
 }
@@ -157,9 +161,17 @@ func Page(ctx context.Context, store Store, owner, cursor string, limit int) (pa
 	return page, next, err
 }
 
-// NothingToCancel is the refusal to cancel a job that has ended.
+// NothingToCancel returns the refusal to cancel a job that has ended, and nil for any other.
 func NothingToCancel(job Job) error {
-	return Faultf(WrongState, "the job has already %s, so there is nothing to cancel", job.State)
+	switch {
+	case job.Unreadable:
+		return job.Fault
+	case job.State.Final():
+		return Faultf(WrongState, "the job has already %s, so there is nothing to cancel", job.State)
+	case slices.Contains(job.Warnings, resultWaits):
+		return Faultf(WrongState, "there is nothing to cancel: %s", resultWaits.Message)
+	}
+	return nil
 }
 
 // Cancel stops a job, which keeps what it has computed, and returns it once it has ended.
@@ -169,15 +181,16 @@ func (m *Manager) Cancel(ctx context.Context, owner, id string) (Job, error) {
 	case err != nil || job.State == Cancelled:
 		return job, err
 	case r == nil || job.State.Final():
-		return Job{}, NothingToCancel(job)
+		return Job{}, cmp.Or(NothingToCancel(job), ErrNotFound)
 	}
 	r.cancel(errCancelled)
 	select {
 	case <-r.done:
 	case <-r.stalled:
 	}
-	if job = r.snapshot(); !job.State.Final() {
-		return Job{}, cmp.Or(m.Ready(), ErrStorageFull)
+	job = r.snapshot()
+	if !job.State.Final() { // it had ended by itself, and its result waits
+		return Job{}, cmp.Or(m.Ready(), NothingToCancel(job), ErrNotFound)
 	}
 	return job, nil
 }

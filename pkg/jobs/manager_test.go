@@ -3,6 +3,7 @@ package jobs_test
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -62,7 +63,9 @@ type fillable struct {
 }
 
 func (s *fillable) Put(ctx context.Context, job jobs.Job) error {
-	if s.full.Load() {
+	hasContent := func(chunk jobs.Chunk) bool { return chunk.Content != nil }
+	fitsReserve := job.State == jobs.Cancelled && !slices.ContainsFunc(job.Chunks, hasContent)
+	if s.full.Load() && !fitsReserve {
 		return jobs.ErrStorageFull
 	}
 	return s.Store.Put(ctx, job)
@@ -266,7 +269,7 @@ func TestResultWaitsForRoom(t *testing.T) {
 		if job = f.want(job, time.Minute, jobs.Running); len(job.Warnings) != 1 {
 			f.Errorf("the warnings are %v", job.Warnings)
 		}
-		f.wantFault(jobs.StorageFull)(f.manager.Cancel(f.Context(), "ann", job.ID))
+		f.wantFault(jobs.WrongState)(f.manager.Cancel(f.Context(), "ann", job.ID))
 		if err := f.manager.Delete(f.Context(), "ann", deleted.ID); err != nil {
 			f.Fatal(err)
 		}
@@ -275,6 +278,32 @@ func TestResultWaitsForRoom(t *testing.T) {
 		f.wantResult(f.want(job, time.Minute, jobs.Succeeded), time.Second)
 		f.wantIdle()
 	})
+}
+
+func TestCancellingNeedsNoRoom(t *testing.T) {
+	for _, restart := range []bool{false, true} {
+		test(t, func(f *fixture) {
+			job := f.submit(submission("ann", "1h"))
+			time.Sleep(time.Second)
+			f.store.full.Store(true)
+			job, err := f.manager.Cancel(f.Context(), "ann", job.ID)
+			if err != nil || job.State != jobs.Cancelled || len(job.Warnings) != 1 {
+				f.Fatalf("the job is %s, with %v (%v)", job.State, job.Warnings, err)
+			}
+			if restart {
+				f.manager.Close()
+				f.start()
+			}
+			f.store.full.Store(false)
+			job = f.want(job, time.Minute, jobs.Cancelled)
+			if f.wantIdle(); !restart {
+				f.wantResult(job, time.Second)
+			}
+			if (len(job.Warnings) == 1) != restart {
+				f.Errorf("the warnings are %v", job.Warnings)
+			}
+		})
+	}
 }
 
 func TestJobsExpire(t *testing.T) {

@@ -42,6 +42,9 @@ type Attempt struct{ run *run }
 // Done is closed once the attempt has stored its end, or given the job up.
 func (a Attempt) Done() <-chan struct{} { return a.run.done }
 
+// Stalled is closed if the attempt has ended and its result waits for room.
+func (a Attempt) Stalled() <-chan struct{} { return a.run.stalled }
+
 // Job returns the job as it stands.
 func (a Attempt) Job() Job { return a.run.snapshot() }
 

@@ -33,7 +33,7 @@ type Store interface {
 	// A replacement names at least the chunks that the job had. If another of the owner's jobs has
 	// its idempotency key, the error is ErrKeyTaken.
 	Put(ctx context.Context, job Job) error
-	// Get returns a job, or ErrNotFound.
+	// Get returns a job, or ErrNotFound. Here and below, a damaged record reads as an [UnreadableJob].
 	Get(ctx context.Context, id string) (Job, error)
 	// WithKey returns the owner's job that has an idempotency key, or ErrNotFound.
 	WithKey(ctx context.Context, owner, key string) (Job, error)
@@ -48,13 +48,14 @@ type Store interface {
 	Expired(ctx context.Context, before time.Time) ([]string, error)
 	// Delete removes a job, if it exists, and the chunks that no other job has.
 	Delete(ctx context.Context, id string) error
-	// Open returns a chunk's bytes, or ErrNotFound. They stay readable until closed.
+	// Open returns what [Chunk.WriteStored] wrote, which stays readable until closed. The error is
+	// ErrNotFound if no job has the chunk, and [Chunk.Damaged] if one has and it is missing.
 	Open(ctx context.Context, chunk Chunk) (ChunkReader, error)
 }
 
 // Usage is how full a store is, in bytes.
 type Usage struct {
-	// Stored is the size of all chunks, counting a shared one once, and Promised sums [Job.Promised].
+	// Stored is the stored size of all chunks, counting a shared one once, and Promised sums [Job.Promised].
 	Stored, Promised int64
 	// Owned is one owner's part of the two together.
 	Owned int64

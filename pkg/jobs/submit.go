@@ -30,6 +30,12 @@ func (m *Manager) submit(ctx context.Context, submission Submission, wait time.D
 	}
 	var plan Plan
 	err = m.withinRequest(ctx, func(ctx context.Context) (err error) {
+		if compactor, ok := m.config.Kinds[submission.Kind].(Compactor); ok {
+			submission.Chunks, err = compactor.Compact(ctx, submission.Chunks)
+			if err != nil {
+				return err
+			}
+		}
 		if err = t.workers.Grow(submission.Chunks.bytesHeld()); err != nil {
 			return err
 		}

@@ -46,7 +46,7 @@ func (s *Store) upload(ctx context.Context, chunks jobs.Chunks) (begun []string,
 				break
 			}
 			begun = append(begun, chunk.ID)
-			err = chunk.WriteContent(&cutter{chunk: chunk, send: send})
+			err = chunk.WriteStored(&cutter{chunk: chunk, send: send})
 		}
 	}
 	_ = sends.Wait() // a failure is the cause of sending
@@ -65,7 +65,7 @@ func (c *cutter) Write(content []byte) (int, error) {
 	for rest := content; len(rest) > 0; {
 		n := min(len(rest), pieceSize-len(c.piece))
 		c.piece, rest, c.written = append(c.piece, rest[:n]...), rest[n:], c.written+int64(n)
-		if len(c.piece) == pieceSize || c.written == c.chunk.Size {
+		if len(c.piece) == pieceSize || c.written == c.chunk.StoredSize() {
 			if err := c.send(pieceSubject(c.chunk.ID, (c.written-1)/pieceSize), c.piece); err != nil {
 				return 0, err
 			}
@@ -85,6 +85,18 @@ func (s *Store) fetch(ctx context.Context, chunk string, piece int64) ([]byte, e
 	return message.Data, nil
 }
 
+// readPiece fetches a piece of a chunk that a record had named.
+func (s *Store) readPiece(ctx context.Context, chunk jobs.Chunk, piece int64) ([]byte, error) {
+	content, err := s.fetch(ctx, chunk.ID, piece)
+	switch {
+	case errors.Is(err, jobs.ErrNotFound) && s.current(ctx) == nil && s.index.has(chunk.ID):
+		return nil, chunk.Damaged(fmt.Sprintf("is missing its piece %d", piece))
+	case err == nil && int64(len(content)) < min(pieceSize, chunk.StoredSize()-piece*pieceSize):
+		return nil, chunk.Damaged("has been cut short")
+	}
+	return content, err
+}
+
 // Open implements [jobs.Store]. A reader outlasts the deletion of its job by readersGrace.
 func (s *Store) Open(ctx context.Context, chunk jobs.Chunk) (_ jobs.ChunkReader, err error) {
 	if !s.index.has(chunk.ID) {
@@ -94,10 +106,10 @@ func (s *Store) Open(ctx context.Context, chunk jobs.Chunk) (_ jobs.ChunkReader,
 			return nil, jobs.ErrNotFound
 		}
 	}
-	if chunk.Size <= pieceSize {
+	if chunk.StoredSize() <= pieceSize {
 		var content []byte
 		if chunk.Size > 0 {
-			content, err = s.fetch(ctx, chunk.ID, 0)
+			content, err = s.readPiece(ctx, chunk, 0)
 		}
 		return jobs.BytesReader(content), err
 	}
@@ -106,7 +118,8 @@ func (s *Store) Open(ctx context.Context, chunk jobs.Chunk) (_ jobs.ChunkReader,
 		return nil, err
 	}
 	ctx = context.WithoutCancel(ctx) // a cancelled job still reads its draws, to summarise them
-	return &spool{File: file, size: chunk.Size, have: map[int64]bool{}, fetch: func(piece int64) ([]byte, error) { return s.fetch(ctx, chunk.ID, piece) }}, nil
+	fetch := func(piece int64) ([]byte, error) { return s.readPiece(ctx, chunk, piece) }
+	return &spool{File: file, size: chunk.StoredSize(), have: map[int64]bool{}, fetch: fetch}, nil
 }
 
 // namelessFile returns a file that goes with the process, however that ends.

@@ -103,10 +103,10 @@ func (x *index) count(r *record, change int) {
 	stored, promised := int64(0), int64(change)*r.Promised
 	for _, chunk := range r.Chunks {
 		if x.references[chunk.ID] == 0 {
-			stored += chunk.Size
+			stored += chunk.StoredSize()
 		}
 		if x.references[chunk.ID] += change; x.references[chunk.ID] == 0 {
-			stored -= chunk.Size
+			stored -= chunk.StoredSize()
 			delete(x.references, chunk.ID)
 		}
 	}

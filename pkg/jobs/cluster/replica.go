@@ -106,8 +106,11 @@ func (r *Replica) own(ctx context.Context, owner, id string) (*record, error) {
 
 // Get is as [jobs.Manager.Get].
 func (r *Replica) Get(ctx context.Context, owner, id string, wait time.Duration) (jobs.Job, error) {
-	if _, err := r.own(ctx, owner, id); err != nil {
+	job, err := r.own(ctx, owner, id)
+	if err != nil {
 		return jobs.Job{}, err
+	} else if job.Unreadable {
+		return job.Readable()
 	}
 	return r.await(ctx, id, wait)
 }
@@ -210,8 +213,13 @@ func (r *Replica) Cancel(ctx context.Context, owner, id string) (jobs.Job, error
 	if err != nil || job.State == jobs.Cancelled {
 		return found(job, err)
 	}
-	if job.State.Final() {
-		return jobs.Job{}, jobs.NothingToCancel(job.Job)
+	live, err := r.view(ctx, id)
+	if err != nil || live.State == jobs.Cancelled {
+		return live, err
+	}
+	err = jobs.NothingToCancel(live)
+	if err != nil {
+		return jobs.Job{}, err
 	}
 	err = r.amend(ctx, job, func(next *record) error {
 		if next.Cancelling = true; next.Holder == "" {
@@ -246,6 +254,7 @@ func (r *Replica) settle(ctx context.Context, id string) {
 	if attempt, ok := r.running(id); ok {
 		select {
 		case <-attempt.Done():
+		case <-attempt.Stalled():
 		case <-ctx.Done():
 		}
 	}

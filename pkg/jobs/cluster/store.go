@@ -3,7 +3,6 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -138,10 +137,10 @@ func (s *Store) putFenced(ctx context.Context, job jobs.Job) error {
 		switch {
 		case current == nil || current.ID != job.ID || current.Attempt != job.Attempt:
 			return nil, jobs.ErrSuperseded
-		case current.State.Final() && current.Finished.Equal(job.Finished):
-			return nil, errRepeated
-		case current.State.Final():
+		case current.State.Final() && !current.Finished.Equal(job.Finished):
 			return nil, jobs.ErrSuperseded
+		case current.State.Final() && len(current.Chunks) >= len(job.Chunks): // or its outputs had waited for room
+			return nil, errRepeated
 		}
 		next := *current
 		if next.Job = job; job.Claimed.IsZero() {
@@ -214,7 +213,7 @@ func (s *Store) write(ctx context.Context, subject string, revision uint64, next
 	message := nats.NewMsg(subject)
 	if next == nil {
 		message.Header.Set(jetstream.MsgRollup, jetstream.MsgRollupSubject)
-	} else if message.Data, err = json.Marshal(next); err != nil {
+	} else if message.Data, err = jobs.EncodeRecord(next); err != nil {
 		return err
 	}
 	ack, err := s.js.PublishMsg(ctx, message, jetstream.WithExpectLastSequencePerSubject(revision))

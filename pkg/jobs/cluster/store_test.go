@@ -69,7 +69,7 @@ func TestSpaceIsFreed(t *testing.T) {
 	}
 	kept := jobWith("kept", 1)
 	_, err := s.upload(ctx, jobWith("stray", 1).Chunks)
-	must(t, errors.Join(err, s.Put(ctx, kept), s.Put(ctx, jobWith("deleted", 1<<20)), s.Delete(ctx, "deleted"), s.findStrays(ctx)))
+	must(t, errors.Join(err, s.Put(ctx, kept), s.Put(ctx, jobWith("deleted", 1e6)), s.Delete(ctx, "deleted"), s.findStrays(ctx)))
 	for _, step := range []struct {
 		after  time.Duration
 		pieces int

@@ -16,7 +16,7 @@ import (
 var contentKey = []byte("content")
 
 // isLarge reports whether a chunk is worth a file, and so two syncs that no other job shares.
-func isLarge(chunk jobs.Chunk) bool { return chunk.Size > 256<<10 }
+func isLarge(chunk jobs.Chunk) bool { return chunk.StoredSize() > 256<<10 }
 
 // write writes the new large chunks to their files, and returns the new small ones by ID. A file
 // counts only once a record names it, so a crash leaves at worst an orphan.
@@ -33,8 +33,8 @@ func (s *Store) write(chunks jobs.Chunks) (small map[string][]byte, err error) {
 			}
 			files = append(files, file.(*writing))
 		default:
-			content := bytes.NewBuffer(make([]byte, 0, chunk.Size))
-			err = errors.Join(err, chunk.WriteContent(content))
+			content := bytes.NewBuffer(make([]byte, 0, chunk.StoredSize()))
+			err = errors.Join(err, chunk.WriteStored(content))
 			small[chunk.ID] = content.Bytes()
 		}
 	}
@@ -60,7 +60,7 @@ func useChunks(tx *bolt.Tx, job jobs.Job, small map[string][]byte) error {
 			if chunk.Content == nil {
 				return jobs.ErrNotFound
 			}
-			if err := charge(tx, storedKey, job.Owner, chunk.Size); err != nil {
+			if err := charge(tx, storedKey, job.Owner, chunk.StoredSize()); err != nil {
 				return err
 			}
 		}
@@ -87,36 +87,46 @@ func releaseChunks(tx *bolt.Tx, job jobs.Job) (err error) {
 		if isUsed(tx, chunk.ID) {
 			continue
 		}
-		err = errors.Join(err, charge(tx, storedKey, job.Owner, -chunk.Size))
-		if !isLarge(chunk) {
+		err = errors.Join(err, charge(tx, storedKey, job.Owner, -chunk.StoredSize()))
+		// The pages of a damaged bucket cannot be told, so it is left where it is.
+		if !isLarge(chunk) && smallChunk(tx, chunk.ID) != nil {
 			err = errors.Join(err, tx.Bucket(chunksBucket).DeleteBucket([]byte(chunk.ID)))
 		}
 	}
 	return err
 }
 
-// Open implements [jobs.Store].
-func (s *Store) Open(_ context.Context, chunk jobs.Chunk) (jobs.ChunkReader, error) {
-	if isLarge(chunk) {
-		file, err := s.files.Open(chunk.ID)
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil, jobs.ErrNotFound
-		} else if err != nil {
-			return nil, err
+// smallChunk returns a chunk's bytes, which last as long as the transaction, or nil if they are missing.
+func smallChunk(tx *bolt.Tx, id string) (stored []byte) {
+	_ = guard(func() error {
+		if bucket := tx.Bucket(chunksBucket).Bucket([]byte(id)); bucket != nil {
+			stored = bucket.Get(contentKey)
 		}
-		return file, nil
-	}
-	var content []byte
-	err := s.db.View(func(tx *bolt.Tx) error {
-		bucket := tx.Bucket(chunksBucket).Bucket([]byte(chunk.ID))
-		if bucket == nil {
-			return jobs.ErrNotFound
-		}
-		content = bytes.Clone(bucket.Get(contentKey))
 		return nil
 	})
-	if err != nil {
-		return nil, err
+	return stored
+}
+
+// Open implements [jobs.Store].
+func (s *Store) Open(_ context.Context, chunk jobs.Chunk) (reader jobs.ChunkReader, err error) {
+	if isLarge(chunk) {
+		file, err := s.files.Open(chunk.ID)
+		if err == nil {
+			return file, nil
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
 	}
-	return jobs.BytesReader(content), nil // a copy, so that a slow reader holds up no writer
+	err = s.db.view(func(tx *bolt.Tx) error {
+		stored := smallChunk(tx, chunk.ID)
+		switch {
+		case stored == nil && !isUsed(tx, chunk.ID):
+			return jobs.ErrNotFound
+		case int64(len(stored)) != chunk.StoredSize():
+			return chunk.Damaged("is missing")
+		}
+		reader = jobs.BytesReader(bytes.Clone(stored)) // a copy, so that a slow reader holds up no writer
+		return nil
+	})
+	return reader, err
 }

@@ -1,7 +1,6 @@
 package local
 
 import (
-	"fmt"
 	"sync"
 
 	bolt "go.etcd.io/bbolt"
@@ -10,7 +9,7 @@ import (
 // committer puts all the updates that arrive during one commit into the next, so that they share
 // its syncs. Unlike bbolt's Batch, it never waits for more.
 type committer struct {
-	db *bolt.DB
+	db *database
 
 	mu         sync.Mutex
 	pending    []update
@@ -50,13 +49,7 @@ func (c *committer) drain() {
 
 // commit tries a group's updates one by one if it fails, so that each gets its own error.
 func (c *committer) commit(group []update) {
-	err := c.db.Update(func(tx *bolt.Tx) (err error) {
-		// bbolt panics at a damaged page, and no caller could recover on this goroutine.
-		defer func() {
-			if cause := recover(); cause != nil {
-				err = fmt.Errorf("panic in the store: %v", cause)
-			}
-		}()
+	err := c.db.update(func(tx *bolt.Tx) error {
 		for _, u := range group {
 			if err := u.apply(tx); err != nil {
 				return err

@@ -55,7 +55,7 @@ func (s *Store) startFile(chunk jobs.Chunk) *writing {
 	w := new(writing)
 	w.Go(func() error {
 		// To try would fill the disk for a while, and so fail the writes of other jobs.
-		if chunk.Size > freeSpace(s.files.Name()) {
+		if chunk.StoredSize() > freeSpace(s.files.Name()) {
 			return fullErrors[0]
 		}
 		file, err := s.files.OpenFile(chunk.ID, os.O_WRONLY|os.O_CREATE, 0o600)
@@ -63,7 +63,7 @@ func (s *Store) startFile(chunk jobs.Chunk) *writing {
 			return err
 		}
 		w.file = file
-		if err = chunk.WriteContent(w); err == nil {
+		if err = chunk.WriteStored(w); err == nil {
 			err = file.Sync()
 		}
 		return errors.Join(err, file.Close())
@@ -102,7 +102,7 @@ func (s *Store) fileIDs() (ids []string, err error) {
 }
 
 func (s *Store) removeIfUnused(ids []string) error {
-	err := s.db.View(func(tx *bolt.Tx) error {
+	err := s.db.view(func(tx *bolt.Tx) error {
 		ids = slices.DeleteFunc(ids, func(id string) bool { return isUsed(tx, id) })
 		return nil
 	})

@@ -14,8 +14,8 @@ func isFull(err error) bool {
 
 const reserveSize = 1 << 20
 
-// reserve is a file that keeps some room on the disk, because deleting a job takes room before it
-// makes any.
+// reserve is a file that keeps some room on the disk, because cancelling a job takes a little, and
+// deleting one takes room before it makes any.
 type reserve struct {
 	mu   sync.Mutex
 	path string

@@ -7,11 +7,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -43,7 +43,7 @@ func expiryKey(expires time.Time, id string) []byte {
 
 // Store is a [jobs.Store] in a directory, which one process may have open at a time.
 type Store struct {
-	db      *bolt.DB
+	db      *database
 	commits committer
 	// files holds the large chunks. On Windows, only what is opened through a root can be removed while it is read.
 	files   *os.Root
@@ -57,15 +57,17 @@ func Open(dir string) (*Store, error) {
 	if err := os.MkdirAll(chunkDir, 0o700); err != nil {
 		return nil, err
 	}
-	db, err := bolt.Open(filepath.Join(dir, "jobs.db"), 0o600, &bolt.Options{Timeout: time.Second, FreelistType: bolt.FreelistMapType})
+	reserveFile := filepath.Join(dir, "reserve")
+	_, err := os.Stat(reserveFile)
+	db, err := openDatabase(filepath.Join(dir, "jobs.db"), err == nil)
 	if errors.Is(err, bolterrors.ErrTimeout) {
 		return nil, fmt.Errorf("another server is using %s; stop it, or choose another data directory", dir)
 	} else if err != nil {
 		return nil, fmt.Errorf("opening the store in %s: %w", dir, err)
 	}
-	s := &Store{db: db, commits: committer{db: db}, reserve: reserve{path: filepath.Join(dir, "reserve")}}
+	s := &Store{db: db, commits: committer{db: db}, reserve: reserve{path: reserveFile}}
 	if s.files, err = os.OpenRoot(chunkDir); err != nil {
-		return nil, errors.Join(err, db.Close())
+		return nil, errors.Join(err, db.close())
 	}
 	if err = s.prepare(); err == nil {
 		s.reserve.restore()
@@ -77,12 +79,18 @@ func Open(dir string) (*Store, error) {
 	return s, nil
 }
 
+// lastEmptyTransaction is the ID at which bbolt leaves a database that it has just made.
+const lastEmptyTransaction = 1
+
 // prepare writes only to a new database, so that a server can start on a full disk.
 func (s *Store) prepare() error {
 	var format string
-	err := s.db.View(func(tx *bolt.Tx) error {
+	err := s.db.view(func(tx *bolt.Tx) error {
 		if meta := tx.Bucket(metaBucket); meta != nil {
 			format = string(meta.Get(formatKey))
+		}
+		if format == "" && tx.ID() > lastEmptyTransaction {
+			return damaged("its format is not recorded")
 		}
 		return nil
 	})
@@ -92,7 +100,7 @@ func (s *Store) prepare() error {
 	if ids, err := s.fileIDs(); err != nil || len(ids) > 0 { // which would all be removed as orphans
 		return cmp.Or(err, errors.New("it has the draws of jobs but not their records; restore jobs.db, or remove the folder chunks"))
 	}
-	return s.db.Update(func(tx *bolt.Tx) error {
+	return s.db.update(func(tx *bolt.Tx) error {
 		for _, name := range [][]byte{metaBucket, jobsBucket, ownersBucket, keysBucket, unfinishedBucket, expiryBucket, usersBucket, chunksBucket} {
 			if _, err := tx.CreateBucket(name); err != nil {
 				return err
@@ -103,11 +111,20 @@ func (s *Store) prepare() error {
 }
 
 // Close closes the store, once the calls in progress have returned.
-func (s *Store) Close() error { return errors.Join(s.db.Close(), s.files.Close()) }
+func (s *Store) Close() error { return errors.Join(s.db.close(), s.files.Close()) }
 
 // Put implements [jobs.Store].
 func (s *Store) Put(_ context.Context, job jobs.Job) error {
-	record, err := json.Marshal(job)
+	err := s.put(job)
+	hasContent := func(chunk jobs.Chunk) bool { return chunk.Content != nil }
+	if isFull(err) && job.State == jobs.Cancelled && !slices.ContainsFunc(job.Chunks, hasContent) {
+		return s.reserve.lend(func() error { return s.put(job) })
+	}
+	return err
+}
+
+func (s *Store) put(job jobs.Job) error {
+	record, err := jobs.EncodeRecord(job)
 	if err != nil {
 		return err
 	}
@@ -150,25 +167,16 @@ func takeKey(tx *bolt.Tx, job jobs.Job) error {
 
 // WithKey implements [jobs.Store].
 func (s *Store) WithKey(_ context.Context, owner, key string) (job jobs.Job, err error) {
-	err = s.db.View(func(tx *bolt.Tx) (err error) {
+	err = s.db.view(func(tx *bolt.Tx) (err error) {
 		job, err = readJob(tx, tx.Bucket(keysBucket).Get(pair(owner, key)))
 		return err
 	})
 	return job, err
 }
 
-func readJob(tx *bolt.Tx, id []byte) (job jobs.Job, err error) {
-	record := tx.Bucket(jobsBucket).Get(id)
-	if record == nil {
-		return job, jobs.ErrNotFound
-	}
-	err = json.Unmarshal(record, &job)
-	return job, err
-}
-
 // Get implements [jobs.Store].
 func (s *Store) Get(_ context.Context, id string) (job jobs.Job, err error) {
-	err = s.db.View(func(tx *bolt.Tx) (err error) {
+	err = s.db.view(func(tx *bolt.Tx) (err error) {
 		job, err = readJob(tx, []byte(id))
 		return err
 	})
@@ -180,7 +188,7 @@ func (s *Store) List(_ context.Context, owner, before string, limit int) (list [
 	if before == "" {
 		before = "\xff"
 	}
-	err = s.db.View(func(tx *bolt.Tx) error {
+	err = s.db.view(func(tx *bolt.Tx) error {
 		cursor, prefix := tx.Bucket(ownersBucket).Cursor(), pair(owner, "")
 		key, _ := cursor.Seek(pair(owner, before))
 		if key == nil {
@@ -202,10 +210,12 @@ func (s *Store) List(_ context.Context, owner, before string, limit int) (list [
 
 // Unfinished implements [jobs.Store].
 func (s *Store) Unfinished(context.Context) (list []jobs.Job, err error) {
-	err = s.db.View(func(tx *bolt.Tx) error {
+	err = s.db.view(func(tx *bolt.Tx) error {
 		return tx.Bucket(unfinishedBucket).ForEach(func(id, _ []byte) error {
 			job, err := readJob(tx, id)
-			list = append(list, job)
+			if !job.Unreadable {
+				list = append(list, job)
+			}
 			return err
 		})
 	})
@@ -214,7 +224,7 @@ func (s *Store) Unfinished(context.Context) (list []jobs.Job, err error) {
 
 // Expired implements [jobs.Store].
 func (s *Store) Expired(_ context.Context, before time.Time) (ids []string, err error) {
-	err = s.db.View(func(tx *bolt.Tx) error {
+	err = s.db.view(func(tx *bolt.Tx) error {
 		cursor, end := tx.Bucket(expiryBucket).Cursor(), expiryKey(before, "")
 		for key, _ := cursor.First(); key != nil && bytes.Compare(key, end) < 0; key, _ = cursor.Next() {
 			ids = append(ids, string(key[len(end):]))
@@ -244,7 +254,11 @@ func (s *Store) remove(id string) error {
 		} else if err != nil {
 			return err
 		}
+		if job.Unreadable {
+			err = s.recoverFromIndexes(tx, &job)
+		}
 		return errors.Join(
+			err,
 			promise(tx, job, 0),
 			tx.Bucket(jobsBucket).Delete([]byte(id)),
 			tx.Bucket(ownersBucket).Delete(pair(job.Owner, id)),

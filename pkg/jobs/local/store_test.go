@@ -72,7 +72,7 @@ func TestAStagedChunkLastsOnlyIfAJobTakesIt(t *testing.T) {
 func TestOpenRefusesANewerFormat(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, dir)
-	if err := s.db.Update(func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte("99")) }); err != nil {
+	if err := s.db.update(func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte("99")) }); err != nil {
 		t.Fatal(err)
 	}
 	s.Close()

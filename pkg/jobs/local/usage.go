@@ -43,8 +43,8 @@ const slack = 1 << 20
 
 // Usage implements [jobs.Store]. What is free includes the pages that deleted jobs have left in the database.
 func (s *Store) Usage(_ context.Context, owner string) (usage jobs.Usage, err error) {
-	stats := s.db.Stats()
-	err = s.db.View(func(tx *bolt.Tx) error {
+	err = s.db.view(func(tx *bolt.Tx) error {
+		stats := tx.DB().Stats()
 		meta := tx.Bucket(metaBucket)
 		usage = jobs.Usage{
 			Stored: decodeSize(meta.Get(storedKey)), Promised: decodeSize(meta.Get(promisedKey)), Owned: decodeSize(meta.Get(ownedKey(owner))),

@@ -7,11 +7,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"maps"
 	"math"
+	"math/bits"
 	"slices"
 	"strings"
 	"sync"
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
 
 	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/jobs"
@@ -26,16 +31,10 @@ type header struct {
 
 const (
 	wordSize  = 8
-	blockSize = 32 << 10 // values moved at a time
+	blockSize = 32 << 10 // values written at a time
 )
 
-// block is the workspace of one read or write.
-type block struct {
-	values [blockSize]float64
-	bytes  [blockSize * wordSize]byte
-}
-
-var blocks = sync.Pool{New: func() any { return new(block) }}
+var blocks = sync.Pool{New: func() any { return new([blockSize]float64) }}
 
 func tableChunks(tables map[engine.Kind]engine.Draws) (chunks jobs.Chunks) {
 	for _, kind := range slices.Sorted(maps.Keys(tables)) {
@@ -69,22 +68,20 @@ func (t tableWriter) WriteTo(w io.Writer) (written int64, err error) {
 	if err := write(t.head); err != nil {
 		return written, err
 	}
-	b := blocks.Get().(*block)
-	defer blocks.Put(b)
+	block := blocks.Get().(*[blockSize]float64)
+	defer blocks.Put(block)
 	filled := 0
 	flush := func() error {
-		for i, value := range b.values[:filled] {
-			binary.LittleEndian.PutUint64(b.bytes[i*wordSize:], math.Float64bits(value))
-		}
-		size := filled * wordSize
+		values := block[:filled]
 		filled = 0
-		return write(b.bytes[:size])
+		swapIfBigEndian(values)
+		return write(bytesOf(values))
 	}
 	for variable := range t.draws.Variables() {
 		for chain := range t.draws.Chains() {
 			for from, length := 0, t.draws.Len(chain); from < length; {
 				n := min(length-from, blockSize-filled)
-				err := t.draws.Read(b.values[filled:filled+n], variable, chain, from)
+				err := t.draws.Read(block[filled:filled+n], variable, chain, from)
 				from, filled = from+n, filled+n
 				if err == nil && filled == blockSize {
 					err = flush()
@@ -102,18 +99,28 @@ func (t tableWriter) WriteTo(w io.Writer) (written int64, err error) {
 // storedTable is the [engine.Draws] of one chunk.
 type storedTable struct {
 	header header
-	values io.ReaderAt
+	reader *jobs.Reader
+	first  int64   // the offset of the values
 	starts []int64 // of each chain within a variable, and last the variable's length
 }
 
-func readTable(chunk jobs.Chunk, reader io.ReaderAt) (*storedTable, error) {
+func readTable(chunk jobs.Chunk, reader *jobs.Reader) (*storedTable, error) {
 	var length int64
 	if err := binary.Read(io.NewSectionReader(reader, 0, wordSize), binary.LittleEndian, &length); err != nil {
 		return nil, err
 	}
-	t := &storedTable{values: io.NewSectionReader(reader, wordSize+length, chunk.Size-wordSize-length), starts: []int64{0}}
-	if err := json.NewDecoder(io.NewSectionReader(reader, wordSize, length)).Decode(&t.header); err != nil {
+	const unreadable = "has a header that cannot be read"
+	if length < 0 || length > chunk.Size-wordSize {
+		return nil, chunk.Damaged(unreadable)
+	}
+	text := make([]byte, length)
+	_, err := reader.ReadAt(text, wordSize)
+	if err != nil {
 		return nil, err
+	}
+	t := &storedTable{reader: reader, first: wordSize + length, starts: []int64{0}}
+	if json.Unmarshal(text, &t.header) != nil {
+		return nil, chunk.Damaged(unreadable)
 	}
 	for chain, n := range t.header.Lengths {
 		t.starts = append(t.starts, t.starts[chain]+int64(n))
@@ -125,67 +132,103 @@ func (t *storedTable) Variables() []string { return t.header.Variables }
 func (t *storedTable) Chains() int         { return len(t.header.Lengths) }
 func (t *storedTable) Len(chain int) int   { return t.header.Lengths[chain] }
 
+func (t *storedTable) offset(variable, chain, draw int) int64 {
+	return t.first + wordSize*(int64(variable)*t.starts[t.Chains()]+t.starts[chain]+int64(draw))
+}
+
 func (t *storedTable) Read(dst []float64, variable, chain, from int) error {
-	b := blocks.Get().(*block)
-	defer blocks.Put(b)
-	position := int64(variable)*t.starts[t.Chains()] + t.starts[chain] + int64(from)
-	for len(dst) > 0 {
-		n := min(len(dst), blockSize)
-		if read, err := t.values.ReadAt(b.bytes[:n*wordSize], position*wordSize); read < n*wordSize {
-			return fmt.Errorf("reading stored draws: %w", err)
-		}
-		for i := range dst[:n] {
-			dst[i] = math.Float64frombits(binary.LittleEndian.Uint64(b.bytes[i*wordSize:]))
-		}
-		dst, position = dst[n:], position+int64(n)
+	_, err := t.reader.ReadAt(bytesOf(dst), t.offset(variable, chain, from))
+	if err != nil {
+		return fmt.Errorf("reading stored draws: %w", err)
 	}
+	swapIfBigEndian(dst)
 	return nil
+}
+
+// bytesOf returns the memory of some values, so that they pass to and from the store without a copy.
+func bytesOf(values []float64) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), wordSize*len(values))
+}
+
+func swapIfBigEndian(values []float64) {
+	if cpu.IsBigEndian {
+		for i, value := range values {
+			values[i] = math.Float64frombits(bits.ReverseBytes64(math.Float64bits(value)))
+		}
+	}
 }
 
 // Tables are a job's draws of each kind. They are read from the store as they are needed.
 type Tables struct {
-	Draws   map[engine.Kind]engine.Draws
-	readers []jobs.ChunkReader
+	Draws map[engine.Kind]engine.Draws
+	runs  map[engine.Kind][]*storedTable
 }
 
 // OpenTables opens the draws among a job's chunks.
 func OpenTables(ctx context.Context, store jobs.Store, chunks jobs.Chunks) (*Tables, error) {
-	tables := &Tables{Draws: map[engine.Kind]engine.Draws{}}
-	runs := map[engine.Kind][]engine.Draws{}
+	tables := &Tables{Draws: map[engine.Kind]engine.Draws{}, runs: map[engine.Kind][]*storedTable{}}
 	for _, chunk := range chunks {
 		kind, ok := strings.CutPrefix(chunk.Role, roleDraws)
 		if !ok {
 			continue
 		}
-		reader, err := store.Open(ctx, chunk)
+		reader, err := chunk.Open(ctx, store)
 		if err != nil {
 			return nil, errors.Join(err, tables.Close())
 		}
-		tables.readers = append(tables.readers, reader)
 		table, err := readTable(chunk, reader)
 		if err != nil {
-			return nil, errors.Join(fmt.Errorf("reading chunk %s: %w", chunk.ID, err), tables.Close())
+			return nil, errors.Join(err, reader.Close(), tables.Close())
 		}
-		runs[engine.Kind(kind)] = append(runs[engine.Kind(kind)], table)
+		tables.runs[engine.Kind(kind)] = append(tables.runs[engine.Kind(kind)], table)
 	}
-	for kind, parts := range runs {
-		tables.Draws[kind] = concatenate(parts)
+	for kind, runs := range tables.runs {
+		tables.Draws[kind] = concatenate(runs)
 	}
 	return tables, nil
 }
 
 // concatenate joins runs as a balanced tree, so that a job continued many times stays quick to read.
-func concatenate(runs []engine.Draws) engine.Draws {
+func concatenate(runs []*storedTable) engine.Draws {
 	if len(runs) == 1 {
 		return runs[0]
 	}
 	return engine.Concat(concatenate(runs[:len(runs)/2]), concatenate(runs[len(runs)/2:]))
 }
 
+// Check finds any damage to some variables and chains of a kind, so that a download can be refused
+// before it begins. Nil is all of them.
+func (t *Tables) Check(kind engine.Kind, variables, chains []int) error {
+	for _, run := range t.runs[kind] {
+		for variable := range indices(variables, len(run.Variables())) {
+			for chain := range indices(chains, run.Chains()) {
+				err := run.reader.Check(run.offset(variable, chain, 0), wordSize*int64(run.Len(chain)))
+				if err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// indices yields the chosen indices, or else all that are below count.
+func indices(chosen []int, count int) iter.Seq[int] {
+	if chosen != nil {
+		return slices.Values(chosen)
+	}
+	return func(yield func(int) bool) {
+		for i := 0; i < count && yield(i); i++ {
+		}
+	}
+}
+
 // Close ends the use of the tables.
 func (t *Tables) Close() (err error) {
-	for _, reader := range t.readers {
-		err = errors.Join(err, reader.Close())
+	for _, runs := range t.runs {
+		for _, run := range runs {
+			err = errors.Join(err, run.reader.Close())
+		}
 	}
 	return err
 }

@@ -264,7 +264,7 @@ func usage(f fixture) {
 			f.Errorf("the usage is %+v (%v), want %+v", got, err, want)
 		}
 	}
-	const size = 3_100_010
+	const size = 3_100_010 + 4*(1+2+46) // with the checksums
 	chunks := chunksOfEachSize()
 	second, other := newJob(2, "ann", jobs.Queued, chunks.Stored()...), newJob(3, "bob", jobs.Queued, jobs.BytesChunk("a", content(7)))
 	second.Promised, other.Promised = 500, 60
@@ -272,10 +272,10 @@ func usage(f fixture) {
 		f.put(job)
 	}
 	f.store = f.reopen()
-	want(size+7, 560, size+500)
+	want(size+11, 560, size+500)
 	second.State, second.Promised = jobs.Cancelled, 0
 	f.put(second)
-	want(size+7, 60, size)
+	want(size+11, 60, size)
 	f.must(errors.Join(f.store.Delete(f.Context(), "job-0001"), f.store.Delete(f.Context(), other.ID)))
 	want(size, 0, size)
 	f.must(f.store.Delete(f.Context(), second.ID))
