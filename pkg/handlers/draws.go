@@ -24,6 +24,9 @@ func (s *service) getDraws(c *call) error {
 	if err := c.lease.Grow(chosen.memory()); err != nil {
 		return err
 	}
+	if err := tables.Check(kind, chosen.variables, chosen.chains); err != nil {
+		return err
+	}
 	name, write := fmt.Sprintf("%s-%s", job.ID, kind), chosen.writeJSON
 	switch c.query["format"] {
 	case "csv":
@@ -36,6 +39,9 @@ func (s *service) getDraws(c *call) error {
 		var statistics engine.Draws
 		if kind == engine.KindDraws {
 			statistics = tables.Draws[engine.KindSampler]
+			if err := tables.Check(engine.KindSampler, nil, chosen.chains); err != nil {
+				return err
+			}
 		}
 		files, err := s.newStanFiles(c, job, chosen, statistics)
 		if err != nil {

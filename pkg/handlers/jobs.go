@@ -80,6 +80,9 @@ func (s *service) replyJob(c *call, status int, job jobs.Job) error {
 	if draws == nil {
 		return c.reply(status, view)
 	}
+	if err := tables.Check(engine.KindDraws, nil, nil); err != nil {
+		return err
+	}
 	return s.replyWithDraws(c, status, view, draws)
 }
 

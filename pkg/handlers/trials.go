@@ -53,6 +53,10 @@ func (s *service) getTrials(c *call) error {
 	if err != nil {
 		return err
 	}
+	err = errors.Join(tables.Check(engine.KindTrials, nil, nil), tables.Check(engine.KindDraws, nil, nil))
+	if err != nil {
+		return err
+	}
 	t.notation = download(c, job, "trials")
 	for _, level := range result.ABS.Levels {
 		t.levels = append(t.levels, t.text(nil, level))
