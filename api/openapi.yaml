@@ -1210,7 +1210,7 @@ components:
         delta: {type: integer, minimum: 1, maximum: 2147483647, description: The lead at which the relative rule stops.}
         discrim: {type: number, format: double, description: The distance between the means of the two levels.}
         dec_bdry: {type: number, format: double, description: The decision boundary; 0 by default.}
-        levels: {description: "The stimulus below the boundary, then the one above. By default they sort as text.", allOf: [{$ref: "#/components/schemas/Labels"}]}
+        levels: {description: "The stimulus below the boundary, then the one above. By default numbers sort by size, and strings as text.", allOf: [{$ref: "#/components/schemas/Labels"}]}
         prior_on_resp: {type: array, minItems: 2, maxItems: 2, items: {type: number, format: double}, description: "The counts before any sample; [1, 1] by default."}
         prior_depend: {type: boolean, description: Whether the previous stimulus adds one to its count; true by default.}
         max_iterations: {type: integer, minimum: 1, maximum: 2147483647, description: The most samples in a trial under the relative rule; 1000 by default.}
@@ -1393,7 +1393,7 @@ components:
           type: string
           enum: [auto, correlated, slope]
           default: auto
-          description: What differs between participants. `auto` fits a correlated intercept and slope, and the slope alone in the few singular cases where samplr's search is likely to stop there.
+          description: What differs between participants. `auto` and `correlated` fit a correlated intercept and slope; `slope` fits one intercept for all.
     Coefficients:
       type: object
       description: The line of variance against m(1-m), and the Bayesian Sampler that it implies.
@@ -1412,7 +1412,7 @@ components:
         output: {type: array, items: {$ref: "#/components/schemas/Coefficients"}}
         population: {$ref: "#/components/schemas/Coefficients"}
         random_effects: {type: string, enum: [correlated, slope], description: The model of `output`.}
-        singular: {type: boolean, description: Whether the first model that was fitted is singular.}
+        singular: {type: boolean, description: Whether the fit is singular.}
         columns: {type: array, items: {type: string}, description: Those of a CSV file that were read as estimates.}
         reml_criterion: {$ref: "#/components/schemas/Statistic"}
         warnings: {type: array, items: {$ref: "#/components/schemas/Warning"}}

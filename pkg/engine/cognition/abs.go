@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"math"
-	"slices"
 	"strconv"
 
 	"github.com/chainmill/chainmill/pkg/engine/model"
@@ -250,8 +249,8 @@ func (e *Experiment) readLevels() error {
 	if err := stimuli.UnmarshalJSON(s.Stimuli); err != nil {
 		return sampler.Within("/abs/stimuli", err)
 	}
-	shown := slices.Sorted(slices.Values(stimuli.Levels))
 	if s.Levels.IsZero() {
+		shown := stimuli.sortedLevels()
 		if len(shown) > 2 {
 			return refuse("/abs/stimuli", "the relative rule chooses between two levels, but the stimuli have %d, such as %.40q", len(shown), shown[:3])
 		}

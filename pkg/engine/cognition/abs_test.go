@@ -146,8 +146,7 @@ func TestCappedTrialHasNoResponse(t *testing.T) {
 	for name, values := range got.columns {
 		columns[name] = values
 	}
-	// As text, 10 sorts before 9.
-	wantJSON(t, columns, parse[any](t, `{"stimulus": [1, 2], "capped": [1, 1], "sample_count": [4, 4],
+	wantJSON(t, columns, parse[any](t, `{"stimulus": [2, 1], "capped": [1, 1], "sample_count": [4, 4],
 		"response": [null, null], "accuracy": [null, null], "rt": [null, null], "confidence": [null, null]}`), 0)
 }
 
@@ -193,5 +192,17 @@ func BenchmarkRelativeRule(b *testing.B) {
 				must(0, err)
 			}
 		})
+	}
+}
+
+func TestNumericStimuliSortAsNumbers(t *testing.T) {
+	for stimuli, want := range map[string][]string{
+		`[10, 9]`: {"9", "10"}, `[-1, -2.5, -1.0]`: {"-2.5", "-1"}, `[1e30, 2]`: {"2", "1e30"},
+		`["9", "10"]`: {"10", "9"}, `["right", "left"]`: {"left", "right"},
+	} {
+		e := must(experiment(t, `"stopping_rule": "relative", "discrim": 1, "delta": 4, "stimuli": `+stimuli, ""))
+		if got := e.Settings.Levels.Levels; !slices.Equal(got, want) {
+			t.Errorf("the levels of %s are %q, want %q", stimuli, got, want)
+		}
 	}
 }

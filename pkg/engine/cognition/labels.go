@@ -2,8 +2,10 @@ package cognition
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -16,7 +18,8 @@ type Labels struct {
 	// Index has, for each item, its place in Levels.
 	Index []int32
 
-	places map[string]int32
+	places  map[string]int32
+	numeric bool // all were JSON numbers
 }
 
 // Add appends a label.
@@ -34,7 +37,7 @@ func (l *Labels) Add(label string) {
 
 // UnmarshalJSON reads valid JSON. Its refusals point within the value.
 func (l *Labels) UnmarshalJSON(text []byte) error {
-	*l = Labels{}
+	*l = Labels{numeric: true}
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(text))
 	if open, err := decoder.ReadToken(); err != nil || open.Kind() != '[' {
 		return refuse("", "expected a list of strings or numbers, but found %.40s", text)
@@ -51,6 +54,7 @@ func (l *Labels) UnmarshalJSON(text []byte) error {
 			continue
 		}
 		label := string(item)
+		l.numeric = l.numeric && item.Kind() == '0'
 		switch item.Kind() {
 		case '"':
 			err = json.Unmarshal(item, &label)
@@ -69,6 +73,18 @@ func (l *Labels) UnmarshalJSON(text []byte) error {
 		known[string(item)] = l.Index[len(l.Index)-1]
 	}
 	return nil
+}
+
+// sortedLevels orders numbers by size, and anything else as text.
+func (l Labels) sortedLevels() []string {
+	if !l.numeric {
+		return slices.Sorted(slices.Values(l.Levels))
+	}
+	return slices.SortedFunc(slices.Values(l.Levels), func(a, b string) int {
+		x, _ := strconv.ParseFloat(a, 64)
+		y, _ := strconv.ParseFloat(b, 64)
+		return cmp.Compare(x, y)
+	})
 }
 
 // MarshalJSON writes the labels as strings.

@@ -17,7 +17,7 @@ type RandomEffects string
 
 // The choices.
 const (
-	// Automatic is Correlated, but SlopeOnly where that fit is singular and samplr's search sets off away from it.
+	// Automatic is the default, and means Correlated.
 	Automatic RandomEffects = "auto"
 	// Correlated gives each participant an intercept and a slope.
 	Correlated RandomEffects = "correlated"
@@ -42,7 +42,7 @@ type MeanVarianceFit struct {
 	Population Coefficients   `json:"population"`
 	// RandomEffects is the model of Output: Correlated or SlopeOnly.
 	RandomEffects RandomEffects `json:"random_effects"`
-	// Singular is set if the first model that was fitted has no spread between participants in some direction.
+	// Singular is set if the fit has no spread between participants in some direction.
 	Singular bool `json:"singular"`
 	// REMLCriterion is minus twice the restricted log likelihood.
 	REMLCriterion diagnostics.Stat `json:"reml_criterion"`
@@ -85,17 +85,10 @@ func MeanVariance(poll model.Poll, ids Labels, estimates Rows, effects RandomEff
 	if err != nil {
 		return nil, err
 	}
-	if fit.Singular = mixed.singular; fit.Singular {
-		message := "The fit is singular: between participants, a variance is zero or a correlation is plus or minus one. Add participants or queries."
-		if effects == Automatic && mixed.misleading {
-			full := mixed.criterion
-			if mixed, err = fitMixed(poll, x, y, ids, SlopeOnly); err != nil {
-				return nil, err
-			}
-			fit.RandomEffects, message = SlopeOnly, fmt.Sprintf("The fit with a correlated intercept and slope for each participant is singular. This is the "+
-				`simpler one in which all share an intercept, where samplr's search is likely to stop. Its REML criterion is worse by %.2f; "random_effects": "correlated" gives the other.`, max(mixed.criterion-full, 0))
-		}
-		fit.Warnings = append(fit.Warnings, model.Warning{Code: "singular_fit", Message: message})
+	fit.Singular = mixed.singular
+	if fit.Singular {
+		fit.Warnings = append(fit.Warnings, model.Warning{Code: "singular_fit", Message: "The fit is singular: between " +
+			"participants, a variance is zero or a correlation is plus or minus one. Add participants or queries."})
 	}
 	fit.Population, fit.REMLCriterion = coefficients("", mixed.population), diagnostics.Stat(mixed.criterion)
 	implausible := 0

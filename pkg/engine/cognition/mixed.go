@@ -75,9 +75,6 @@ type mixedFit struct {
 	groups     []pair
 	criterion  float64
 	singular   bool
-	// misleading is set if, where lme4 starts, the criterion falls towards the other sign of correlation than the
-	// fit has. A search within lme4's bounds then stalls at a single intercept, if the fit is singular.
-	misleading bool
 }
 
 func fitMixed(poll model.Poll, x, y []float64, groups Labels, effects RandomEffects) (*mixedFit, error) {
@@ -130,13 +127,6 @@ func fitMixed(poll model.Poll, x, y []float64, groups Labels, effects RandomEffe
 	for g, offset := range fit.groups {
 		fit.groups[g] = original(mean.plus(offset))
 	}
-	// lme4's factor is that of the intercept at zero and the slope, and starts as the identity.
-	fromStart := func(lean float64) float64 {
-		value, _ := m.criterion(square{{1 + lean*centre, centre}, {lean * spread, spread}}, nil)
-		return value
-	}
-	covariance := factor[0].minus(pair{factor[1][0] * centre / spread, factor[1][1] * centre / spread}).dot(factor[1])
-	fit.misleading = (fromStart(1e-3)-fromStart(-1e-3))*covariance > 0
 	// The determinant over the norm is about the factor's smaller singular value.
 	least := math.Sqrt(factor[0].dot(factor[0]) + factor[1].dot(factor[1]))
 	if effects == Correlated && least > 0 {

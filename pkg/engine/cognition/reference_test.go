@@ -107,7 +107,7 @@ type references struct {
 		Mean, Variance any
 	} `json:"bayesian_sampler"`
 	Regular  repeated `json:"mean_variance"`
-	Singular repeated `json:"mean_variance_singular"`
+	Singular repeated `json:"mean_variance_slope_only"`
 	ABS      []struct {
 		Settings                 cognition.ABS
 		Accuracy, RT, Confidence estimate
@@ -166,20 +166,18 @@ func TestMeanVariance(t *testing.T) {
 
 // On these data samplr's fit is that of the slopes alone: lme4's default optimiser stops where the intercepts
 // have no variance, 5.19 short of the criterion that its bobyqa optimiser reaches.
-func TestSingularMeanVariance(t *testing.T) {
+func TestTheDefaultIsTheREMLOptimumWhereLme4Stalls(t *testing.T) {
 	data := samplr(t).Singular
-	slopes := must(cognition.MeanVariance(never, data.ID, data.Estimates, ""))
+	slopes := must(cognition.MeanVariance(never, data.ID, data.Estimates, cognition.SlopeOnly))
 	wantJSON(t, slopes.Output, data.Output, 1e-3)
-	if !slopes.Singular || slopes.RandomEffects != cognition.SlopeOnly || !strings.Contains(slopes.Warnings[0].Message, "5.19") {
-		t.Errorf("the reduction is not reported: %v", slopes.Warnings)
-	}
 
 	want := load[struct {
 		Criterion float64 `json:"reml_criterion"`
 		B0, B1    []float64
 	}](t, "singular")
-	fit := must(cognition.MeanVariance(never, data.ID, data.Estimates, cognition.Correlated))
+	fit := must(cognition.MeanVariance(never, data.ID, data.Estimates, ""))
 	within(t, "criterion", float64(fit.REMLCriterion), want.Criterion, 1e-6)
+	within(t, "loss of the slopes alone", float64(slopes.REMLCriterion-fit.REMLCriterion), 5.19, 0.005)
 	for i, c := range fit.Output {
 		within(t, "b0", c.B0, want.B0[i], 1e-5)
 		within(t, "b1", c.B1, want.B1[i], 1e-5)
@@ -197,7 +195,7 @@ func TestASingularFitIsTheREMLOptimumByDefault(t *testing.T) {
 			Data struct {
 				ID        []string
 				Estimates [][]float64
-			} `json:"mean_variance_singular"`
+			} `json:"mean_variance_slope_only"`
 		}
 	}](t, "cognition").Cases.Data
 	var first repeated
