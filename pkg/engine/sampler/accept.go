@@ -8,7 +8,10 @@ import (
 )
 
 // Accept is the Metropolis rule: true with probability min(1, exp(logRatio)), and false for NaN.
-func Accept(rng *random.Rand, logRatio float64) bool { return logRatio > -rng.Exponential() }
+func Accept(rng *random.Rand, logRatio float64) bool { return logRatio > Threshold(rng) }
+
+// Threshold draws the log ratio that Accept must exceed, for a kernel that wants it before it knows the ratio.
+func Threshold(rng *random.Rand) float64 { return -rng.Exponential() }
 
 // AcceptProbability is the chance that Accept is true.
 func AcceptProbability(logRatio float64) float64 {

@@ -7,10 +7,13 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/chainmill/chainmill/pkg/engine/random"
 	"github.com/chainmill/chainmill/pkg/engine/sampler"
 	_ "github.com/chainmill/chainmill/pkg/engine/sampler/builtin"
 	"github.com/chainmill/chainmill/pkg/engine/sampler/internal/testtarget"
+	"github.com/chainmill/chainmill/pkg/engine/vec"
 )
 
 var markov = []string{"nuts", "mh", "mc3", "hmc", "rec", "mchmc", "mcrec", "componentwise", "slice", "blocks", "tempering"}
@@ -36,6 +39,29 @@ func TestTuningFindsScalesThatDifferByAMillion(t *testing.T) {
 		chain := testtarget.Normal(sd, 0.5).Chain(t, spec, 1)
 		if ess := testtarget.CheckNormal(t, testtarget.Draw(t, chain, 10000), sd); ess < 300 {
 			t.Errorf("%.0f effective draws of 10000; tuned to %+v", ess, chain.Report())
+		}
+	})
+}
+
+func TestTuningHasNoUnit(t *testing.T) {
+	forEach(t, markov, func(t *testing.T, spec string) {
+		ess := func(sd ...float64) float64 {
+			// The mean is three sds from the origin, and so a wide coordinate starts off centre too.
+			centred, shifted := testtarget.Normal(sd, 0), make([]float64, len(sd))
+			columns := testtarget.Draw(t, testtarget.New(len(sd), func(x, gradient []float64) float64 {
+				vec.AddScaled(shifted, x, -3, sd)
+				return centred.Density(shifted, gradient)
+			}).Chain(t, spec, 1), 4000)
+			for i, column := range columns {
+				floats.AddConst(-3*sd[i], column)
+			}
+			return testtarget.CheckNormal(t, columns, sd)
+		}
+		unit := ess(1, 1, 1, 1)
+		for _, sd := range [][]float64{{1e-8, 1e-8, 1e-8, 1e-8}, {1e8, 1e8, 1e8, 1e8}, {1e-8, 1e-5, 1e5, 1e8}} {
+			if got := ess(sd...); !(got > unit/2) {
+				t.Errorf("at sd %v the ESS is %.0f, and at sd 1 it is %.0f", sd, got, unit)
+			}
 		}
 	})
 }

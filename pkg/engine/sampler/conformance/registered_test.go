@@ -44,6 +44,8 @@ var cases = []struct {
 	{`{"name": "rec", "step_size": 1, "steps": 1, "alpha": 0.9}`, integers},
 	{`{"name": "mchmc", "temperatures": 3, "steps": 4}`, integers},
 	{`{"name": "mcrec", "step_size": 0.5, "steps": 2, "alpha": 0.9}`, integers},
+	{`{"name": "mchmc", "temperatures": 3, "steps": 4, "hot_momentum": "temperature"}`, integers},
+	{`{"name": "mcrec", "step_size": 0.5, "steps": 2, "alpha": 0.9, "delta_t": 0.5, "hot_momentum": "temperature"}`, integers},
 	{`{"name": "componentwise"}`, ""},
 	{`{"name": "componentwise", "proposal_sd": 2}`, ""},
 	{`{"name": "slice"}`, ""},

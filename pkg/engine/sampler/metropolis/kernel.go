@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/random"
 	"github.com/chainmill/chainmill/pkg/engine/sampler"
@@ -44,6 +46,7 @@ type kernel struct {
 	dim       int
 
 	alpha, noise float64
+	hotMomentum  bool      // its sd is the temperature, and it goes with the position in a swap
 	momentum     []float64 // carried from step to step
 	launch       []float64 // refreshed for this step; nil if the mover takes none
 
@@ -53,6 +56,8 @@ type kernel struct {
 	accepted          []bool
 
 	warmed, warmup int
+	// prelude, if set, comes before the next step.
+	prelude func(p *sampler.Point)
 }
 
 func (d design) newKernel(setup sampler.Setup, m mover, withMomentum bool) *kernel {
@@ -63,7 +68,7 @@ func (d design) newKernel(setup sampler.Setup, m mover, withMomentum bool) *kern
 	k := &kernel{
 		rng: setup.Rand, evaluator: setup.Evaluator, mover: m, dim: len(start.X), warmup: setup.Warmup,
 		ladder: ladder.New(d.temperatures), swapAll: d.swapAll, order: make([]int, rungs),
-		alpha: d.alpha, noise: math.Sqrt(1 - d.alpha*d.alpha),
+		alpha: d.alpha, noise: math.Sqrt(1 - d.alpha*d.alpha), hotMomentum: d.hotMomentum,
 		current: repeat(), proposed: repeat(),
 		correction: make([]float64, rungs), logRatio: make([]float64, rungs), accepted: make([]bool, rungs),
 	}
@@ -83,6 +88,9 @@ func (d design) newKernel(setup sampler.Setup, m mover, withMomentum bool) *kern
 func (k *kernel) of(all []float64, rung int) []float64 { return all[rung*k.dim:][:k.dim] }
 
 func (k *kernel) Step(p *sampler.Point, t *sampler.Transition) {
+	if k.prelude != nil {
+		k.prelude(p)
+	}
 	current, proposed := &k.current, &k.proposed
 	hasGradient := len(current.gradient) > 0
 	sampler.Copy(current.x, p.X)
@@ -103,7 +111,7 @@ func (k *kernel) Step(p *sampler.Point, t *sampler.Transition) {
 			if hasGradient {
 				sampler.Copy(k.of(current.gradient, i), k.of(proposed.gradient, i))
 			}
-		} else if k.alpha != 0 {
+		} else if k.alpha != 0 || k.hotMomentum {
 			// It is the refreshed momentum that is negated. Negating the one from before the
 			// refreshment would not leave the target invariant.
 			momentum := k.of(k.momentum, i)
@@ -166,7 +174,11 @@ func (k *kernel) swap() {
 	current := &k.current
 	for order := k.pair(); len(order) >= 2; order = order[2:] {
 		a, b := min(order[0], order[1]), max(order[0], order[1])
-		if !k.ladder.TrySwap(k.rng, a, b, k.ladder.LogRatio(a, b, current.logDensity[a], current.logDensity[b])) {
+		logRatio := k.ladder.LogRatio(a, b, current.logDensity[a], current.logDensity[b])
+		if k.hotMomentum {
+			logRatio += k.kineticGain(a, b) + k.kineticGain(b, a)
+		}
+		if !k.ladder.TrySwap(k.rng, a, b, logRatio) {
 			continue
 		}
 		current.logDensity[a], current.logDensity[b] = current.logDensity[b], current.logDensity[a]
@@ -174,11 +186,25 @@ func (k *kernel) swap() {
 		if len(current.gradient) > 0 {
 			exchange(k.of(current.gradient, a), k.of(current.gradient, b))
 		}
-		if k.alpha != 0 {
+		if k.hotMomentum {
+			// Drawing them afresh would not leave the target invariant, since they decided the swap.
+			exchange(k.of(k.momentum, a), k.of(k.momentum, b))
+			floats.Scale(k.heat(b, a), k.of(k.momentum, a))
+			floats.Scale(k.heat(a, b), k.of(k.momentum, b))
+		} else if k.alpha != 0 {
 			k.rng.Normals(k.of(k.momentum, a))
 			k.rng.Normals(k.of(k.momentum, b))
 		}
 	}
+}
+
+// heat turns a hot momentum from the standard units of one rung into those of another.
+func (k *kernel) heat(from, to int) float64 { return k.ladder.Temperatures[from] * k.ladder.Beta[to] }
+
+// kineticGain is what the log density of one rung's hot momentum gains by going to another.
+func (k *kernel) kineticGain(from, to int) float64 {
+	heat, momentum := k.heat(from, to), k.of(k.momentum, from)
+	return (1 - heat*heat) * floats.Dot(momentum, momentum) / 2
 }
 
 func exchange(a, b []float64) {

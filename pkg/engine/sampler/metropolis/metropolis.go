@@ -32,6 +32,8 @@ var (
 		"step_size": {"type": "number", "format": "double", "minimum": 0, "exclusiveMinimum": true,
 			"description": "The size of a leapfrog step. Tuned and jittered if left out."},
 		"steps": {"type": "integer", "minimum": 1, "maximum": %d, "description": "Leapfrog steps in a proposal; %d by default."}}`, mostSteps, defaultSteps)
+	hotMomentumSchema = `{"hot_momentum": {"type": "string", "enum": ["unit", "temperature"],
+		"description": "The sd of a hot rung's momentum: 1 by default, or its temperature, which gives samplr's dynamics."}}`
 	ladderSchema = fmt.Sprintf(`{
 		"temperatures": {"type": "integer", "minimum": 2, "maximum": %d, "description": "The number of rungs; %d by default."},
 		"delta_t": {"type": "number", "format": "double", "minimum": 0, "exclusiveMinimum": true,
@@ -54,12 +56,13 @@ func init() {
 	register("rec", "hmc with recycled momentum.",
 		func() sampler.Settings { return &Hamiltonian{Steps: defaultSteps, Alpha: new(defaultAlpha)} }, hamiltonianSchema, alphaSchema)
 	register("mchmc", "hmc on a ladder of temperatures.",
-		func() sampler.Settings { return &Hamiltonian{Steps: defaultSteps, Ladder: defaultLadder()} }, hamiltonianSchema, ladderSchema)
+		func() sampler.Settings { return &Hamiltonian{Steps: defaultSteps, Ladder: defaultLadder()} },
+		hamiltonianSchema, ladderSchema, hotMomentumSchema)
 	register("mcrec", "rec on a ladder of temperatures.",
 		func() sampler.Settings {
 			return &Hamiltonian{Steps: defaultSteps, Alpha: new(defaultAlpha), Ladder: defaultLadder()}
 		},
-		hamiltonianSchema, alphaSchema, ladderSchema)
+		hamiltonianSchema, alphaSchema, ladderSchema, hotMomentumSchema)
 }
 
 // Ladder is the settings of tempering. A nil Ladder is one chain.
@@ -78,6 +81,7 @@ type design struct {
 	temperatures []float64
 	swapAll      bool
 	alpha        float64
+	hotMomentum  bool // its sd is the temperature
 }
 
 func newDesign(l *Ladder, alpha *float64) (design, error) {

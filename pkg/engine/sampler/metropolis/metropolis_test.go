@@ -142,3 +142,21 @@ func TestNoGradientIsComputedTwice(t *testing.T) {
 		t.Errorf("%d gradients, want %d", chain.Totals.Gradients, want)
 	}
 }
+
+// On a normal of sd 4, with four steps of 0.5, samplr's lag-1 autocorrelation has been measured as 0.77. A run of
+// its default length has a standard error of 0.023. The figures here are from 600,000 sweeps of a separate
+// simulation of each rule.
+func TestHotMomentumGivesSamplrsAutocorrelation(t *testing.T) {
+	sd := []float64{4}
+	for name, want := range map[string]float64{
+		`"mchmc"`: 0.46, `"mchmc", "hot_momentum": "temperature"`: 0.80, `"mcrec", "hot_momentum": "temperature"`: 0.80,
+	} {
+		chain := testtarget.Normal(sd, 0).Chain(t, `{"step_size": 0.5, "steps": 4, "name": `+name+`}`, 0)
+		columns := testtarget.Draw(t, chain, 50000)
+		testtarget.CheckNormal(t, columns, sd)
+		// The standard error is 0.003 with hot momentum, and 0.008 without.
+		if got := stat.Correlation(columns[0][1:], columns[0][:len(columns[0])-1], nil); math.Abs(got-want) > 0.02 {
+			t.Errorf("%s has a lag-1 autocorrelation of %.3f, want %v", name, got, want)
+		}
+	}
+}

@@ -70,7 +70,7 @@ func (s Walk) Init(poll model.Poll, target model.Target) (*sampler.Sampler, erro
 		w.factors = slices.Repeat([][]float64{factor}, rungs)
 		k := d.newKernel(setup, &w, true)
 		if w.tuned {
-			k.tuner = newWalkTuner(&w, d.temperatures, setup.Warmup)
+			k.tuner = newWalkTuner(k, &w)
 		}
 		// The commonest members of the family have shorter ways to the same draws.
 		switch {

@@ -60,28 +60,43 @@ type walkEstimate struct {
 const optimalWidth = 2.38
 
 // newWalkTuner also gives the walk its own factors, for the tuner or for saved state to fill.
-func newWalkTuner(w *walk, temperatures []float64, warmup int) tuner {
-	dim := len(w.coordinates)
+func newWalkTuner(k *kernel, w *walk) tuner {
+	dim, warmup := k.dim, k.warmup
 	for i := range w.factors {
 		w.factors[i] = make([]float64, w.factorSize())
 	}
 	if warmup == 0 {
 		return nil
 	}
-	t := &walkTuner{walk: w, rungs: make([]walkEstimate, len(temperatures))}
+	t := &walkTuner{walk: w, rungs: make([]walkEstimate, len(w.factors))}
 	if sweeps := min(30, warmup/4/dim); dim > 1 && sweeps >= 5 {
 		t.probing = sweeps * dim
+		k.prelude = func(p *sampler.Point) {
+			k.prelude = nil
+			if !math.IsInf(p.LogDensity, -1) {
+				t.begin(k, tune.Approach(k.rng, k.evaluator.LogDensity, w.coordinates, p))
+				k.Gather(p)
+			}
+		}
 	}
 	t.windows = newWindows(t.probing, warmup)
-	for i, temperature := range temperatures {
+	t.begin(k, slices.Repeat([]float64{1}, dim))
+	return t
+}
+
+// begin starts every rung's search from rough widths of the cold one.
+func (t *walkTuner) begin(k *kernel, widths []float64) {
+	for i, temperature := range k.ladder.Temperatures {
 		e := &t.rungs[i]
-		e.probes = slices.Repeat([]tune.Scale{tune.NewScale(math.Sqrt(temperature), tune.WalkAcceptance(1))}, dim)
-		e.moments = tune.NewMoments(dim, w.dense)
-		e.covariance, e.factor = make([]float64, w.factorSize()), make([]float64, w.factorSize())
+		e.probes = make([]tune.Scale, k.dim)
+		for j, width := range widths {
+			e.probes[j] = tune.NewScale(width*math.Sqrt(temperature), tune.WalkAcceptance(1))
+		}
+		e.moments = tune.NewMoments(k.dim, t.dense)
+		e.covariance, e.factor = make([]float64, t.factorSize()), make([]float64, t.factorSize())
 		t.startFromProbes(e)
 		t.apply(i, 0, e.size.Value())
 	}
-	return t
 }
 
 // diagonal is the index of coordinate i's own entry in a factor.

@@ -5,11 +5,12 @@ import (
 	"slices"
 
 	"github.com/chainmill/chainmill/internal/numeric/linalg"
+	"github.com/chainmill/chainmill/pkg/engine/sampler/internal/leapfrog"
 	"github.com/chainmill/chainmill/pkg/engine/vec"
 )
 
 // fitCorrelations adds to m what the scaled draws x and gradients g show in k directions.
-func (f *fitter) fitCorrelations(m *metric, x, g vec.Matrix, k int) {
+func (f *fitter) fitCorrelations(m *leapfrog.Metric, x, g vec.Matrix, k int) {
 	dim := x.Cols
 	var basis vec.Matrix
 	if k < dim {
@@ -33,21 +34,21 @@ func (f *fitter) fitCorrelations(m *metric, x, g vec.Matrix, k int) {
 	}
 	for i, variance := range variances {
 		if variance > cutoff || variance < 1/cutoff {
-			m.stretch = append(m.stretch, math.Sqrt(variance)-1)
-			m.directions = append(m.directions, axes.Data[i*dim:][:dim]...)
+			m.Stretch = append(m.Stretch, math.Sqrt(variance)-1)
+			m.Directions = append(m.Directions, axes.Data[i*dim:][:dim]...)
 		}
 	}
-	m.resize(len(m.stretch), 0)
-	if f.budget.prefersDense(len(m.stretch)) {
-		m.multiplyOut()
+	m.Resize(len(m.Stretch), 0)
+	if f.budget.prefersDense(len(m.Stretch)) {
+		m.MultiplyOut()
 	}
 }
 
 // project returns up to k orthonormal rows that span the main variation of x + g, and x and g in
 // that basis. The sum vanishes where the scaled target is standard normal, and is large along both
 // wide and narrow directions. The method is subspace iteration (Halko, Martinsson and Tropp 2011).
-func (f *fitter) project(m *metric, x, g vec.Matrix, k int) (basis, xWithin, gWithin vec.Matrix) {
-	f.residual = sized(f.residual, len(x.Data))
+func (f *fitter) project(m *leapfrog.Metric, x, g vec.Matrix, k int) (basis, xWithin, gWithin vec.Matrix) {
+	f.residual = slices.Grow(f.residual[:0], len(x.Data))[:len(x.Data)]
 	residual := vec.RowMajor(f.residual, x.Rows, x.Cols)
 	vec.AddScaled(residual.Data, x.Data, 1, g.Data)
 	weights := newMatrix(k, x.Rows)
@@ -65,7 +66,7 @@ func (f *fitter) project(m *metric, x, g vec.Matrix, k int) (basis, xWithin, gWi
 		if rounds == 1 || !measurable || math.Abs(math.Log(scale)) < 0.1 || f.poll() != nil {
 			return basis, xWithin, gWithin
 		}
-		multiply(m.scale, scale)
+		multiply(m.Scale, scale)
 		multiply(x.Data, 1/scale)
 		multiply(g.Data, scale)
 		vec.AddScaled(residual.Data, x.Data, 1, g.Data)

@@ -1,10 +1,13 @@
 package nuts
 
 import (
+	"slices"
+
 	"github.com/chainmill/chainmill/internal/numeric/linalg"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/random"
 	"github.com/chainmill/chainmill/pkg/engine/sampler"
+	"github.com/chainmill/chainmill/pkg/engine/sampler/internal/leapfrog"
 	"github.com/chainmill/chainmill/pkg/engine/sampler/tune"
 	"github.com/chainmill/chainmill/pkg/engine/vec"
 )
@@ -65,22 +68,23 @@ func (f *fitter) settled(n int) int {
 }
 
 // fit sets m from the last n draws, looking for correlations in k directions.
-func (f *fitter) fit(m *metric, n, k int) {
+func (f *fitter) fit(m *leapfrog.Metric, n, k int) {
 	dim := f.budget.dim
-	f.x, f.g = sized(f.x, n*dim), sized(f.g, n*dim)
+	f.x, f.g = slices.Grow(f.x[:0], n*dim)[:n*dim], slices.Grow(f.g[:0], n*dim)[:n*dim]
 	drawSquares, gradientSquares := f.centre(f.x, f.draws, n), f.centre(f.g, f.gradients, n)
-	for i := range m.scale {
-		m.scale[i] = tune.FisherScale(drawSquares[i]/float64(n), gradientSquares[i]/float64(n), m.scale[i])
-		m.scratch[i] = 1 / m.scale[i]
+	inverse := make([]float64, dim)
+	for i := range m.Scale {
+		m.Scale[i] = tune.FisherScale(drawSquares[i]/float64(n), gradientSquares[i]/float64(n), m.Scale[i])
+		inverse[i] = 1 / m.Scale[i]
 	}
-	m.resize(0, 0)
+	m.Resize(0, 0)
 	if k == 0 {
 		return
 	}
 	for i := range n {
 		x, g := f.x[i*dim:][:dim], f.g[i*dim:][:dim]
-		vec.Multiply(x, x, m.scratch)
-		vec.Multiply(g, g, m.scale)
+		vec.Multiply(x, x, inverse)
+		vec.Multiply(g, g, m.Scale)
 	}
 	f.fitCorrelations(m, vec.RowMajor(f.x, n, dim), vec.RowMajor(f.g, n, dim), k)
 }

@@ -3,28 +3,27 @@ package nuts
 import (
 	"math"
 	"math/bits"
+	"slices"
 
-	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/random"
 	"github.com/chainmill/chainmill/pkg/engine/sampler"
+	"github.com/chainmill/chainmill/pkg/engine/sampler/internal/leapfrog"
 	"github.com/chainmill/chainmill/pkg/engine/vec"
 )
 
-// kernel builds trajectories. Momenta are whitened by the metric, so that they are standard normal
-// and are their own velocities; positions stay as the model has them. Its vectors are padded.
+// kernel builds trajectories. Whitened momenta are their own velocities; positions stay as the model
+// has them. Its vectors are padded.
 type kernel struct {
-	evaluator model.Evaluator
-	rng       *random.Rand
-	metric    metric
-	stepSize  float64
-	maxDepth  int
-	walls     sampler.Walls
+	leapfrog.Integrator
+	rng      *random.Rand
+	stepSize float64
+	maxDepth int
+	walls    sampler.Walls
 
-	ends     [2]end
-	sum      []float64 // of the trajectory's momenta
-	gradient []float64 // at the newest state
-	scratch  []float64
-	levels   []level
+	ends    [2]end
+	sum     []float64 // of the trajectory's momenta
+	scratch []float64
+	levels  []level
 
 	// The state that is drawn so far from the subtree being built.
 	candidate       *sampler.Point
@@ -60,7 +59,7 @@ type level struct {
 
 func newKernel(setup sampler.Setup, walls sampler.Walls, maxDepth int, stepSize float64) *kernel {
 	dim := len(setup.Start.X)
-	n := padded(dim)
+	n := leapfrog.Padded(dim)
 	memory := make([]float64, (8+3*maxDepth)*n)
 	next := func() (v []float64) {
 		v, memory = memory[:n:n], memory[n:]
@@ -71,9 +70,12 @@ func newKernel(setup sampler.Setup, walls sampler.Walls, maxDepth int, stepSize 
 		return end{next(), next(), next(), all}
 	}
 	k := &kernel{
-		evaluator: setup.Evaluator, rng: setup.Rand, metric: newMetric(dim), stepSize: stepSize, maxDepth: maxDepth, walls: walls,
+		Integrator: leapfrog.Integrator{
+			Density: setup.Evaluator, Metric: leapfrog.NewMetric(dim), Gradient: make([]float64, dim),
+		},
+		rng: setup.Rand, stepSize: stepSize, maxDepth: maxDepth, walls: walls,
 		ends: [2]end{nextEnd(), nextEnd()},
-		sum:  next(), gradient: make([]float64, dim), scratch: next(),
+		sum:  next(), scratch: next(),
 		levels: make([]level, maxDepth), candidate: sampler.NewPoint(dim, true),
 	}
 	for i := range k.levels {
@@ -118,7 +120,7 @@ func (k *kernel) begin(p *sampler.Point) {
 	for i := len(p.X); i < len(left.force); i++ {
 		left.force[i] = 0 // a divergence under a dense metric leaves NaN in the padding
 	}
-	k.metric.whiten(left.force, p.Gradient)
+	k.Metric.Whiten(left.force, p.Gradient)
 	copy(left.x, p.X)
 	copy(right.all, left.all)
 	copy(k.sum, left.momentum)
@@ -133,7 +135,7 @@ func (k *kernel) begin(p *sampler.Point) {
 // State i completes one subtree for each trailing 1 in i, so no recursion is needed (Phan, Pradhan
 // and Jankowiak 2019). Each momentum is written where it will outlive the subtrees that it bounds.
 func (k *kernel) grow(e *end, depth int, step float64) (total float64, ok bool) {
-	previous := e.momentum
+	phase := leapfrog.Phase{X: e.x, Momentum: e.momentum, Force: e.force}
 	for i := range uint(1) << depth {
 		completes := bits.TrailingZeros(^i)
 		home := &k.levels[completes]
@@ -142,15 +144,12 @@ func (k *kernel) grow(e *end, depth int, step float64) (total float64, ok bool) 
 			momentum = k.levels[bits.OnesCount(i)].storage.first
 		}
 
-		vec.AddScaled(momentum, previous, step/2, e.force)
-		k.metric.drift(e.x, step, momentum)
-		logDensity := k.evaluator.Gradient(e.x[:len(k.gradient)], k.gradient)
-		k.metric.whiten(e.force, k.gradient)
-		squares, _ := vec.AddAndDot(momentum, momentum, step/2, e.force, momentum, momentum)
-		previous = momentum
+		launch := phase.Momentum
+		phase.Momentum = momentum
+		logDensity, kinetic := k.Advance(&phase, launch, step, 1)
 
 		k.steps++
-		energy := squares/2 - logDensity
+		energy := kinetic - logDensity
 		rise := energy - k.startEnergy
 		if rise > k.worstError && logDensity > math.Inf(-1) {
 			k.worstError = rise
@@ -170,7 +169,7 @@ func (k *kernel) grow(e *end, depth int, step float64) (total float64, ok bool) 
 		total += weight
 		if k.rng.Float64()*total < weight {
 			copy(k.candidate.X, e.x)
-			k.candidate.Gradient, k.gradient = k.gradient, k.candidate.Gradient
+			k.candidate.Gradient, k.Gradient = k.Gradient, k.candidate.Gradient
 			k.candidate.LogDensity, k.candidateEnergy = logDensity, energy
 		}
 
@@ -190,10 +189,10 @@ func (k *kernel) grow(e *end, depth int, step float64) (total float64, ok bool) 
 // feel looks for a violent kick at x, the newest state.
 func (k *kernel) feel(x []float64) {
 	steps := k.scratch
-	for i, scale := range k.metric.scale {
+	for i, scale := range k.Metric.Scale {
 		steps[i] = k.stepSize * scale
 	}
-	k.kicked, k.bounced = k.walls.Kick(x, k.gradient, steps)
+	k.kicked, k.bounced = k.walls.Kick(x, k.Gradient, steps)
 }
 
 // turns joins two adjacent runs of 2^depth states, writing the sum of their momenta, which may
@@ -214,9 +213,19 @@ func turned(sum, u, v, first, last []float64) bool {
 
 func (k *kernel) State(s *sampler.State) {
 	s.Float(&k.stepSize)
-	k.metric.state(s)
+	k.Metric.State(s, largestRank, largestDense)
 }
 
 func (k *kernel) Report(r *sampler.Report) {
-	r.StepSize, r.Metric = k.stepSize, k.metric.form()
+	r.StepSize = k.stepSize
+	switch m := &k.Metric; {
+	case m.IsDense():
+		r.Metric = Dense
+	case m.Correlates():
+		r.Metric = LowRank
+	case slices.ContainsFunc(m.Scale, func(s float64) bool { return s != 1 }):
+		r.Metric = Diagonal
+	default:
+		r.Metric = Identity
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/sampler"
 	"github.com/chainmill/chainmill/pkg/engine/sampler/tune"
 	"github.com/chainmill/chainmill/pkg/engine/vec"
@@ -31,8 +32,9 @@ const (
 // later half of the draws so far, and freezes it for the last quarter, while the step size settles.
 type warmup struct {
 	*kernel
-	fitter *fitter // nil once the metric is frozen
-	search tune.Scale
+	evaluator model.Evaluator
+	fitter    *fitter // nil once the metric is frozen
+	search    tune.Scale
 
 	cautious       bool // may raise the acceptance
 	done, length   int
@@ -43,7 +45,10 @@ type warmup struct {
 }
 
 func newWarmup(k *kernel, setup sampler.Setup, b budget, acceptance float64) *warmup {
-	w := &warmup{kernel: k, length: setup.Warmup, finalDepth: k.maxDepth, cautious: acceptance >= defaultAcceptance && b.form != Identity}
+	w := &warmup{
+		kernel: k, evaluator: setup.Evaluator, length: setup.Warmup, finalDepth: k.maxDepth,
+		cautious: acceptance >= defaultAcceptance && b.form != Identity,
+	}
 	k.stepSize = 0.5 / math.Pow(float64(b.dim), 0.25)
 	w.search = tune.NewScale(k.stepSize, acceptance)
 	if b.form != Identity {
@@ -57,7 +62,7 @@ func (w *warmup) Step(p *sampler.Point, t *sampler.Transition) {
 	if w.done == 0 && w.fitter != nil {
 		w.climb(p)
 		for i, g := range p.Gradient {
-			w.metric.scale[i] = 1 / math.Sqrt(max(math.Abs(g), 1))
+			w.Metric.Scale[i] = tune.FirstScale(g)
 		}
 	}
 	w.kernel.Step(p, t)
@@ -135,9 +140,9 @@ func (w *warmup) tuneMetric(p *sampler.Point, last bool) {
 	w.nextFit = w.done + 1 + n*stride/4
 	switch k := f.budget.subspace(n); {
 	case last || k > 0 && f.budget.affords(n, k, w.stepsSinceFit):
-		f.fit(&w.metric, n, k)
+		f.fit(&w.Metric, n, k)
 		w.stepsSinceFit = 0
-	case !w.metric.correlates():
-		f.fit(&w.metric, n, 0)
+	case !w.Metric.Correlates():
+		f.fit(&w.Metric, n, 0)
 	}
 }

@@ -76,6 +76,10 @@ func WalkAcceptance(dimensions int) float64 {
 	return 0.234 + (0.44-0.234)/float64(dimensions)
 }
 
+// FirstScale is a guess at the scale of a coordinate, from the gradient at the start. It is the sd of a
+// narrow normal whose mean is at a distance of 1.
+func FirstScale(gradient float64) float64 { return 1 / math.Sqrt(max(math.Abs(gradient), 1)) }
+
 // FisherScale is the scale of a coordinate, from the variances of its draws and of its gradients
 // (Seyboldt, Carlson and Carpenter 2026). Where they say nothing, it is the previous scale.
 func FisherScale(draws, gradients, previous float64) float64 {
