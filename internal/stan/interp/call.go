@@ -51,13 +51,16 @@ func (m *Machine) invoke(site int, f *function, frame Frame) {
 	if m.trace == nil {
 		f.body(m)
 	} else {
-		m.traceCall(f, caller)
+		m.traceCall(site, f, caller)
 	}
 	m.activation = caller
 	h.depth -= f.height
 }
 
-func (m *Machine) traceCall(f *function, caller activation) {
+func (m *Machine) traceCall(site int, f *function, caller activation) {
+	if m.watcher != nil {
+		defer m.watcher.Enter(site-1, f.Function)()
+	}
 	switch {
 	case !f.Recursive:
 	case m.recursion == zero:

@@ -28,6 +28,11 @@ func unboxed(x container) scalar {
 // scalar compiles an expression of type int or real, or nil to nil.
 func (c *compiler) scalar(e check.Expr) scalar {
 	defer c.descend()()
+	if c.watched {
+		if x := c.watchedScalar(e); x != nil {
+			return x
+		}
+	}
 	switch e := e.(type) {
 	case nil:
 		return nil

@@ -32,14 +32,15 @@ func (c *compiler) outerUses(before point) (uses []use) {
 // fallback is a statement that is interpreted if it cannot be traced. Only statements outside all
 // loops and functions are: each runs once, so passing it whole variables costs linear time.
 type fallback struct {
+	source    check.Stmt
 	run       statement
 	variables []use // from outside it, other than data
 }
 
 // interpretable gives a fallback to run, which has been compiled since before. If it may change
 // variables before it declines, they are saved first.
-func (c *compiler) interpretable(before point, save bool, run statement) statement {
-	f := &fallback{run, slices.DeleteFunc(c.outerUses(before), func(u use) bool { return u.Block <= syntax.TransformedData })}
+func (c *compiler) interpretable(s check.Stmt, before point, save bool, run statement) statement {
+	f := &fallback{s, run, slices.DeleteFunc(c.outerUses(before), func(u use) bool { return u.Block <= syntax.TransformedData })}
 	return func(m *Machine) flow {
 		// An Operation's outputs have fixed sizes, so a change of size is left to an enclosing fallback.
 		if m.trace == nil || m.guard != one || slices.ContainsFunc(f.variables, m.mayResize) {
@@ -63,6 +64,10 @@ func (f *fallback) trace(m *Machine, save bool) (ended flow, traced bool) {
 		}
 	}
 	activation, target, failures, depth, inconclusive := m.activation, m.target, m.failures, m.host.depth, m.inconclusive
+	unwatch := func() {}
+	if m.watcher != nil {
+		unwatch = m.watcher.Checkpoint()
+	}
 	defer func() {
 		if traced {
 			return
@@ -72,6 +77,7 @@ func (f *fallback) trace(m *Machine, save bool) (ended flow, traced bool) {
 			panic(r)
 		}
 		m.trace.Rewind(traceMark)
+		unwatch()
 		m.setGuard(one)
 		m.activation, m.target, m.failures, m.host.depth, m.inconclusive = activation, target, failures, depth, inconclusive
 		m.stack, m.log, m.abandoning = m.stack[:0], m.log[:0], false
@@ -107,6 +113,13 @@ func (f *fallback) record(m *Machine) {
 	}
 	outputs := make([]graph.Real, len(cells)+2)
 	m.trace.Defer(op, outputs, inputs, []graph.Real{target})
+	if m.watcher != nil {
+		added := outputs[len(cells)]
+		if target != zero {
+			added = m.b.Sub(added, target)
+		}
+		m.watcher.Interpreted(f.source, added, outputs[:len(cells)])
+	}
 	for i, cell := range cells {
 		*cell = outputs[i]
 	}

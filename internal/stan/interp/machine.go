@@ -85,6 +85,9 @@ type Machine struct {
 	time      graph.Real // of the ODE whose switches are being watched, or 0
 	switches  []switchValue
 	exponents []graph.Real // of the integrand that is being searched for peaks, or nil
+
+	watcher Watcher      // may be nil
+	places  []graph.Real // 0, 1, 2, ...
 }
 
 // activation is the state of one call of a function, or of the blocks.
@@ -172,6 +175,9 @@ func (m *Machine) Inconclusive() bool { return m.inconclusive }
 // AddJacobian adds to the target if the mode includes the Jacobian.
 func (m *Machine) AddJacobian(x graph.Real) {
 	if m.Jacobian {
+		if m.watcher != nil {
+			m.watcher.AddJacobian(m.b.Select(m.guard, x, zero))
+		}
 		m.add(&m.target, x)
 	}
 }

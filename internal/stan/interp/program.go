@@ -52,6 +52,7 @@ type compiler struct {
 	program   *Program
 	functions map[*check.Function]*function
 	waiting   []*function // called, and compiled last
+	watched   bool        // see Watch
 	// order numbers the declarations from 1, so that comparing numbers tells whether a variable was
 	// declared before a statement.
 	order map[*check.Variable]int
@@ -77,7 +78,9 @@ type use struct {
 }
 
 // Compile prepares a program.
-func Compile(checked *check.Program) *Program {
+func Compile(checked *check.Program) *Program { return compileProgram(checked, false) }
+
+func compileProgram(checked *check.Program, watched bool) *Program {
 	p := &Program{
 		Program:    checked,
 		statements: map[check.Stmt]statement{},
@@ -85,13 +88,14 @@ func Compile(checked *check.Program) *Program {
 		positions:  make([]syntax.Pos, checked.Sites+1),
 	}
 	c := &compiler{program: p, functions: map[*check.Function]*function{}, order: map[*check.Variable]int{}}
+	c.watched = watched
 	for block, body := range checked.Blocks {
 		before := c.here()
 		for _, s := range body {
 			p.statements[s] = c.statement(s)
 		}
 		if syntax.Block(block) == syntax.Model {
-			p.model = c.interpretable(before, true, func(m *Machine) flow {
+			p.model = c.interpretable(&check.Block{Body: body}, before, true, func(m *Machine) flow {
 				m.Run(body)
 				return next
 			})

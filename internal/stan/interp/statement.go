@@ -19,17 +19,22 @@ func (c *compiler) statement(s check.Stmt) statement {
 	}
 	// A plain assignment changes nothing until it has all that it needs.
 	assign, plain := s.(*check.Assign)
-	return c.interpretable(before, !plain || root(assign.Target) == nil, run)
+	return c.interpretable(s, before, !plain || root(assign.Target) == nil, run)
 }
 
 func (c *compiler) bare(s check.Stmt) statement {
+	if c.watched {
+		if run := c.watchedStatement(s); run != nil {
+			return run
+		}
+	}
 	switch s := s.(type) {
 	case *check.Assign:
 		return c.assign(s)
 	case *check.Increment:
 		return c.increment(s)
 	case *check.Truncated:
-		return c.truncated(s)
+		return c.truncation(s).run
 	case *check.Evaluate:
 		call := c.shaped(s.Call)
 		return func(m *Machine) flow {

@@ -48,7 +48,7 @@ type truncation struct {
 	logDiffExp               *library.Overload
 }
 
-func (c *compiler) truncated(s *check.Truncated) statement {
+func (c *compiler) truncation(s *check.Truncated) *truncation {
 	site := c.site(&s.Node)
 	logDiffExp, err := library.Resolve("log_diff_exp", []value.Type{value.Real.Type(), value.Real.Type()})
 	if err != nil {
@@ -68,7 +68,7 @@ func (c *compiler) truncated(s *check.Truncated) statement {
 	if s.Density.Function == nil && s.LogCDF.Function == nil && s.LogCCDF.Function == nil {
 		t.family = dist.Lookup(s.Name, len(s.Args)-1)
 	}
-	return t.run
+	return t
 }
 
 func (t *truncation) run(m *Machine) flow {
