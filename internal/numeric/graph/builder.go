@@ -17,6 +17,9 @@ type Builder struct {
 	floats []float64 // scratch for Function arguments
 	reals  []Real    // scratch for composite operations
 	memo   memo
+
+	ends    map[Real]ends
+	factors map[uint64]factored // by the hash of the matrix
 }
 
 // At names the place in the user's program that the following operations come
@@ -109,12 +112,6 @@ func (b *Builder) Exp(x Real) Real { return b.unary(vec.Exp, x) }
 
 // Expm1 returns exp(x) - 1.
 func (b *Builder) Expm1(x Real) Real { return b.unary(vec.Expm1, x) }
-
-// Log returns the natural logarithm of x.
-func (b *Builder) Log(x Real) Real { return b.unary(vec.Log, x) }
-
-// Log1p returns log(1 + x).
-func (b *Builder) Log1p(x Real) Real { return b.unary(vec.Log1p, x) }
 
 // Log1pExp returns log(1 + exp(x)).
 func (b *Builder) Log1pExp(x Real) Real { return b.unary(vec.Log1pExp, x) }

@@ -59,9 +59,11 @@ type compiler struct {
 
 	components   []*component
 	objective    *combination // the output, if there is just one
+	cancelling   *combination // the sum of the sizes given to Cancelling, if there are any
 	requirements []*requirement
 
 	input, output, derivative *node
+	totalSize                 *node // of cancelling
 	checkNodes                []*node
 	lastApplied               *node
 	doubt                     *node // checks the derivative, unless only overflow could spoil it
@@ -89,7 +91,7 @@ func (t *Trace) Compile(o Options) *Program {
 }
 
 func (k *compiler) analyse() {
-	roots := []series{seriesOf(k.options.Outputs)}
+	roots := []series{seriesOf(k.options.Outputs), k.sizes}
 	for _, check := range k.checks {
 		roots = append(roots, check.values)
 	}
@@ -105,6 +107,12 @@ func (k *compiler) collect() {
 	if len(k.options.Outputs) == 1 {
 		k.objective = &combination{trace: k.Trace}
 		k.objective.add(k.options.Outputs[0], 1)
+	}
+	if k.sizes.n > 0 {
+		k.cancelling = &combination{trace: k.Trace}
+		for i := range k.sizes.n {
+			k.cancelling.add(k.sizes.at(i), 1)
+		}
 	}
 	byInterval := map[[2]float64]*requirement{}
 	for _, check := range k.checks {
@@ -167,9 +175,12 @@ func (k *compiler) layOut() {
 	case 0:
 		k.output = k.number(0)
 	case 1:
-		k.output = k.layOutObjective()
+		k.output = k.layOutSum(k.objective)
 	default:
 		k.output = k.widen(k.column(seriesOf(k.options.Outputs)), n)
+	}
+	if k.cancelling != nil {
+		k.totalSize = k.layOutSum(k.cancelling)
 	}
 	for _, r := range k.requirements {
 		if r.rows.extreme != 0 { // it was spread
@@ -183,13 +194,13 @@ func (k *compiler) layOut() {
 	}
 }
 
-// layOutObjective adds up the terms, those with equal weights first.
-func (k *compiler) layOutObjective() *node {
+// layOutSum adds up the terms, those with equal weights first.
+func (k *compiler) layOutSum(s *combination) *node {
 	var weights []*node
 	sums := map[*node]*node{}
 	// Later classes tend to use earlier ones, and should choose their layout.
-	for _, class := range slices.Backward(slices.Sorted(slices.Values(k.objective.classes))) {
-		for _, piece := range k.pieces(k.objective, class) {
+	for _, class := range slices.Backward(slices.Sorted(slices.Values(s.classes))) {
+		for _, piece := range k.pieces(s, class) {
 			weight, factor := piece.weights, k.number(1)
 			if weight.n > 1 {
 				weight, factor = factor, weight
@@ -203,7 +214,7 @@ func (k *compiler) layOutObjective() *node {
 			sums[weight] = sum
 		}
 	}
-	total := k.number(k.objective.constant)
+	total := k.number(s.constant)
 	for _, weight := range weights {
 		total = k.binary(vec.Add, total, k.binary(vec.Mul, weight, sums[weight]))
 	}
@@ -223,7 +234,7 @@ func (k *compiler) differentiate() {
 // roots lists what the program must compute. Checks come first, so that a point
 // which fails them is spared any calls into Go.
 func (k *compiler) roots() []*node {
-	roots := slices.Concat(k.checkNodes, []*node{k.output, k.lastApplied, k.derivative, k.doubt})
+	roots := slices.Concat(k.checkNodes, []*node{k.output, k.totalSize, k.lastApplied, k.derivative, k.doubt})
 	return slices.DeleteFunc(roots, func(x *node) bool { return x == nil })
 }
 
@@ -244,6 +255,9 @@ func (k *compiler) emit() *Program {
 	p.out = span{int(e.home(k.output)), len(k.options.Outputs)}
 	if k.derivative != nil {
 		p.gradient = e.span(k.derivative)
+	}
+	if k.totalSize != nil {
+		p.totalSize = e.span(k.totalSize)
 	}
 	e.callHost(nil)
 	p.cells += vec.Pad

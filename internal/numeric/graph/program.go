@@ -11,6 +11,7 @@ type Program struct {
 	operations        []Operation
 	cells             int
 	in, out, gradient span
+	totalSize         span // of what may cancel, in a Hasty trace's program
 	cost              float64
 }
 

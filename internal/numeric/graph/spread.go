@@ -166,6 +166,9 @@ func (k *compiler) spread() {
 	if k.objective != nil {
 		k.objective.spread(k.components, k.poll)
 	}
+	if k.cancelling != nil {
+		k.cancelling.spread(k.components, k.poll)
+	}
 	for _, r := range k.requirements {
 		if r.low == -r.high && r.high >= math.MaxFloat64 {
 			r.rows.spread(k.components, k.poll)

@@ -11,6 +11,8 @@ import (
 // over them. It keeps its memory across Reset.
 type Tape struct {
 	Builder
+	// KeepEnds lets SetEnds and SetFactor work. Known numbers may then give results that are not.
+	KeepEnds bool
 
 	values       []float64
 	adjoints     []float64
@@ -23,6 +25,8 @@ type Tape struct {
 	poles     bool      // among the bends
 	orders    []float64 // the least of the paths from the outputs to each value, if there are poles
 	histories []uint64  // scratch
+
+	history []recorded // since the first End was set
 }
 
 // edge is the derivative of one recorded value with respect to an earlier one.
@@ -51,13 +55,16 @@ func NewTape() *Tape {
 func (t *Tape) Reset() {
 	clear(t.applications)
 	t.memo.forget()
+	clear(t.ends)
+	clear(t.factors)
+	t.history = t.history[:0]
 	t.values, t.edges, t.applications = t.values[:0], t.edges[:0], t.applications[:0]
 	t.bends, t.ties, t.poles = t.bends[:0], t.ties[:0], false
 }
 
 // Bytes is the memory that the record takes.
 func (t *Tape) Bytes() int {
-	return 16*(len(t.values)+len(t.edges)) + 24*len(t.bends) + 8*len(t.memo.operands)
+	return 16*(len(t.values)+len(t.edges)) + 24*len(t.bends) + 8*len(t.memo.operands) + 32*len(t.history)
 }
 
 // Input returns a new independent variable of value x.
@@ -144,6 +151,9 @@ func ordinary(x float64) bool { return math.Float64bits(x)<<1-1 < 0x7FF<<53-1 }
 func (t *Tape) record(op vec.Op, x, y, _ Real) Real {
 	a, _ := t.Value(x)
 	b, _ := t.Value(y)
+	if len(t.ends) > 0 && flows(op, 0) {
+		t.history = append(t.history, recorded{op, x, y, len(t.values)})
+	}
 	switch { // the commonest, without the cost of the general rule
 	case op == vec.Add && ordinary(a+b):
 		t.link(x, 1)

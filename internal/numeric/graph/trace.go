@@ -19,11 +19,14 @@ var ErrTooLarge = errors.New("the model is too large to compile")
 // follows the program's text.
 type Trace struct {
 	Builder
+	// Hasty says that whoever runs the program asks LostDigits. See Cancelling.
+	Hasty bool
 
 	classes   []*class // the first holds the inputs
 	byKey     map[uint64]*class
 	recent    [1024]*class // a cache before byKey
 	guard     Real
+	sizes     series // the sizes given to Cancelling
 	checks    []*check
 	checked   map[checkKey]int32 // indexes checks
 	lastCheck [256]int32         // a cache before checked
@@ -93,15 +96,16 @@ func (t *Trace) Bytes() int { return 32 * (t.limit - t.room) }
 func (t *Trace) Input(i int) Real { return reference(0, i) }
 
 // Mark is a point in a trace that Rewind can return to.
-type Mark struct{ checks, applied int }
+type Mark struct{ checks, applied, sizes int }
 
 // Mark returns the present point. It is cheap.
-func (t *Trace) Mark() Mark { return Mark{len(t.log), len(t.applied)} }
+func (t *Trace) Mark() Mark { return Mark{len(t.log), len(t.applied), t.sizes.n} }
 
 // Rewind cancels the checks and Operations recorded since m. Reals made since
 // then must not be used again.
 func (t *Trace) Rewind(m Mark) {
 	t.memo.forget()
+	t.sizes.truncate(m.sizes)
 	for _, c := range t.log[m.checks:] {
 		t.checks[c].values.truncate(t.checks[c].values.n - 1)
 	}

@@ -23,17 +23,21 @@ func (w work) correlationFactor(x, l []graph.Real, at ordering, weight func(i, j
 	clear(l)
 	terms := w.arena.Reals(len(x))
 	for i := range n {
-		length := one // of what is left of the row
+		length, logLength := one, zero // of what is left of the row
 		for j := range i {
 			k := at(i, j, n)
 			twice := w.Scale(2, x[k])
-			tanh := w.Shift(w.Scale(2, w.InvLogit(twice)), -1)
-			logSech := w.Shift(w.Sub(x[k], w.Log1pExp(twice)), math.Ln2)
+			tanh, softplus := w.Shift(w.Scale(2, w.InvLogit(twice)), -1), w.Log1pExp(twice)
+			if j == 0 && (w.MayRoundTo(tanh, minusOne) || w.MayRoundTo(tanh, one)) { // it is a correlation itself
+				tanh = w.SetEnds(tanh, graph.End{At: minusOne, Scale: 2, Log: w.Sub(twice, softplus)},
+					graph.End{At: one, Scale: -2, Log: w.Neg(softplus)})
+			}
+			logSech := w.Shift(w.Sub(x[k], softplus), math.Ln2)
 			l[i*n+j] = times(w.Builder, tanh, length)
-			length = times(w.Builder, w.Exp(logSech), length)
+			length, logLength = times(w.Builder, w.Exp(logSech), length), plus(w.Builder, logSech, logLength)
 			terms[k] = w.Scale(2*weight(i, j), logSech)
 		}
-		l[i*n+i] = length
+		l[i*n+i] = w.withEnd(length, zero, logLength)
 	}
 	return w.Sum(terms)
 }
@@ -101,7 +105,8 @@ func (w work) triangle(x, l []graph.Real, weight func(i int) float64) graph.Real
 		row := l[i*w.cols:][:min(i+1, w.cols)]
 		x = x[copy(row, x):]
 		if i < w.cols {
-			terms[i], row[i] = times(w.Builder, row[i], graph.Const(weight(i))), w.Exp(row[i])
+			terms[i] = times(w.Builder, row[i], graph.Const(weight(i)))
+			row[i] = w.withEnd(w.Exp(row[i]), zero, row[i])
 		}
 	}
 	return w.Sum(terms)
@@ -150,11 +155,16 @@ func (w work) outer(l, y []graph.Real) {
 			y[j*n+i] = y[i*n+j]
 		}
 	}
+	w.SetFactor(y, l)
 }
 
 // factor returns y's Cholesky factor, and so requires y to be positive definite.
 func (w work) factor(y []graph.Real) []graph.Real {
-	l := w.arena.Reals(len(y))
+	l := w.Factor(y)
+	if l != nil {
+		return l
+	}
+	l = w.arena.Reals(len(y))
 	w.Apply(linalg.Cholesky{N: w.rows}, l, y)
 	return l
 }
@@ -173,7 +183,9 @@ func (w work) checkCovariance(y []graph.Real) {
 
 func (w work) checkFactor(y []graph.Real) {
 	for i := range w.cols {
-		w.Require(y[i*w.cols+i], graph.Positive, w.name, "an element of the diagonal")
+		if !w.IsPositive(y[i*w.cols+i]) {
+			w.Require(y[i*w.cols+i], graph.Positive, w.name, "an element of the diagonal")
+		}
 		for _, x := range y[i*w.cols+i+1 : (i+1)*w.cols] {
 			w.Require(x, graph.Domain{Text: "zero"}, w.name, "an element above the diagonal")
 		}

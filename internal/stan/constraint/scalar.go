@@ -12,6 +12,7 @@ import (
 var (
 	zero          = graph.Int(0)
 	one           = graph.Int(1)
+	minusOne      = graph.Int(-1)
 	infinity      = graph.Const(math.Inf(1))
 	minusInfinity = graph.Const(math.Inf(-1))
 )
@@ -19,13 +20,21 @@ var (
 // Lower maps x above a bound. A bound of -Inf is no bound.
 func Lower(b *graph.Builder, x, lower graph.Real) (y, logJacobian graph.Real) {
 	open := b.Equal(lower, minusInfinity)
-	return b.Select(open, x, plus(b, b.Exp(x), lower)), b.Select(open, zero, x)
+	y = b.Select(open, x, plus(b, b.Exp(x), lower))
+	if open != one && b.MayRoundTo(y, lower) {
+		y = b.SetEnds(y, graph.End{At: lower, Scale: 1, Log: b.Select(open, infinity, x)})
+	}
+	return y, b.Select(open, zero, x)
 }
 
 // Upper maps x below a bound. A bound of +Inf is no bound.
 func Upper(b *graph.Builder, x, upper graph.Real) (y, logJacobian graph.Real) {
 	open := b.Equal(upper, infinity)
-	return b.Select(open, x, b.Sub(upper, b.Exp(x))), b.Select(open, zero, x)
+	y = b.Select(open, x, b.Sub(upper, b.Exp(x)))
+	if open != one && b.MayRoundTo(y, upper) {
+		y = b.SetEnds(y, graph.End{At: upper, Scale: -1, Log: b.Select(open, infinity, x)})
+	}
+	return y, b.Select(open, zero, x)
 }
 
 // Bounded maps x between two bounds, either of which may be infinite.
@@ -33,18 +42,48 @@ func Bounded(b *graph.Builder, x, lower, upper graph.Real) (y, logJacobian graph
 	if !b.Holds(b.Less(lower, upper)) {
 		graph.Failf("the lower bound is %v, but must be less than the upper bound, %v", now(b, lower), now(b, upper))
 	}
-	width := b.Sub(upper, lower)
-	y = plus(b, times(b, b.InvLogit(x), width), lower)
-	logJacobian = plus(b, b.Sub(x, b.Scale(2, b.Log1pExp(x))), b.Log(width))
-	if open := b.Equal(upper, infinity); open != zero {
+	noLower, noUpper := b.Equal(lower, minusInfinity), b.Equal(upper, infinity)
+	switch {
+	case noUpper == one:
+		return Lower(b, x, lower)
+	case noLower == one:
+		return Upper(b, x, upper)
+	}
+	width, softplus := b.Sub(upper, lower), b.Log1pExp(x)
+	y = interpolate(b, x, lower, upper, width)
+	logJacobian = plus(b, b.Sub(x, b.Scale(2, softplus)), b.Log(width))
+	if noUpper != zero {
 		above, logAbove := Lower(b, x, lower)
-		y, logJacobian = b.Select(open, above, y), b.Select(open, logAbove, logJacobian)
+		y, logJacobian = b.Select(noUpper, above, y), b.Select(noUpper, logAbove, logJacobian)
 	}
-	if open := b.Equal(lower, minusInfinity); open != zero {
+	if noLower != zero {
 		below, logBelow := Upper(b, x, upper)
-		y, logJacobian = b.Select(open, below, y), b.Select(open, logBelow, logJacobian)
+		y, logJacobian = b.Select(noLower, below, y), b.Select(noLower, logBelow, logJacobian)
 	}
-	return y, logJacobian
+	if !b.MayRoundTo(y, lower) && !b.MayRoundTo(y, upper) {
+		return y, logJacobian
+	}
+	low := graph.End{At: lower, Scale: 1, Log: b.Sub(x, softplus)}
+	high := graph.End{At: upper, Scale: -1, Log: b.Neg(softplus)}
+	if scale, known := width.Const(); known {
+		low.Scale, high.Scale = scale, -scale
+	} else {
+		low.Log = b.Select(noLower, infinity, b.Select(noUpper, x, b.Add(low.Log, b.Log(width))))
+		high.Log = b.Select(noUpper, infinity, b.Select(noLower, x, b.Add(high.Log, b.Log(width))))
+	}
+	return b.SetEnds(y, low, high), logJacobian
+}
+
+// interpolate returns lower + width × inv_logit(x), which rounding never carries past a bound.
+func interpolate(b *graph.Builder, x, lower, upper, width graph.Real) graph.Real {
+	if upper == zero { // there are far more numbers near that end
+		return b.Mul(lower, b.InvLogit(b.Neg(x)))
+	}
+	y := plus(b, times(b, b.InvLogit(x), width), lower)
+	if lower == zero || b.LessEq(b.Add(width, lower), upper) == one {
+		return y
+	}
+	return b.Min(y, upper)
 }
 
 // Affine maps x to offset + multiplier * x.

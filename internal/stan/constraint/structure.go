@@ -78,6 +78,14 @@ func (w work) near(x graph.Real, want float64, what string) {
 	}
 }
 
+// withEnd returns y, which lies exp(logDistance) above a bound, with that stated if it matters.
+func (w work) withEnd(y, bound, logDistance graph.Real) graph.Real {
+	if !w.MayRoundTo(y, bound) {
+		return y
+	}
+	return w.SetEnds(y, graph.End{At: bound, Scale: 1, Log: logDistance})
+}
+
 // line copies n elements of xs that lie stride apart.
 func (w work) line(xs []graph.Real, n, stride int) []graph.Real {
 	out := w.arena.Reals(n)

@@ -2,6 +2,7 @@ package constraint
 
 import (
 	"math"
+	"slices"
 
 	"github.com/chainmill/chainmill/internal/numeric/graph"
 )
@@ -17,7 +18,7 @@ func ordered(positive bool) *Structure {
 			previous := zero
 			for i := range y {
 				if y[i] = x[i]; i >= plain {
-					y[i] = plus(w.Builder, w.Exp(x[i]), previous)
+					y[i] = w.withEnd(plus(w.Builder, w.Exp(x[i]), previous), previous, x[i])
 				}
 				previous = y[i]
 			}
@@ -37,7 +38,7 @@ func ordered(positive bool) *Structure {
 				w.Require(y[0], graph.NonNegative, w.name, "the first element")
 			}
 			for i := 1; i < len(y); i++ {
-				if !w.Holds(w.Less(y[i-1], y[i])) {
+				if !w.IsPositive(w.Sub(y[i], y[i-1])) && !w.Holds(w.Less(y[i-1], y[i])) {
 					graph.Failf("%s: element %d is %v, but must be greater than the one before, %v",
 						w.name, i+1, now(w.Builder, y[i]), now(w.Builder, y[i-1]))
 				}
@@ -139,6 +140,25 @@ var sumToZeroMatrix = &Structure{
 	},
 }
 
+// setSimplexEnds states the distances of a simplex's elements from 0 and 1, given their logarithms.
+func (w work) setSimplexEnds(y, logs []graph.Real) {
+	if !slices.ContainsFunc(y, func(p graph.Real) bool { return w.MayRoundTo(p, zero) || w.MayRoundTo(p, one) }) {
+		return
+	}
+	defer w.arena.Release(w.arena.Mark())
+	// At most one element is near 1, and what it lacks is the sum of the others.
+	dominant, others := w.arena.Reals(len(y)), w.arena.Reals(len(y))
+	for i, p := range y {
+		dominant[i] = w.Less(graph.Const(0.75), p)
+		others[i] = w.Select(dominant[i], zero, p)
+	}
+	rest := w.Sum(others)
+	for i, p := range y {
+		logRest := w.Log(w.Select(dominant[i], rest, w.Sub(one, p)))
+		y[i] = w.SetEnds(p, graph.End{At: zero, Scale: 1, Log: logs[i]}, graph.End{At: one, Scale: -1, Log: logRest})
+	}
+}
+
 // stochastic makes each column, or each row, a simplex: the softmax of a vector that sums to zero
 // (the inverse isometric log-ratio transform of Egozcue et al. 2003).
 func stochastic(byRow bool) *Structure {
@@ -159,13 +179,16 @@ func stochastic(byRow bool) *Structure {
 		},
 		constrain: func(w work, x, y []graph.Real) graph.Real {
 			count, n, ys, xs := layout(w)
-			z, terms := w.arena.Reals(n), w.arena.Reals(count)
+			z, shares, terms := w.arena.Reals(n), w.arena.Reals(n), w.arena.Reals(count)
 			for k := range count {
 				w.helmert(w.line(x[min(k*xs.between, len(x)):], n-1, xs.within), z)
 				total := w.LogSumExp(z)
 				for i := range z {
-					y[k*ys.between+i*ys.within] = w.Exp(w.Sub(z[i], total))
+					z[i] = w.Sub(z[i], total)
+					shares[i] = w.Exp(z[i])
 				}
+				w.setSimplexEnds(shares, z)
+				spread(y[k*ys.between:], shares, ys.within)
 				terms[k] = w.Shift(w.Scale(-float64(n), total), 0.5*math.Log(float64(n)))
 			}
 			return w.Sum(terms)

@@ -108,7 +108,11 @@ func (f *Family) check(b *graph.Builder, p Args, function string) {
 // LogDensity is Stan's _lpdf or _lpmf, constants included. As in Stan, most families take a y
 // outside the support as an error, and some as zero density.
 func (f *Family) LogDensity(b *graph.Builder, y graph.Real, p Args) graph.Real {
-	b.Require(y, f.variate, f.functions.density, variable)
+	if f.variate.Low > 0 && f.support.low == 0 && b.IsPositive(y) {
+		b.Require(y, graph.NonNegative, f.functions.density, variable) // it may have been rounded to 0 or infinity
+	} else {
+		b.Require(y, f.variate, f.functions.density, variable)
+	}
 	f.check(b, p, f.functions.density)
 	if f.zeroOutside {
 		return f.maskedDensity(b, y, p)

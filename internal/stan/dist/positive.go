@@ -21,7 +21,7 @@ var lognormal = define(Family{
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
 		logY := b.Log(y)
 		// The floor lies below every finite logarithm, and makes the sum at 0 -Inf rather than NaN.
-		return b.Sub(normalDensity(b, logY, p[0], p[1]), b.Max(logY, graph.Const(-746)))
+		return b.Sub(normalDensity(b, logY, p[0], p[1]), b.Max(logY, graph.Const(-1e300)))
 	},
 	tail: func(b *graph.Builder, y graph.Real, p Args, upper bool) graph.Real {
 		return normal.tail(b, b.Log(y), p, upper)

@@ -22,7 +22,7 @@ var (
 		logMass: func(b *graph.Builder, location, low, high graph.Real) graph.Real {
 			// The last term is the same for all observations of a category, and is computed once.
 			tails := b.Add(b.Log1pExp(b.Sub(low, location)), b.Log1pExp(b.Sub(location, high)))
-			return b.Sub(special.Log1mExp(b, b.Sub(low, high)), tails)
+			return b.Sub(special.Log1mExp(b, b.Unrounded(b.Sub(low, high))), tails)
 		},
 		draw: func(e *Env) graph.Real { return logit(e.Builder, e.Call(uniformDraw)) },
 	}

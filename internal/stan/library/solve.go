@@ -68,6 +68,9 @@ func init() {
 func (e *Env) cholesky(what string, m value.Value) value.Value {
 	e.requireSymmetric(what, m)
 	n, l := m.Rows(), e.Arena.Like(m)
+	if copy(l.Data, e.Factor(m.Data)) > 0 { // a parameter's, which it was made from
+		return l
+	}
 	if n > smallFactor {
 		defer e.blame()
 		e.Apply(linalg.Cholesky{N: n}, l.Data, m.Data)

@@ -57,7 +57,7 @@ func (m *Model) Density(poll func() error, d Density) (*Program, error) {
 }
 
 func (m *Model) densityProgram(d Density) *Program {
-	p := &Program{model: m, code: m.program, inputs: m.coordinates(d.Natural), density: d}
+	p := &Program{model: m, code: m.program, inputs: m.coordinates(d.Natural), density: d, isDensity: true}
 	if d.Statements != nil {
 		changed := *m.program.Program
 		changed.Blocks[syntax.Model] = d.Statements
@@ -85,15 +85,20 @@ func (r *Runner) LogDensity(x, gradient []float64) float64 {
 	w := r.unrolled
 	if w == nil || !r.run(&r.program.unrolled, w, x) {
 		if w = r.single; w == nil || !r.run(&r.program.single, w, x) {
-			return orRejected(r.withoutGraph(x, gradient))
+			return r.orRejected(r.withoutGraph(x, gradient))
 		}
 	}
+	if w.LostDigits() {
+		logDensity, _ := r.interpretDensity(x, gradient)
+		return r.orRejected(logDensity)
+	}
 	transfer(gradient, w.Gradient)
-	return orRejected(w.Out[0])
+	return r.orRejected(w.Out[0])
 }
 
-func orRejected(logDensity float64) float64 {
-	if math.IsNaN(logDensity) {
+// orRejected also rejects a pole of the density that is sampled: it has no mass, and no chain would leave it.
+func (r *Runner) orRejected(logDensity float64) float64 {
+	if !(logDensity <= math.MaxFloat64) && (r.program.density.Jacobian || math.IsNaN(logDensity)) {
 		return math.Inf(-1)
 	}
 	return logDensity
@@ -107,10 +112,11 @@ func (r *Runner) LogDensities(xs, logDensities, gradients []float64) {
 		end := start + 1
 		if width := p.batch.points; r.batch != nil && n >= width {
 			start = min(start, n-width) // the last batch overlaps the one before
-			if end = start + width; r.run(&p.batch, r.batch, xs[start*p.inputs:]) {
+			end = start + width
+			if r.run(&p.batch, r.batch, xs[start*p.inputs:]) && !r.batch.LostDigits() {
 				copy(gradientsFrom(start), r.batch.Gradient)
 				for _, logDensity := range r.batch.Out {
-					logDensities[start] = orRejected(logDensity)
+					logDensities[start] = r.orRejected(logDensity)
 					start++
 				}
 			}

@@ -13,6 +13,7 @@ type Program struct {
 	code   *interp.Program
 	inputs int // coordinates of a point
 
+	isDensity bool
 	density   Density           // of a log density; of an Output only the scale is set
 	variables []*check.Variable // of an Output,
 	offsets   []int             // and where each begins,
@@ -50,6 +51,7 @@ func (p *Program) compile(poll func() error, points int, run body) (compiled, er
 	}
 	host, trace := m.newHost(poll, m.options.CompileSteps), graph.NewTrace(points*p.inputs, m.traceLimit())
 	defer host.Close()
+	trace.Hasty = p.isDensity
 	machine := p.code.OnTrace(host, trace)
 	machine.Graph = graph.Options{Disable: m.options.Disable, Portable: m.options.Portable, Poll: func() {
 		if err := host.Poll(); err != nil {
@@ -113,7 +115,7 @@ type Runner struct {
 // NewRunner returns a workspace for one goroutine.
 func (p *Program) NewRunner(poll func() error) *Runner {
 	r := &Runner{program: p, host: p.model.newHost(poll, p.model.options.Steps), tape: graph.NewTape()}
-	r.host.Printer = p.model.printer
+	r.host.Printer, r.tape.KeepEnds = p.model.printer, p.isDensity
 	r.machine = p.code.OnTape(r.host, r.tape)
 	if p.single.graph != nil {
 		r.single = p.single.graph.NewWorkspace(&r.host.Env)

@@ -1,0 +1,41 @@
+package graph
+
+import "math"
+
+// safeSize is the greatest size of terms that may cancel to about 1, and leave seven digits.
+const safeSize = 1e7
+
+// Cancelling computes a term of a log density that has two forms. The plain one is quick, and lets
+// data collapse, but has parts of about the given size that may cancel. The careful one keeps its digits.
+//
+// The size decides between them, except on a Hasty trace. There the plain form always serves, and
+// the program adds up the sizes, for Workspace.LostDigits.
+func (b *Builder) Cancelling(size Real, plain, careful func() Real) Real {
+	value, atHand := b.Value(size)
+	switch {
+	case atHand && value > safeSize:
+		return careful()
+	case atHand:
+		return plain()
+	case !b.trace.Hasty:
+		return b.Select(b.Less(Const(safeSize), size), careful(), plain())
+	}
+	b.trace.spend(1)
+	b.trace.sizes.append(b.Select(b.trace.guard, size, Real{}))
+	return plain()
+}
+
+// LostDigits reports whether the last Run of a Hasty trace's program may have lost the digits of an
+// output, so that the point needs a tape. Far from its mode a density is itself huge, and loses none.
+func (w *Workspace) LostDigits() bool {
+	size := w.program.totalSize.of(w.memory)
+	if len(size) == 0 || size[0] <= safeSize {
+		return false
+	}
+	for _, out := range w.Out {
+		if !(size[0] <= safeSize*math.Abs(out)) {
+			return true
+		}
+	}
+	return false
+}
