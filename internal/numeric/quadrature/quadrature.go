@@ -20,6 +20,9 @@ type Integrand interface {
 	Poll() error
 }
 
+// Tolerance bounds the error by the larger of an amount and a share of the integral of |f|.
+type Tolerance struct{ Relative, Absolute float64 }
+
 // The step of the trapezoidal rule is 2^-level.
 const (
 	trimmingLevel = 2  // from here on, tails that add nothing are left out
@@ -47,9 +50,8 @@ type Integrator struct {
 	search    search
 }
 
-// Integrate returns the integral of f from a to b, to a tolerance that is relative to that of |f|. It
-// sets slopes to the integrals of f's derivatives.
-func (q *Integrator) Integrate(f Integrand, a, b, tolerance float64, slopes []float64) (float64, error) {
+// Integrate returns the integral of f from a to b, and sets slopes to the integrals of its derivatives.
+func (q *Integrator) Integrate(f Integrand, a, b float64, tolerance Tolerance, slopes []float64) (float64, error) {
 	clear(slopes)
 	switch {
 	case !(a <= b) || a == b && math.IsInf(a, 0):
@@ -80,7 +82,7 @@ func (q *Integrator) Integrate(f Integrand, a, b, tolerance float64, slopes []fl
 
 // refine halves the step until two results agree. All pieces keep in step, so that a fine feature of
 // one has the others searched as finely.
-func (q *Integrator) refine(tolerance float64, least, leastIfBlank int) (float64, error) {
+func (q *Integrator) refine(tolerance Tolerance, least, leastIfBlank int) (float64, error) {
 	for level := range lastLevel + 1 {
 		step := math.Ldexp(1, -level)
 		var total, change float64
@@ -94,7 +96,7 @@ func (q *Integrator) refine(tolerance float64, least, leastIfBlank int) (float64
 			p.sum += added
 			total += p.sum
 		}
-		converged := level >= least && change <= tolerance*q.magnitude
+		converged := level >= least && change <= max(tolerance.Relative*q.magnitude, tolerance.Absolute/step)
 		if q.magnitude < blank {
 			converged = level >= leastIfBlank
 		}

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-const tolerance = 1.5e-8
+var tolerance = Tolerance{Relative: 1.5e-8}
 
 var inf = math.Inf(1)
 

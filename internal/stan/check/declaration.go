@@ -51,6 +51,10 @@ func (c *checker) declaration(d *syntax.Declaration) Stmt {
 		s.Type = &SizedType{Type: s.Init.Type(), Dims: dims}
 	} else {
 		s.Type = c.sizedType(d.Type)
+		// In Stan the value may read the variable, still unset. Elsewhere the name may be that of data.
+		if !c.informal(d.Pos) {
+			s.Variable = c.declare(d.Pos, d.Name, s.Type.Type).Variable
+		}
 		if d.Init != nil {
 			s.Init = c.convert(c.expr(d.Init), s.Type.Type, "the value of "+d.Name)
 		}
@@ -60,7 +64,9 @@ func (c *checker) declaration(d *syntax.Declaration) Stmt {
 		panic(d.Errorf("%s cannot hold integers, as it is in the %s block", d.Name, c.block).
 			WithHint(`sum over its values in the model, or state the model with inline parameters and "integer": true`))
 	}
-	s.Variable = c.declare(d.Pos, d.Name, s.Type.Type).Variable
+	if s.Variable == nil {
+		s.Variable = c.declare(d.Pos, d.Name, s.Type.Type).Variable
+	}
 	// A size in transformed data may name a variable that is changed later.
 	if c.block != syntax.TransformedData || !slices.ContainsFunc(s.Type.Dims, mayChange) {
 		c.sizes[s.Variable] = s.Type.Dims

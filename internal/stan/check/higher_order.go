@@ -49,6 +49,12 @@ var higherOrders = func() map[string]higherOrder {
 			takes: []value.Type{vector}, gives: vector,
 		}
 	}
+	integral := func(controls ...formal) higherOrder {
+		return higherOrder{
+			result: realType, args: append([]formal{{realType, false}, {realType, false}}, controls...), variadic: true,
+			takes: []value.Type{realType, realType}, gives: realType,
+		}
+	}
 	oldODE := higherOrder{
 		result: reals.Array(1), optional: oldTolerances,
 		args:  append([]formal{{reals, false}, {realType, false}, {reals, false}, {reals, false}}, oldData...),
@@ -83,6 +89,9 @@ var higherOrders = func() map[string]higherOrder {
 	}
 	for _, method := range []string{"rk45", "ckrk", "adams", "bdf"} {
 		all["ode_"+method], all["ode_"+method+"_tol"] = ode(), ode(tolerances...)
+	}
+	for _, rule := range []string{"double_exponential", "gauss_kronrod"} {
+		all["integrate_1d_"+rule], all["integrate_1d_"+rule+"_tol"] = integral(), integral(tolerances...)
 	}
 	return all
 }()

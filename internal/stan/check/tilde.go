@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chainmill/chainmill/internal/stan/library"
 	"github.com/chainmill/chainmill/internal/stan/syntax"
 	"github.com/chainmill/chainmill/internal/stan/value"
 )
@@ -11,6 +12,7 @@ import (
 func (c *checker) tilde(s *syntax.Tilde) Stmt {
 	c.allow(s.Pos, "~", addingToTarget)
 	call := s.Distribution
+	c.refuseOmitted(call)
 	args := c.arguments(append([]syntax.Expr{s.Variate}, call.Args...))
 	name := c.densityName(call, args[0].Type())
 	if s.Lower == nil && s.Upper == nil {
@@ -41,6 +43,16 @@ func (c *checker) tilde(s *syntax.Tilde) Stmt {
 	t.LogCDF = c.tail(call, "_lcdf", tailArgs, t.Upper != nil)
 	t.LogCCDF = c.tail(call, "_lccdf", tailArgs, t.Upper == nil)
 	return t
+}
+
+// refuseOmitted comes before the arguments are checked, as they may name functions.
+func (c *checker) refuseOmitted(call *syntax.Call) {
+	if c.exists(call.Name+"_lpdf") || c.exists(call.Name+"_lpmf") {
+		return
+	}
+	if why, missing := library.Missing(call.Name + "_lpmf"); missing {
+		panic(call.Errorf("%s", why))
+	}
 }
 
 // intervalArgs gives the arguments of the log CDF at the two ends of an interval. The CDF of several

@@ -25,7 +25,7 @@ func (c *compiler) higherOrder(e *check.HigherOrder) container {
 		run = h.reduceSum
 	case e.Name == "map_rect":
 		run = h.mapRect
-	case e.Name == "integrate_1d":
+	case strings.HasPrefix(e.Name, "integrate_1d"):
 		run = h.integrate
 	case strings.Contains(e.Name, "solve"):
 		run = h.findRoot

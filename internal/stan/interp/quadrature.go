@@ -3,6 +3,7 @@ package interp
 import (
 	"cmp"
 	"math"
+	"strings"
 
 	"github.com/chainmill/chainmill/internal/numeric/graph"
 	"github.com/chainmill/chainmill/internal/numeric/quadrature"
@@ -10,15 +11,13 @@ import (
 	"github.com/chainmill/chainmill/pkg/engine/vec"
 )
 
-// integrate is integrate_1d.
+// integrate serves integrate_1d and its variadic forms. Each begins with the limits.
 func (h *higherOrder) integrate(m *Machine, args []value.Value) value.Value {
 	from, to := args[0], args[1]
-	op := &integralOperation{tolerance: math.Sqrt(0x1p-52), varyLimit: [2]bool{m.varies(from.Data), m.varies(to.Data)}}
-	if len(args) > 5 {
-		op.tolerance = m.setting(args[5])
-	}
+	op := &integralOperation{name: h.name, varyLimit: [2]bool{m.varies(from.Data), m.varies(to.Data)}}
+	others := op.configure(m, args[2:])
 	var parameters []graph.Real
-	op.callback, parameters = h.callback(m, 1, args[:2], args[2:5])
+	op.callback, parameters = h.callback(m, 1, args[:2], others)
 	op.gradient = m.varies(parameters)
 	op.compile(m, op.gradient)
 	if op.values != nil {
@@ -34,9 +33,24 @@ func (h *higherOrder) integrate(m *Machine, args []value.Value) value.Value {
 type integralOperation struct {
 	*callback
 	exponents *graph.Program // of withExponents; nil if that is interpreted
-	tolerance float64
+	name      string
+	tolerance quadrature.Tolerance
 	gradient  bool // by the parameters
 	varyLimit [2]bool
+}
+
+// configure sets the tolerance, whose default is Stan's, and returns the arguments that are for the user's function.
+func (op *integralOperation) configure(m *Machine, args []value.Value) []value.Value {
+	op.tolerance.Relative = math.Sqrt(0x1p-52)
+	switch {
+	case strings.HasSuffix(op.name, "_tol"): // the third control limits the work of Stan's own rules
+		op.tolerance = quadrature.Tolerance{Relative: m.setting(args[0]), Absolute: m.setting(args[1])}
+		return args[3:]
+	case op.name == "integrate_1d" && len(args) > 3:
+		op.tolerance.Relative = m.setting(args[3])
+		return args[:3]
+	}
+	return args
 }
 
 func (op *integralOperation) Instance(env *graph.Env) graph.Instance {
@@ -61,7 +75,7 @@ type integral struct {
 func (q *integral) Forward(out, in []float64) (err error) {
 	copy(q.f.in, in)
 	out[0], err = q.integrator.Integrate(q, in[0], in[1], q.tolerance, q.partials)
-	return solverError("integrate_1d", err)
+	return solverError(q.name, err)
 }
 
 func (q *integral) Backward(inAdjoint, outAdjoint, _, in []float64) {

@@ -24,12 +24,16 @@ func higherOrder() []Function {
 		"integrate_ode integrate_ode_rk45 integrate_ode_adams integrate_ode_bdf": {
 			oldODE + ") => array[,] real", oldODE + ", real, real, real) => array[,] real",
 		},
-		"solve_newton solve_powell":            {solve + "...) => vector"},
-		"solve_newton_tol solve_powell_tol":    {solve + controls + "...) => vector"},
-		"algebra_solver algebra_solver_newton": {oldSolve + ") => vector", oldSolve + ", real, real, real) => vector"},
-		"integrate_1d":                         {integral + ") => real", integral + ", real) => real"},
-		"reduce_sum reduce_sum_static":         {"(function, array[] T, int, ...) => real"},
-		"map_rect":                             {"(function, vector, array[] vector, array[,] real, array[,] int) => vector"},
+		"solve_newton solve_powell":                                  {solve + "...) => vector"},
+		"solve_newton_tol solve_powell_tol":                          {solve + controls + "...) => vector"},
+		"algebra_solver algebra_solver_newton":                       {oldSolve + ") => vector", oldSolve + ", real, real, real) => vector"},
+		"integrate_1d":                                               {integral + ") => real", integral + ", real) => real"},
+		"integrate_1d_double_exponential integrate_1d_gauss_kronrod": {"(function, real, real, ...) => real"},
+		"integrate_1d_double_exponential_tol integrate_1d_gauss_kronrod_tol": {
+			"(function, real, real, " + controls + "...) => real",
+		},
+		"reduce_sum reduce_sum_static": {"(function, array[] T, int, ...) => real"},
+		"map_rect":                     {"(function, vector, array[] vector, array[,] real, array[,] int) => vector"},
 	} {
 		for name := range strings.FieldsSeq(names) {
 			all = append(all, Function{Name: name, Group: "Solvers and other functions of functions", Signatures: signatures})

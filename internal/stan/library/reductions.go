@@ -61,11 +61,23 @@ func init() {
 	g.def("cumulative_sum", "(T) => T"+anySequence, func(e *Env, a []value.Value) value.Value {
 		return e.vector(e.cumulativeSum(a[0].Data))
 	})
-	g.def("softmax", "(vector) => vector", func(e *Env, a []value.Value) value.Value { return e.vector(e.softmax(a[0].Data)) })
-	g.def("log_softmax", "(vector) => vector", func(e *Env, a []value.Value) value.Value {
-		nonEmpty(a[0], "the vector")
-		return e.vector(e.logSoftmax(a[0].Data))
+	const eachVector = "(array[...] T) => array[...] T for T = vector|row_vector"
+	g.def("softmax", eachVector, func(e *Env, a []value.Value) value.Value { return e.eachVector(a[0], e.softmax) })
+	g.def("log_softmax", eachVector, func(e *Env, a []value.Value) value.Value {
+		if a[0].Depth() == 0 {
+			nonEmpty(a[0], "the vector")
+		}
+		return e.eachVector(a[0], e.logSoftmax)
 	})
+}
+
+// eachVector applies f to v, or to each of the vectors in it.
+func (e *Env) eachVector(v value.Value, f func([]graph.Real) []graph.Real) value.Value {
+	out, n := e.Arena.Like(v), v.Dims[v.Depth()]
+	for i := 0; i < len(v.Data); i += n {
+		copy(out.Data[i:], f(v.Data[i:i+n]))
+	}
+	return out
 }
 
 // reduction registers a function of all the elements of one container.

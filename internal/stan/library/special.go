@@ -40,16 +40,17 @@ func init() {
 
 	g.partial2("lbeta", eachPair, graph.NonNegative, graph.NonNegative, special.LogBeta)
 	g.binary("beta", eachPair, func(b *graph.Builder, x, y graph.Real) graph.Real { return b.Exp(special.LogBeta(b, x, y)) })
-	for name, f := range map[string]func(b *graph.Builder, p, q, x graph.Real) graph.Real{
-		"inc_beta": special.IncBeta, "inv_inc_beta": special.InvIncBeta,
-	} {
-		g.scalar(name, threeReals, func(b *graph.Builder, x []graph.Real) graph.Real {
-			b.Require(x[0], graph.Positive, name, "the first shape")
-			b.Require(x[1], graph.Positive, name, "the second shape")
-			b.Require(x[2], graph.Probability, name, "the third argument")
-			return f(b, x[0], x[1], x[2])
-		})
-	}
+	g.scalar("inc_beta", threeReals, func(b *graph.Builder, x []graph.Real) graph.Real {
+		requireBeta(b, x, graph.NonNegative, "inc_beta")
+		b.Require(b.Add(x[0], x[1]), graph.Positive, "inc_beta", "the sum of the shapes")
+		// A shape of zero puts all the mass at one end.
+		p, q := b.Select(b.Not(x[0]), one, x[0]), b.Select(b.Not(x[1]), one, x[1])
+		return b.Select(b.Not(x[0]), one, b.Select(b.Not(x[1]), zero, special.IncBeta(b, p, q, x[2])))
+	})
+	g.scalar("inv_inc_beta", threeReals, func(b *graph.Builder, x []graph.Real) graph.Real {
+		requireBeta(b, x, graph.Positive, "inv_inc_beta")
+		return special.InvIncBeta(b, x[0], x[1], x[2])
+	})
 
 	g.partial2("choose", eachIntPair, graph.NonNegative, graph.NonNegative, func(b *graph.Builder, n, k graph.Real) graph.Real {
 		ways := b.Select(b.Less(n, k), zero, b.Floor(b.Shift(b.Exp(special.LogChoose(b, n, k)), 0.5)))
@@ -57,8 +58,9 @@ func init() {
 		return ways
 	})
 	g.binary("lchoose", eachPair, func(b *graph.Builder, n, k graph.Real) graph.Real {
-		b.Require(k, between(-1, math.Inf(1)), "lchoose", "the second argument")
-		b.Require(b.Sub(n, k), between(-1, math.Inf(1)), "lchoose", "the first argument minus the second")
+		unlessNaN := func(x graph.Real) graph.Real { return b.Select(b.Equal(x, x), x, zero) } // which gives NaN
+		b.Require(unlessNaN(k), between(-1, math.Inf(1)), "lchoose", "the second argument")
+		b.Require(unlessNaN(b.Sub(n, k)), between(-1, math.Inf(1)), "lchoose", "the first argument minus the second")
 		return special.LogChoose(b, n, k)
 	})
 	const factorial = eachIntPair + "; " + realAndInt
@@ -79,6 +81,12 @@ func init() {
 	g.partial2("modified_bessel_first_kind", intAndReal, graph.Finite, graph.NotNaN, special.BesselI)
 	g.partial2("modified_bessel_second_kind", intAndReal, graph.Finite, graph.NonNegative, special.BesselK)
 	g.partial2("log_modified_bessel_first_kind", eachPair, above(-1), graph.NonNegative, special.LogBesselI)
+}
+
+func requireBeta(b *graph.Builder, x []graph.Real, shapes graph.Domain, name string) {
+	b.Require(x[0], shapes, name, "the first shape")
+	b.Require(x[1], shapes, name, "the second shape")
+	b.Require(x[2], graph.Probability, name, "the third argument")
 }
 
 // partial registers an elementwise function whose argument must lie in d.

@@ -46,3 +46,11 @@ parameters { real x; }
 model {
   while (x > 0) {}  // fails: more than 100000 steps
 }
+
+// --- a part of Stan that is left out is named
+functions {
+  matrix kernel(real a) { return [[a]]; }
+}
+model {
+  {1} ~ laplace_marginal_poisson_log({1}, [0]', 1, kernel, (1.,));  // fails: needs the embedded Laplace approximation
+}

@@ -74,3 +74,31 @@ parameters { real x; }
 generated quantities {
   array[2] matrix[1, 2] a = {[[1, x]], [[3, 4]]};  // want: 1 3 2 4
 }
+
+// --- the quantiles of Student's t
+// The expected values are from mpmath.
+// within: 1e-10
+parameters { real x; }
+model { target += student_t_qf(x / 10, x, x, x); }
+// at: 3 1.24683081768054 1.49210262467783
+// at: 9 21.4472586455697 8.35278852333858
+// at: 5 5 2.31715276207014
+generated quantities {
+  vector[3] a = student_t_qf({0, 1e-30, 1}, x, 0, 1);  // want: -Inf -707106781186548.0 Inf
+  vector[2] b = student_t_qf(0.975, [0.1, 1e18], 0, 1);  // want: 1682362288745.03 1.95996398454005
+}
+
+// --- softmax of each vector
+parameters { real x; }
+generated quantities {
+  array[2] row_vector[2] a = softmax({[0, log(3)], [x, x]});  // want: 0.25 0.5 0.75 0.5
+  row_vector[2] b = exp(log_softmax([x, x + log(4)]));        // want: 0.2 0.8
+}
+
+// --- arguments at which Stan gives a value
+parameters { real x; }
+generated quantities {
+  real a = lchoose(x, not_a_number());  // want: NaN
+  real b = inc_beta(x - 2, 3, 0.4);     // want: 1
+  real c = inc_beta(3, x - 2, 0.4);     // want: 0
+}

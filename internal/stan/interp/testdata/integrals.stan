@@ -101,3 +101,17 @@ functions {
 }
 parameters { real x; }
 model { target += integrate_1d(f, 0, 1, {x}, {0.}, {0}); }
+
+// --- the variadic forms
+// Each of the four is x² (1 + 2) / 2.
+functions {
+  real f(real y, real yc, vector v, int n) { return sum(v) * y^n; }
+}
+parameters { real x; }
+model {
+  target += integrate_1d_double_exponential(f, 0, x, [1, 2]', 1);
+  target += integrate_1d_gauss_kronrod(f, 0, 1, [x^2, 2 * x^2]', 1);
+  target += integrate_1d_double_exponential_tol(f, 0, x, 1e-10, 0, 15, [1, 2]', 1);
+  target += integrate_1d_gauss_kronrod_tol(f, 0, x, 0, 1e-10, 15, [1, 2]', 1);
+}
+// at: 3 54 36

@@ -70,3 +70,10 @@ generated quantities {
   real μ = x;
   real β₁ = 3 * μ;  // want: 6
 }
+
+// --- a variable is in scope in its own value
+parameters { real x; }
+generated quantities {
+  real a = x + a;                 // want: NaN
+  vector[2] v = [size(v), x]';    // want: 2 2
+}
