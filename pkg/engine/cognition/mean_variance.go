@@ -87,8 +87,8 @@ func MeanVariance(poll model.Poll, ids Labels, estimates Rows, effects RandomEff
 	}
 	fit.Singular = mixed.singular
 	if fit.Singular {
-		fit.Warnings = append(fit.Warnings, model.Warning{Code: "singular_fit", Message: "The fit is singular: between " +
-			"participants, a variance is zero or a correlation is plus or minus one. Add participants or queries."})
+		fit.Warnings = append(fit.Warnings, model.Warning{Code: "singular_fit", Message: "The fit is singular: " +
+			"between participants, a variance is zero or a correlation is plus or minus one. Add participants or queries."})
 	}
 	fit.Population, fit.REMLCriterion = coefficients("", mixed.population), diagnostics.Stat(mixed.criterion)
 	implausible := 0

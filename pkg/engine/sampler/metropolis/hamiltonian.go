@@ -46,7 +46,8 @@ func (s Hamiltonian) Init(_ model.Poll, target model.Target) (*sampler.Sampler, 
 	if s.Ladder != nil {
 		s.HotMomentum = cmp.Or(s.HotMomentum, Unit)
 		if s.HotMomentum != Unit && s.HotMomentum != Temperature {
-			return nil, sampler.Errorf("/hot_momentum", "hot_momentum is %q or %q, not %q", Unit, Temperature, s.HotMomentum)
+			return nil, sampler.Errorf("/hot_momentum", "hot_momentum is %q or %q, not %q",
+				Unit, Temperature, s.HotMomentum)
 		}
 		d.hotMomentum = s.HotMomentum == Temperature
 	}

@@ -33,7 +33,7 @@ var (
 			"description": "The size of a leapfrog step. Tuned and jittered if left out."},
 		"steps": {"type": "integer", "minimum": 1, "maximum": %d, "description": "Leapfrog steps in a proposal; %d by default."}}`, mostSteps, defaultSteps)
 	hotMomentumSchema = `{"hot_momentum": {"type": "string", "enum": ["unit", "temperature"],
-		"description": "The sd of a hot rung's momentum: 1 by default, or its temperature, which gives samplr's dynamics."}}`
+		"description": "The sd of a hot rung's momentum: 1 by default, or its temperature, as in samplr."}}`
 	ladderSchema = fmt.Sprintf(`{
 		"temperatures": {"type": "integer", "minimum": 2, "maximum": %d, "description": "The number of rungs; %d by default."},
 		"delta_t": {"type": "number", "format": "double", "minimum": 0, "exclusiveMinimum": true,

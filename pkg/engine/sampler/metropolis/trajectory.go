@@ -22,7 +22,7 @@ type trajectory struct {
 	kernel     *kernel
 	integrator leapfrog.Integrator
 	end        leapfrog.Phase
-	lost       []bool // the rung's trajectory met zero density
+	lost       []bool // the rung's trajectory in hand has met zero density
 
 	walls sampler.Walls
 	// Of the cold rung's trajectory: whether it has had a violent kick, and whether the first was off a wall.
@@ -64,7 +64,6 @@ func (l *trajectory) propose(k *kernel, t *sampler.Transition) {
 	if l.tuned {
 		l.prepare(k)
 	}
-	clear(l.lost)
 	l.kicked, l.bounced = false, false
 	n := len(k.launch)
 	x, force, gradient, push := l.end.X[:n], l.end.Force[:n], k.current.gradient[:n], l.integrator.Metric.Push[:n]
@@ -85,7 +84,7 @@ func (l *trajectory) propose(k *kernel, t *sampler.Transition) {
 		}
 		k.correction[rung] = before - after
 		if lost {
-			k.correction[rung] = math.Inf(-1)
+			k.correction[rung], l.lost[rung] = math.Inf(-1), false
 		}
 		if rung == 0 {
 			t.Energy = before - k.current.logDensity[0]

@@ -31,7 +31,8 @@ func newTrajectoryTuner(l *trajectory, gradient []float64, warmup int) *trajecto
 	t := &trajectoryTuner{trajectory: l, windows: newWindows(0, warmup)}
 	for _, step := range l.stepSize {
 		t.rungs = append(t.rungs, trajectoryEstimate{
-			size: tune.NewScale(step, acceptance), draws: tune.NewMoments(dim, false), gradients: tune.NewMoments(dim, false),
+			size:  tune.NewScale(step, acceptance),
+			draws: tune.NewMoments(dim, false), gradients: tune.NewMoments(dim, false),
 		})
 	}
 	return t

@@ -44,7 +44,7 @@ func walkAlong(rng *random.Rand, density func(x []float64) float64, i int, p *sa
 	if rng.Bool() {
 		step = -step
 	}
-	for n := 0; n < mostSteps && !(refused && near); n++ {
+	for n := 0; n < mostSteps && (!refused || !near); n++ {
 		from := p.X[i]
 		p.X[i] += step * (0.5 + rng.Float64())
 		logDensity := density(p.X)
