@@ -42,6 +42,8 @@ type Problem struct {
 	Stager *Stager
 	// Switches, if set, lets the sensitivities follow jumps in the System.
 	Switches Switches
+	// Regimes, if set, keeps the steps from passing over a pulse.
+	Regimes Regimes
 
 	// The columns of the sensitivities, in order. Those by an output time need
 	// no solver: they are f at that time.
@@ -120,6 +122,7 @@ type Solver struct {
 	nonStiff dormandPrince
 	stiff    bdf
 	jumps    jumps
+	stops    stops
 	z, dz    []float64
 }
 
@@ -159,22 +162,25 @@ func (s *Solver) Solve(system System, p *Problem, states, sensitivities []float6
 	}
 	method.start(c, s.z, s.dz)
 	if p.Switches == nil || c.width == 0 {
-		return c.integrate(method, states, sensitivities)
+		return c.integrate(method, s.stops.find(c), states, sensitivities)
 	}
 	s.jumps.start(c, method)
-	return c.integrate(&s.jumps, states, sensitivities)
+	return c.integrate(&s.jumps, s.stops.find(c), states, sensitivities)
 }
 
-func (c *coupled) integrate(method advancer, states, sensitivities []float64) error {
+func (c *coupled) integrate(method advancer, stops, states, sensitivities []float64) error {
 	p := &c.Problem
-	reached, end := 0.0, p.Times[len(p.Times)-1]-p.T0
+	reached := 0.0
 	for i, t := range p.Times {
 		for steps := 0; reached < t-p.T0; steps++ {
 			if steps == p.MaxSteps {
 				return failure("the solver took the maximum of %d steps without reaching time %v", steps, t)
 			}
+			for stops[0] <= reached {
+				stops = stops[1:]
+			}
 			var err error
-			if reached, err = method.step(end); err != nil {
+			if reached, err = method.step(stops[0]); err != nil {
 				return err
 			}
 		}

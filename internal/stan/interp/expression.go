@@ -2,7 +2,6 @@ package interp
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/chainmill/chainmill/internal/numeric/graph"
 	"github.com/chainmill/chainmill/internal/stan/check"
@@ -151,11 +150,6 @@ func (c *compiler) scalarBuiltin(e *check.Builtin) scalar {
 		m.stack = m.stack[:start]
 		return result
 	}
-}
-
-func isLogDensity(e check.Expr) bool {
-	call, ok := e.(*check.Builtin)
-	return ok && strings.HasSuffix(call.Name, "pdf")
 }
 
 // push evaluates args onto the stack, and returns where they start.

@@ -82,9 +82,9 @@ type Machine struct {
 	unbounded    bool
 	interpreted  int
 
-	time      graph.Real // of the ODE whose switches are being watched, or 0
-	switches  []switchValue
-	exponents []graph.Real // of the integrand that is being searched for peaks, or nil
+	time     graph.Real // of the ODE whose switches are being watched, or 0
+	switches []switchValue
+	survey   *survey // nil unless one is being made
 
 	watcher Watcher      // may be nil
 	places  []graph.Real // 0, 1, 2, ...

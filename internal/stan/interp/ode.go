@@ -27,6 +27,9 @@ func (h *higherOrder) solveODE(m *Machine, args []value.Value) value.Value {
 		call = op.jacobian
 	}
 	op.jumps = sensitivities && op.compileSwitches(m)
+	if m.program.switches || m.program.exponents {
+		op.regimes = op.reading(m, op.args.holes+1, op.regime)
+	}
 	if call != nil && p.Method == ode.NonStiff {
 		op.stages = ode.CompileStages(op.compiler(m), op.states, len(parameters), sensitivities, call.Cost())
 	}
@@ -39,6 +42,7 @@ type odeOperation struct {
 	name          string
 	problem       ode.Problem
 	stages        *ode.Stages
+	regimes       *reading // nil if no function has anything to show
 	states, times int
 	varyTimes     bool
 	jumps         bool // the function may, and sensitivities are wanted
@@ -86,16 +90,20 @@ func (op *odeOperation) Instance(env *graph.Env) graph.Instance {
 		odeOperation: op, f: e, p: p,
 		rows: make([]float64, op.states*len(e.in)), slope: make([]float64, op.states),
 	}
+	if op.regimes != nil && !op.regimes.empty {
+		s.regimes, s.p.Regimes = op.regimes.reader(env, e.m), s
+	}
 	if op.jumps {
 		s.p.Switches = s.switches(env)
 	}
 	return s
 }
 
-// odeSolution is also the ode.System. The function's holes are t, y and the parameters.
+// odeSolution is also the ode.System and the ode.Regimes. The function's holes are t, y and the parameters.
 type odeSolution struct {
 	*odeOperation
 	f                          *evaluator
+	regimes                    *reader
 	p                          ode.Problem
 	solver                     ode.Solver
 	sensitivities, rows, slope []float64

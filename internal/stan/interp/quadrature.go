@@ -20,11 +20,7 @@ func (h *higherOrder) integrate(m *Machine, args []value.Value) value.Value {
 	op.callback, parameters = h.callback(m, 1, args[:2], others)
 	op.gradient = m.varies(parameters)
 	op.compile(m, op.gradient)
-	if op.values != nil {
-		op.exponents = op.trace(m, op.args.holes, false, func(m *Machine) []graph.Real {
-			return op.withExponents(m, op.traceInputs(m))
-		})
-	}
+	op.exponents = op.reading(m, op.args.holes, op.withExponents)
 	return h.solve(m, op, m.arena.New(value.Real), from.Data, to.Data, parameters)
 }
 
@@ -32,7 +28,7 @@ func (h *higherOrder) integrate(m *Machine, args []value.Value) value.Value {
 // holes are x, its distance to the nearer limit, and the parameters.
 type integralOperation struct {
 	*callback
-	exponents *graph.Program // of withExponents; nil if that is interpreted
+	exponents *reading
 	name      string
 	tolerance quadrature.Tolerance
 	gradient  bool // by the parameters
@@ -55,21 +51,20 @@ func (op *integralOperation) configure(m *Machine, args []value.Value) []value.V
 
 func (op *integralOperation) Instance(env *graph.Env) graph.Instance {
 	f := op.evaluator(env)
-	q := &integral{integralOperation: op, f: f, row: make([]float64, len(f.in)), partials: make([]float64, len(f.in)-2)}
-	if op.exponents != nil {
-		q.exponents = op.exponents.NewWorkspace(env)
+	return &integral{
+		integralOperation: op, f: f, exponents: op.exponents.reader(env, f.m),
+		row: make([]float64, len(f.in)), partials: make([]float64, len(f.in)-2),
 	}
-	return q
 }
 
 // integral is also the quadrature.Integrand.
 type integral struct {
 	*integralOperation
-	f                    *evaluator
-	exponents            *graph.Workspace
-	integrator           quadrature.Integrator
-	height               [1]float64
-	row, partials, noted []float64
+	f             *evaluator
+	exponents     *reader
+	integrator    quadrature.Integrator
+	height        [1]float64
+	row, partials []float64
 }
 
 func (q *integral) Forward(out, in []float64) (err error) {
@@ -105,49 +100,20 @@ func (q *integral) At(x, xc float64) (height float64, slopes []float64, err erro
 }
 
 func (q *integral) Exponents(x, xc float64) (height float64, exponents []float64) {
-	q.f.in[0], q.f.in[1] = x, xc
-	if w := q.exponents; w != nil {
-		copy(w.In, q.f.in)
-		if w.Run() {
-			return w.Out[0], w.Out[1:]
-		}
-	}
-	m := q.f.m
-	q.noted = q.noted[:0]
-	m.aside(Mode{}, func() {
-		q.f.inputs = m.Inputs(q.f.inputs, q.f.in, false)
-		for _, x := range q.withExponents(m, q.f.inputs) {
-			q.noted = append(q.noted, m.number(x))
-		}
-	})
-	if len(q.noted) == 0 {
+	copy(q.exponents.in, q.f.in)
+	q.exponents.in[0], q.exponents.in[1] = x, xc
+	read := q.exponents.take()
+	if len(read) == 0 {
 		return math.NaN(), nil
 	}
-	return q.noted[0], q.noted[1:]
+	return read[0], read[1:]
 }
 
 // Poll also stops the integration at anything worse than a rejection.
 func (q *integral) Poll() error { return cmp.Or(q.f.m.host.fault, q.f.Poll()) }
 
-// withExponents calls the function, and returns its result followed by the exponents that it used.
+// withExponents calls the function, and returns its result followed by its first exponents.
 func (cb *callback) withExponents(m *Machine, inputs []graph.Real) []graph.Real {
-	m.exponents = []graph.Real{zero}
-	defer func() { m.exponents = nil }()
-	result := cb.call(m, inputs)[0]
-	m.exponents[0] = result
-	return m.exponents
-}
-
-// exponent makes x, the argument of exp or a log density, note its value on a machine that collects them.
-func (c *compiler) exponent(x scalar) scalar {
-	if !c.inFunction {
-		return x
-	}
-	return func(m *Machine) graph.Real {
-		result := x(m)
-		if m.exponents != nil && len(m.exponents) <= quadrature.MaxExponents {
-			m.exponents = append(m.exponents, m.b.Select(m.guard, result, minusInfinity))
-		}
-		return result
-	}
+	s := cb.survey(m, inputs)
+	return append(s.results, s.exponents[:min(len(s.exponents), quadrature.MaxExponents)]...)
 }

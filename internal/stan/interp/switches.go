@@ -8,24 +8,31 @@ import (
 )
 
 // switchValue is one use of a function that jumps. Its side changes where its position passes certain constants.
-type switchValue struct{ position, side graph.Real }
+type switchValue struct {
+	position, side graph.Real
+	repeats        bool // there are many such constants
+}
 
 // switching holds the functions of scalars that can make an ODE's right-hand side jump.
 var switching = map[string]func(b *graph.Builder, args []graph.Real, result graph.Real) switchValue{
 	"<": compared, "<=": compared, ">": compared, ">=": compared,
-	"step": rounded, "int_step": rounded, "floor": rounded, "ceil": rounded, "round": rounded, "trunc": rounded,
+	"step": stepped, "int_step": stepped, "floor": rounded, "ceil": rounded, "round": rounded, "trunc": rounded,
 	"fmod": func(b *graph.Builder, args []graph.Real, _ graph.Real) switchValue {
 		periods := b.Div(args[0], args[1])
-		return switchValue{periods, b.Floor(periods)}
+		return switchValue{periods, b.Floor(periods), true}
 	},
 }
 
 func compared(b *graph.Builder, args []graph.Real, result graph.Real) switchValue {
-	return switchValue{b.Sub(args[0], args[1]), result}
+	return switchValue{b.Sub(args[0], args[1]), result, false}
 }
 
 func rounded(_ *graph.Builder, args []graph.Real, result graph.Real) switchValue {
-	return switchValue{args[0], result}
+	return switchValue{args[0], result, true}
+}
+
+func stepped(_ *graph.Builder, args []graph.Real, result graph.Real) switchValue {
+	return switchValue{args[0], result, false}
 }
 
 // watched makes f, which is called by this name, note its uses on a machine that is watching an ODE.
@@ -37,7 +44,11 @@ func watched(site int, name string, f func(*graph.Builder, []graph.Real) graph.R
 		result := f(m.b, m.stack[start:])
 		if m.time != zero && slices.ContainsFunc(m.stack[start:], m.moves) {
 			s := note(m.b, m.stack[start:], result)
-			m.switches = append(m.switches, switchValue{s.position, m.b.Select(m.guard, s.side, zero)})
+			s.side = m.b.Select(m.guard, s.side, zero)
+			m.switches = append(m.switches, s)
+		}
+		if s := m.survey; s != nil && len(s.switches) < maxNoted {
+			s.switches = append(s.switches, note(m.b, m.stack[start:], result))
 		}
 		m.stack = m.stack[:start]
 		return result
