@@ -3,6 +3,7 @@ package handlers
 import (
 	"encoding/json"
 
+	"github.com/chainmill/chainmill/pkg/engine/data"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/table"
@@ -34,10 +35,10 @@ func notesOf(binding *bind.Binding) tableNotes {
 func (s *service) decodeModel(c *call, into any, raw bulk, fields modelFields) (size int64, binding *bind.Binding, err error) {
 	raw["data"] = fields.data
 	size, csv, err := s.decodeTable(c, into, raw)
-	_, dropMissing := c.query["missing"]
+	missing := bind.Missing(c.query["missing"])
 	if err != nil || csv == nil {
-		if err == nil && dropMissing {
-			err = jobs.Faultf(jobs.Invalid, "missing=drop leaves out rows of a CSV file, and none was sent")
+		if err == nil && missing != "" {
+			err = jobs.Faultf(jobs.Invalid, "missing is about the cells of a file, and none was sent")
 		}
 		return size, nil, err
 	}
@@ -45,8 +46,12 @@ func (s *service) decodeModel(c *call, into any, raw bulk, fields modelFields) (
 	if fields.derived != nil {
 		derived = *fields.derived
 	}
-	columns, err := analyseModel(s, c, float64(size)+table.Memory(csv), func(poll model.Poll, limits model.Limits) ([]byte, error) {
-		needs, err := model.Needs(poll, *fields.spec, derived, limits)
+	given, err := data.Parse(*fields.data)
+	if err != nil {
+		return 0, nil, jobs.Faultf(jobs.Invalid, "the data beside the file cannot be read: %v", err).At("/data")
+	}
+	*fields.data, err = analyseModel(s, c, float64(size)+table.Memory(csv), func(poll model.Poll, limits model.Limits) ([]byte, error) {
+		program, err := model.Parse(poll, *fields.spec, derived, limits)
 		if err != nil {
 			return nil, err
 		}
@@ -54,13 +59,12 @@ func (s *service) decodeModel(c *call, into any, raw bulk, fields modelFields) (
 		if err != nil {
 			return nil, err
 		}
-		columns, how, err := bind.Data(poll, t, needs, *fields.data, dropMissing)
+		how, err := bind.Data(poll, program, bind.Input{Table: t, Given: given, Missing: missing}, limits)
+		if err != nil {
+			return nil, err
+		}
 		binding = &how
-		return columns, err
+		return given.With(how.Made...).JSON(poll)
 	})
-	if err != nil {
-		return 0, nil, err
-	}
-	*fields.data = joinObjects(*fields.data, columns)
-	return size + int64(len(columns)), binding, nil
+	return int64(len(*fields.data)), binding, err
 }

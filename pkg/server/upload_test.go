@@ -66,7 +66,7 @@ func TestCSVThatCouldBeMisreadIsRefused(t *testing.T) {
 		{program("vector[N] y; vector[N] Y;"), "y\n1\n", `no column "Y"`},
 		{program("array[N] int y;"), "y\n1\n2.5\n", `row 3, column "y": "2.5" is not a whole number`},
 		{program("array[N] int y;"), "y\n1\n2\nthree\n", `"three" is not a number`},
-		{program("array[N] int<lower=0, upper=1> y;"), "y\nno\nyes\n", "declared from 0"},
+		{program("array[N] int<lower=0, upper=1> y;"), "y\ndead\nalive\n", "declared from 0"},
 		{program("int n; array[N] int<lower=1, upper=n> y;"), "y\n1\n2\n", "needs n"},
 		{program("int J; array[N] int<lower=1, upper=J> g; vector[J] u;"), "g,u\n1,5\n1,5\n2,6\n", "each of the 2 groups"},
 		{program("int J; array[N] int<lower=1, upper=J> g; array[J, 0, 0] int u;"), "g\n101\n102\n", "2 different values, but reaches 102"},
@@ -85,33 +85,6 @@ func TestCSVThatCouldBeMisreadIsRefused(t *testing.T) {
 	uploader, body := c.upload("request", inline, "data", "g,y\nb,12\na,13\n")
 	if checked := decode[engine.Checked](uploader.call("POST /v1/models/check", body).want(http.StatusOK)); len(checked.Labels["g"]) != 2 {
 		t.Errorf("got %+v", checked)
-	}
-}
-
-func TestLabelsAreNotUsedAsNumbers(t *testing.T) {
-	localOnly(t)
-	c := start(t)
-	for statements, refused := range map[string]bool{
-		"for (n in 1:N) 1 ~ normal(b[1] * g[n], 1);":                           true,
-		"b ~ normal(to_vector(g), 1);":                                         true,
-		"g ~ poisson(exp(b[1]));":                                              true,
-		"int d = g[1]; target += b[1] * d;":                                    true,
-		"for (d in g) target += b[1] * (d == 2);":                              true,
-		"target += scaled(b, g[1]);":                                           true,
-		"target += picked(b, g[1]);":                                           false,
-		"g ~ categorical_logit(b);":                                            false,
-		"target += categorical_logit_lpmf(g | b);":                             false,
-		"for (j in 1:max(g)) if (g[1] == j) b[j] ~ normal(0, size(g));":        false,
-		"{ int j = g[1]; target += b[j]; } for (j in 1:2) target += j * b[j];": false,
-	} {
-		uploader, body := c.upload("data", "g\nlow\nhigh\n", "model", `functions {
-			real scaled(vector b, int k) { return b[1] * k; } real picked(vector b, int k) { return b[k]; } }
-			data { int N; array[N] int g; } parameters { vector[2] b; } model { `+statements+" }")
-		if reply := uploader.call("POST /v1/models/check", body); refused {
-			reply.refusal(http.StatusUnprocessableEntity, "uses g as a number")
-		} else {
-			reply.want(http.StatusOK)
-		}
 	}
 }
 

@@ -2,7 +2,6 @@ package table
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -19,6 +18,20 @@ type Column struct {
 	table *Table
 	index int
 }
+
+// ColumnOf returns a column that comes from no file. Its rows count from 1.
+func ColumnOf(poll func() error, name string, cells []string) Column {
+	t := &Table{names: []string{name}, text: strings.Join(cells, ""), ends: []uint32{0}, poll: poll,
+		usualMark: func() byte { return '.' }}
+	for i, cell := range cells {
+		t.rows = append(t.rows, row{first: int32(i), line: int32(i + 1)})
+		t.ends = append(t.ends, t.ends[i]+uint32(len(cell)))
+	}
+	return Column{Name: name, table: t}
+}
+
+// Rows is the number of cells.
+func (c Column) Rows() int { return c.table.Rows() }
 
 func (c Column) cell(i int) string {
 	at := int(c.table.rows[i].first) + c.index
@@ -85,22 +98,6 @@ func (c Column) Numbers(gaps Gaps) ([]float64, error) {
 	return numbers, nil
 }
 
-// Decimal returns the cell at an index if it is a decimal fraction as JSON writes it, such as -0.25.
-func (c Column) Decimal(i int) (string, bool) {
-	cell := c.cell(i)
-	whole, fraction, _ := strings.Cut(strings.TrimPrefix(cell, "-"), ".")
-	return cell, allDigits(whole) && allDigits(fraction) && (whole[0] != '0' || len(whole) == 1)
-}
-
-func allDigits(text string) bool {
-	for i := range len(text) {
-		if text[i]-'0' > 9 {
-			return false
-		}
-	}
-	return text != ""
-}
-
 // IsText reports whether the column holds labels: fewer than half of its values are numbers. A column
 // of numbers with a few words in it is thus not text, and [Column.Numbers] names the words.
 func (c Column) IsText() bool {
@@ -119,7 +116,7 @@ func (c Column) IsText() bool {
 // one that cannot be read, such as 12 ms, 45% or (1.5).
 func (c Column) IsWords() bool {
 	for i := range c.table.Rows() {
-		if cell := c.cell(i); looksNumeric(cell) || quantity.MatchString(cell) {
+		if cell := c.cell(i); looksNumeric(cell) || quantity.MatchString(cell) || whyNoValue(cell) != "" {
 			return false
 		}
 	}
@@ -142,6 +139,8 @@ func (c Column) Text() ([]string, error) {
 		}
 		if isMissing(cell) {
 			return nil, c.missing(i)
+		} else if why := whyNoValue(cell); why != "" {
+			return nil, c.Errorf(i, "is no label%s", why)
 		} else if !utf8.ValidString(cell) {
 			return nil, c.Errorf(i, `is not UTF-8 text; save the file as "CSV UTF-8"`)
 		}
@@ -157,6 +156,55 @@ func (c Column) Text() ([]string, error) {
 	return labels, nil
 }
 
+// YesNo reads the column as 1 and 0, if its cells say yes and no, or the like. Any missing cell is NaN.
+func (c Column) YesNo(gaps Gaps) (numbers []float64, ok bool, err error) {
+	for _, pair := range [][2]string{{"no", "yes"}, {"n", "y"}, {"f", "t"}} {
+		numbers = numbers[:0]
+		for i := range c.table.Rows() {
+			cell := c.cell(i)
+			x := float64(slices.IndexFunc(pair[:], func(word string) bool { return strings.EqualFold(cell, word) }))
+			if isMissing(cell) {
+				x = math.NaN()
+			} else if x < 0 {
+				break
+			}
+			numbers = append(numbers, x)
+		}
+		// A column of F alone may be one of women.
+		if len(numbers) < c.table.Rows() || pair[0] == "f" && !slices.Contains(numbers, 1) {
+			continue
+		}
+		if i := slices.IndexFunc(numbers, math.IsNaN); i >= 0 && gaps != AnyGaps {
+			return nil, true, c.missing(i)
+		}
+		return numbers, true, nil
+	}
+	return nil, false, nil
+}
+
+// HiddenGap returns the number of an empty row between the cells of a table's only column, or 0. A
+// spreadsheet saves a missing cell in that way.
+func (c Column) HiddenGap() int {
+	rows := c.table.rows
+	for i := 1; i < len(rows) && len(c.table.names) == 1; i++ {
+		if rows[i].line > rows[i-1].line+1 {
+			return int(rows[i-1].line) + 1
+		}
+	}
+	return 0
+}
+
+// whyNoValue explains a cell that holds a spreadsheet's error, and is empty for any other.
+func whyNoValue(cell string) string {
+	switch cell {
+	case uncomputed:
+		return ": the workbook holds a formula without its value; open it in a spreadsheet program, and save it"
+	case "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!":
+		return " but a formula's error; mend the formula"
+	}
+	return ""
+}
+
 // unseen is what a label may hold without showing it: a terminal's colour codes, soft hyphens, marks of direction.
 var unseen = regexp.MustCompile(`\x1b\[[\d;]*m|\p{Cf}`)
 
@@ -164,21 +212,4 @@ var unseen = regexp.MustCompile(`\x1b\[[\d;]*m|\p{Cf}`)
 func likenessOf(label string) string {
 	plain := strings.ToLower(norm.NFKC.String(unseen.ReplaceAllString(label, "")))
 	return strings.Join(strings.Fields(strings.TrimSuffix(plain, ".")), " ")
-}
-
-// Levels returns the distinct labels, sorted as text, and each label's place among them, from 1.
-func Levels(labels []string) (levels []string, indices []int) {
-	places := map[string]int{}
-	for _, label := range labels {
-		places[label] = 0
-	}
-	levels = slices.Sorted(maps.Keys(places))
-	for i, level := range levels {
-		places[level] = i + 1
-	}
-	indices = make([]int, len(labels))
-	for i, label := range labels {
-		indices[i] = places[label]
-	}
-	return levels, indices
 }

@@ -31,9 +31,9 @@ type record struct {
 
 // findLayout chooses the separator under which most rows are as wide as the header. The comma loses
 // ties, since it also occurs within numbers.
-func findLayout(text []byte) (layout, error) {
+func findLayout(text []byte, separators string) (layout, error) {
 	var best, single layout
-	for _, separator := range "\t;," {
+	for _, separator := range separators {
 		records := sample(text, separator)
 		if len(records) == 0 {
 			return layout{}, Errorf("the file is empty")
@@ -53,7 +53,7 @@ func findLayout(text []byte) (layout, error) {
 		}
 		if len(l.header.cells) > 1 && l.agreeing > best.agreeing {
 			best = l
-		} else if len(l.header.cells) == 1 && separator == ';' {
+		} else if len(l.header.cells) == 1 && (separator == ';' || len(separators) == 1) {
 			single = l
 		}
 	}
@@ -117,17 +117,24 @@ func sample(text []byte, separator rune) (records []record) {
 // header or, in a narrow table, an empty row below it. A table above another is no title: rows of numbers
 // end the search, and so does a header's repetition.
 func findHeader(records []record) int {
-	counts, usualWidth := map[int]int{}, 0
+	widths, usualWidth := map[int]int{}, 0
 	for _, r := range records {
-		if counts[len(r.cells)]++; counts[len(r.cells)] >= counts[usualWidth] {
+		widths[len(r.cells)]++
+		if widths[len(r.cells)] >= widths[usualWidth] {
 			usualWidth = len(r.cells)
 		}
 	}
 	scores := make([]int, len(records))
+	named := false // whether a record has named every column
 	for i, r := range records {
-		if scores[i] = r.names(); r.filled > usualWidth {
+		scores[i] = r.names()
+		if !named && r.filled == usualWidth && i+1 < len(records) && r.headsWithNumbers(records[i+1]) {
+			scores[i] = r.filled
+		}
+		if r.filled > usualWidth {
 			scores[i] = min(scores[i], 1)
 		}
+		named = named || scores[i] == usualWidth && i+1 < len(records) && len(records[i+1].numbers()) > 0
 	}
 	header, most := -1, 0
 	for i, score := range scores {
@@ -153,6 +160,44 @@ func (r record) names() (count int) {
 		}
 	}
 	return count
+}
+
+func (r record) numbers() (numbers []float64) {
+	for _, cell := range r.cells {
+		if x, numeric := parseNumber(cell); numeric {
+			numbers = append(numbers, x)
+		}
+	}
+	return numbers
+}
+
+// headsWithNumbers reports whether a record's numbers are names, as years, doses or the numbers of trials may be.
+// They rise, and either a word stands above a number, or they run in a way that the next record's do not.
+func (r record) headsWithNumbers(next record) bool {
+	own, below := r.numbers(), next.numbers()
+	if len(own) == 0 || len(below) == 0 || slices.ContainsFunc(r.cells[1:r.filled], isMissing) {
+		return false
+	}
+	for i, cell := range r.cells[:min(r.filled, len(next.cells))] {
+		if !looksNumeric(cell) && !isMissing(cell) && looksNumeric(next.cells[i]) {
+			return slices.IsSorted(own) || areYears(own)
+		}
+	}
+	return areYears(own) && !areYears(below) || len(own) < r.filled && counts(own) && !counts(below)
+}
+
+func areYears(numbers []float64) bool {
+	return !slices.ContainsFunc(numbers, func(x float64) bool { return !isYear(x) })
+}
+
+// counts reports whether there are at least three numbers, and they count up from 0 or 1.
+func counts(numbers []float64) bool {
+	for i, x := range numbers {
+		if x != numbers[0]+float64(i) {
+			return false
+		}
+	}
+	return len(numbers) > 2 && (numbers[0] == 0 || numbers[0] == 1)
 }
 
 // trimCells strips the padding of each cell, and counts them up to the last that is not empty.

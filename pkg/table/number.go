@@ -47,6 +47,9 @@ func looksNumeric(cell string) bool {
 }
 
 func whyNoNumber(cell string) string {
+	if why := whyNoValue(cell); why != "" {
+		return why
+	}
 	if groupedDigits.MatchString(cell) {
 		return "; save the file without thousands separators"
 	}
@@ -99,29 +102,53 @@ func (d *decimalMarks) doubtful(usualMark func() byte) int {
 }
 
 // findUsualMark returns the decimal mark that some cell shows beyond doubt, the comma first. Otherwise it
-// is the point, or 0 among semicolons, which spreadsheets write where a point groups thousands.
+// is the point, or 0 where a comma may be decimal, or among semicolons, which spreadsheets write where it is.
 func (t *Table) findUsualMark(semicolons bool) byte {
-	switch {
-	case t.showsDecimal(','):
+	someComma, sureComma := t.showsDecimal(',')
+	if sureComma || someComma && semicolons {
 		return ','
-	case !semicolons || t.showsDecimal('.'):
+	}
+	if someComma {
+		return 0
+	}
+	if !semicolons {
+		return '.'
+	}
+	if _, surePoint := t.showsDecimal('.'); surePoint {
 		return '.'
 	}
 	return 0
 }
 
-// showsDecimal reports whether any cell can only be a number with this decimal mark.
-func (t *Table) showsDecimal(mark byte) bool {
+// showsDecimal reports whether any cell is a number only if this mark is decimal, and whether one of those
+// is surely a number.
+func (t *Table) showsDecimal(mark byte) (some, sure bool) {
 	if strings.IndexByte(t.text, mark) < 0 {
-		return false
+		return false, false
 	}
 	for i := 1; i < len(t.ends); i++ {
 		cell := t.text[t.ends[i-1]:t.ends[i]]
-		if at := strings.IndexByte(cell, mark); at >= 0 && !couldGroup(cell, at) {
-			if _, numeric := parseNumber(cell); numeric {
-				return true
+		at := strings.IndexByte(cell, mark)
+		if at < 0 || couldGroup(cell, at) {
+			continue
+		}
+		if _, numeric := parseNumber(cell); numeric {
+			if !couldBeCode(cell[:at], cell[at+1:]) {
+				return true, true
 			}
+			some = true
 		}
 	}
-	return false
+	return some, false
+}
+
+// couldBeCode reports whether digits around a mark could be a date, a time, or the numbers of items: 01.02,
+// 2024.03, 3.2024, 12.30 or 1,2.
+func couldBeCode(whole, fraction string) bool {
+	before, err := strconv.ParseUint(whole, 10, 32)
+	after, otherErr := strconv.ParseUint(fraction, 10, 32)
+	if err != nil || otherErr != nil || whole == "0" {
+		return false
+	}
+	return (before < 60 || isYear(float64(before))) && (len(fraction) <= 2 || isYear(float64(after)))
 }

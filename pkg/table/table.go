@@ -1,5 +1,5 @@
-// Package table reads CSV as people save it: with commas, semicolons or tabs, decimal points or
-// commas, a title above the header, and empty rows. What is ambiguous is refused, by row and column.
+// Package table reads CSV and .xlsx files as people save them: with commas, semicolons or tabs, decimal points
+// or commas, a title above the header, and empty rows. What is ambiguous is refused, by row and column.
 package table
 
 import (
@@ -39,9 +39,11 @@ type Table struct {
 	poll      func() error
 }
 
+const pollEvery = 1 << 12
+
 // pollAt polls at the first of the cells or rows that a loop counts, and then now and again.
 func (t *Table) pollAt(i int) error {
-	if i%(1<<12) != 0 {
+	if i%pollEvery != 0 {
 		return nil
 	}
 	return t.poll()
@@ -52,9 +54,15 @@ type row struct {
 	line  int32 // in the file, from 1, as a spreadsheet numbers its rows
 }
 
-// Memory bounds the bytes of the table of a text, with its columns read as numbers and written again.
+// The bytes that a table takes for each byte and each cell of its text.
+const perByte, perCell = 3, 24
+
+// Memory bounds the bytes of the table of a file, with its columns read as numbers and written again.
 func Memory(text []byte) float64 {
-	const perByte, perCell = 3, 24
+	if isWorkbook(text) {
+		size, _ := measureWorkbook(text) // Parse reports the fault
+		return size.memory()
+	}
 	cells := 0
 	for _, end := range []string{",", ";", "\t", "\n", "\r"} {
 		cells += bytes.Count(text, []byte(end))
@@ -62,20 +70,34 @@ func Memory(text []byte) float64 {
 	return perByte*float64(len(text)) + perCell*float64(cells)
 }
 
-// Parse reads a table from UTF-8 text. An error of poll ends that, and any later reading of a column.
-func Parse(poll func() error, text []byte) (*Table, error) {
+// Parse reads a table from UTF-8 text or a workbook. An error of poll ends that, and any later reading of a column.
+func Parse(poll func() error, file []byte) (*Table, error) { return ParseSheet(poll, file, "") }
+
+// ParseSheet is [Parse] for the sheet of a workbook that has this name, unless the name is empty.
+func ParseSheet(poll func() error, file []byte, sheet string) (*Table, error) {
+	if isWorkbook(file) {
+		return parseWorkbook(poll, file, sheet)
+	}
+	if err := refuseOtherFormats(file); err != nil {
+		return nil, err
+	}
+	if sheet != "" {
+		return nil, Errorf("sheet chooses from an .xlsx workbook, and the file is none")
+	}
+	if !bytes.ContainsAny(file, "\r\n") {
+		return nil, Errorf("the file is a single line, %.80q; with curl, send it as -F data=@FILE or "+
+			"--data-binary @FILE, since -d drops line ends", file)
+	}
+	return parseText(poll, file, "\t;,")
+}
+
+func parseText(poll func() error, text []byte, separators string) (*Table, error) {
 	if len(text) > math.MaxInt32 {
 		return nil, Errorf("the file is over the limit of 2 GiB")
 	}
-	if bytes.HasPrefix(text, []byte("PK\x03\x04")) || bytes.HasPrefix(text, []byte("\xd0\xcf\x11\xe0")) {
-		return nil, Errorf("the file is a workbook or an archive; save the sheet as CSV")
-	}
-	if !bytes.ContainsAny(text, "\r\n") {
-		return nil, Errorf("the file is a single line, %.80q; with curl, send it as -F data=@FILE or --data-binary @FILE, since -d drops line ends", text)
-	}
 	t := &Table{byKey: map[string][]int{}, poll: poll}
 	text, t.Comments = withoutComments(withLineFeeds(text))
-	layout, err := findLayout(text)
+	layout, err := findLayout(text, separators)
 	if err != nil {
 		return nil, err
 	}
@@ -98,27 +120,6 @@ func Parse(poll func() error, text []byte) (*Table, error) {
 	return t, t.refuseTotals()
 }
 
-var totalsLabel = regexp.MustCompile(`^(?i)((grand|sub) ?)?(totals?|sum|mean|average):?$`)
-
-// refuseTotals refuses a last row that a spreadsheet computed from the others, which would pass for data.
-func (t *Table) refuseTotals() error {
-	last := len(t.rows) - 1
-	for index, name := range t.names {
-		c := Column{Name: name, table: t, index: index}
-		if last == 0 || !totalsLabel.MatchString(c.cell(last)) {
-			continue
-		}
-		first := 0
-		for c.cell(first) != c.cell(last) {
-			first++
-		}
-		if first == last {
-			return c.Errorf(last, "marks a row that sums up the others; remove the row, or rename the cell if it is data")
-		}
-	}
-	return nil
-}
-
 // readRows numbers a row by its line plus offset, which falls with each line break within a cell.
 func (t *Table) readRows(text []byte, separator rune, offset int) error {
 	reader := newReader(text, separator)
@@ -128,6 +129,7 @@ func (t *Table) readRows(text []byte, separator rune, offset int) error {
 	width, lines := len(t.names), bytes.Count(text, []byte("\n"))+1
 	t.ends, t.rows = make([]uint32, 1, min(lines*width, len(text))+2), make([]row, 0, min(lines, len(text)/2+1))
 	const pollBytes = 1 << 18
+	var first []string
 	for pollFrom := int64(0); ; {
 		from := reader.InputOffset()
 		if from >= pollFrom {
@@ -150,8 +152,16 @@ func (t *Table) readRows(text []byte, separator rune, offset int) error {
 		if filled == 0 && (width > 1 || !bytes.ContainsRune(text[from:reader.InputOffset()], '"')) {
 			continue
 		}
-		if filled > width || len(cells) < width {
+		if first == nil {
+			first = slices.Clone(cells)
+		}
+		// Some programs end every row with a separator. Anything else may have moved the cells along.
+		moved := len(cells) > width && (len(cells) > len(first) || separator == ',' && splitsNumber(cells))
+		if filled > width || len(cells) < width || moved {
 			return t.wrongWidth(line, cells, separator)
+		}
+		if len(cells) < len(first) {
+			return t.wrongWidth(int(t.rows[0].line), first, separator)
 		}
 		if slices.Equal(cells[:width], t.names) {
 			return Errorf("row %d repeats the header; remove it, or send each table as a file of its own", line)
@@ -164,12 +174,18 @@ func (t *Table) readRows(text []byte, separator rune, offset int) error {
 	}
 }
 
+var splitNumber = regexp.MustCompile(`(^|,)[-+−]?\d+,(\d+|\d{3}\.\d+),`)
+
+// splitsNumber reports whether two cells may be one number with a comma in it.
+func splitsNumber(cells []string) bool { return splitNumber.MatchString(strings.Join(cells, ",")) }
+
 func (t *Table) wrongWidth(line int, cells []string, separator rune) error {
 	fix := "fill in the row, or remove it if it is a note"
 	if len(cells) > len(t.names) {
 		fix = fmt.Sprintf("name every column, and put in quotes any cell that holds %q", separator)
 	}
-	return Errorf("row %d, %.60q, has %d cells but the header has %d; %s", line, strings.Join(cells, string(separator)), len(cells), len(t.names), fix)
+	return Errorf("row %d, %.60q, has %d cells but the header has %d; %s",
+		line, strings.Join(cells, string(separator)), len(cells), len(t.names), fix)
 }
 
 // Rows is the number of rows below the header, apart from empty ones.
@@ -218,13 +234,19 @@ func (t *Table) Column(name string) (Column, error) {
 
 // DescribeHeader lists the names, for a message.
 func (t *Table) DescribeHeader() string {
-	const mostListed = 20
 	if len(t.names) == 1 {
 		return fmt.Sprintf("its header has only %.100q (cells are separated by commas, semicolons or tabs)", t.names[0])
-	} else if len(t.names) > mostListed {
-		return fmt.Sprintf("its header has %.40q and %d more", t.names[:mostListed], len(t.names)-mostListed)
 	}
-	return fmt.Sprintf("its header has %.40q", t.names)
+	return "its header has " + Quoted(t.names)
+}
+
+// Quoted lists the first of some names or labels, for a message.
+func Quoted(names []string) string {
+	const mostListed = 20
+	if len(names) > mostListed {
+		return fmt.Sprintf("%.40q and %d more", names[:mostListed], len(names)-mostListed)
+	}
+	return fmt.Sprintf("%.40q", names)
 }
 
 // Key is a name without letter case, spaces, underscores and hyphens.

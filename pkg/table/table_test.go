@@ -42,6 +42,10 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"semicolons in text":    "note,rt\na;b,0.5\nc;d,1.234\ne;f,-2\n",
 		"comments":              "# made by, a, program\ngroup,rt\n# a \"note\na,0.5\nb,1.234\na,-2\n#\n",
 		"hashes that are data":  "group,rt\n# 1,0.5\n#N/A,1.234\n#3,-2\n",
+		"years as names":        "g,rt,2019,2020,2021\na,0.5,1,2,3\nb,1.234,NA,NA,NA\na,-2,2019,2020,2021\n",
+		"title and doses":       "Study,2019\n\nrt,0.5,1,2\n0.5,1,2,3\n1.234,4,5,6\n-2,7,8,9\n",
+		"a state, and a name":   "g,who,rt\nND,Ann,0.5\nNE,Bo,1.234\nSD,Max,-2\n",
+		"a rating":              "g,rt\ngood,0.5\naverage,1.234\npoor,-2\n",
 		"exact name first":      "RT,rt\n1,0.5\n2,1.234\n3,-2\n",
 	} {
 		if got, err := numbers(text, "rt", NoGaps); err != nil || !slices.Equal(got, []float64{0.5, 1.234, -2}) {
@@ -52,36 +56,62 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestRefusalsNameTheCause(t *testing.T) {
 	for text, want := range map[string]string{
-		" \n":                               "empty",
-		"a,rt\n":                            "no rows",
-		"1,2,3\n4,5,6\n":                    "no header",
-		"0.5\n0.7\n":                        "no header",
-		"a rt\n1 2\n":                       "separated by commas",
-		"Title\n\na,rt\n1,2\n2,\n":          `row 5, column "rt": "" is a missing value`,
-		"rt\n1\n\"\"\n2\n":                  `row 3, column "rt": "" is a missing value`,
-		"a,rt\n1,NaN\n":                     "missing value",
-		"a,rt\nid,ms\n1,2\n":                `row 2, column "rt": "ms" is not a number`,
-		"a,rt\n1,1_2\n":                     "not a number",
-		"a,rt\n1,\"1,234.5\"\n":             "without thousands separators",
-		"a;rt\n1;1,234\n2;15\n":             "decimal mark or a thousands separator",
-		"a;rt\n1;1,234\n2;0.5\n":            "decimal mark or a thousands separator",
-		"a;rt\n0,5;1.234\n2;15\n":           "decimal mark or a thousands separator",
-		"a,rt\n1,0,5\n2,0,7\n":              "has 3 cells but the header has 2",
-		"a,rt\n1,2\n3\n4,5\n":               `row 3, "3", has 1 cells`,
-		"rt,a\n1,x\n2,\"y\n3,z\n":           "row 3 has a stray or unclosed quotation mark",
-		"a,rt\n1,2\na,rt\n3,4\n":            "row 3 repeats the header",
-		"a,rt\nx,1\ny,2\nTotal,3\n":         `row 4, column "a": "Total" marks a row that sums up`,
-		"a,rt\n1,2\n\na,rt\n3,4\n":          "row 4 repeats the header",
-		"a,rt\n1,2\n3,4\n\nb,c,rt\n5,6,7\n": "has 3 cells but the header has 2",
-		"rt\n1\n2\n\nlater\n3\n":            `"later" is not a number`,
-		"a;rt\nx;1.234\ny;987\n":            "decimal mark or a thousands separator",
-		"a,rt1,23,4":                        "--data-binary",
-		"RT,Rt\n1,2\n":                      "both stand for rt",
-		"PK\x03\x04\x14\x00\x06\x00x":       "workbook",
+		" \n":                                              "empty",
+		"a,rt\n":                                           "no rows",
+		"1,2,3\n4,5,6\n":                                   "no header",
+		"0.5\n0.7\n":                                       "no header",
+		"a rt\n1 2\n":                                      "separated by commas",
+		"Title\n\na,rt\n1,2\n2,\n":                         `row 5, column "rt": "" is a missing value`,
+		"rt\n1\n\"\"\n2\n":                                 `row 3, column "rt": "" is a missing value`,
+		"a,rt\n1,NaN\n":                                    "missing value",
+		"a,rt\nid,ms\n1,2\n":                               `row 2, column "rt": "ms" is not a number`,
+		"a,rt\n1,1_2\n":                                    "not a number",
+		"a,rt\n1,\"1,234.5\"\n":                            "without thousands separators",
+		"a;rt\n1;1,234\n2;15\n":                            "decimal mark or a thousands separator",
+		"a;rt\n1;1,234\n2;0.5\n":                           "decimal mark or a thousands separator",
+		"a;rt\n0,5;1.234\n2;15\n":                          "decimal mark or a thousands separator",
+		"a,rt\n1,0,5\n2,0,7\n":                             "has 3 cells but the header has 2",
+		"a,rt\n1,2\n3\n4,5\n":                              `row 3, "3", has 1 cells`,
+		"rt,a\n1,x\n2,\"y\n3,z\n":                          "row 3 has a stray or unclosed quotation mark",
+		"a,rt\n1,2\na,rt\n3,4\n":                           "row 3 repeats the header",
+		"a,rt\nx,1\ny,2\nTotal,3\n":                        `row 4, column "a": "Total" marks a row that sums up`,
+		"a,rt\n1,2\n\na,rt\n3,4\n":                         "row 4 repeats the header",
+		"a,rt\n1,2\n3,4\n\nb,c,rt\n5,6,7\n":                "has 3 cells but the header has 2",
+		"rt\n1\n2\n\nlater\n3\n":                           `"later" is not a number`,
+		"a;rt\nx;1.234\ny;987\n":                           "decimal mark or a thousands separator",
+		"id,rt\n1,1\n2,2\n3,6\nMean,3\nSD,2.6\n":           `row 5, column "id": "Mean" marks a row`,
+		"id,rt\n1,1\n2,2\n3,6\nMax,6\n":                    `"Max" marks a row`,
+		"g,rt\na,1\nb,2\nc,6\nStd. dev.,2.65\nN,3\n":       `row 5, column "g": "Std. dev." marks a row`,
+		"g,rt\na,1\nTotal:,9\nb,2\n":                       `row 3, column "g": "Total:" marks a row`,
+		"g,rt\na,1\na,2\nTotal,3\nb,2\nb,5\nTotal,7\n":     `row 4, column "g": "Total" marks a row`,
+		"g,rt\na,1\na,2\na Total,3\nb,2\nb,5\nb Total,7\n": `"a Total" marks a row`,
+		"g,rt\nOverall,2.33\na,1\nb,2\nc,4\n":              `"Overall" marks a row`,
+		"g,rt\na,1\nb,2\nc,4\n,7\n":                        "row 5, column \"g\": \"\" begins a row that sums up",
+		"id,rt\n1,1\n2,2\n3,4\nYhteensä,7\n":               "begins a row that sums up",
+		"x,rt,note\n1,5,2,\n":                              "has 4 cells but the header has 3",
+		"g,rt,note\na,1,\nb,c,2,\n":                        `row 3, "b,c,2,", has 4 cells`,
+		"g;rt;note\nb;c;2;\na;1;\n":                        `row 2, "b;c;2;", has 4 cells`,
+		"d;rt\n01.02;1.234\n02.02;987\n03.02;2.450\n":      "decimal mark or a thousands separator",
+		"d;rt\n2024.01;1.234\n9.30;987\n":                  "decimal mark or a thousands separator",
+		"items\trt\n1,2\t1,234\n3\t987\n":                  "decimal mark or a thousands separator",
+		"# data\nN <- 2\nrt <-\nc(1, 2)\n":                 "R dump",
+		"\"rt\" <- structure(c(1, 2), .Dim = c(1, 2))":     "R dump",
+		"\xd0\xcf\x11\xe0\xa1":                             ".xls workbook",
+		"a,rt1,23,4":                                       "--data-binary",
+		"RT,Rt\n1,2\n":                                     "both stand for rt",
+		"PK\x03\x04\x14\x00\x06\x00x":                      "workbook",
 	} {
 		_, err := numbers(text, "rt", NoGaps)
 		if _, ok := errors.AsType[*Error](err); !ok || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestAHeaderOfNumbers(t *testing.T) {
+	for _, text := range []string{"country,2019,2020\nChad,1,7\n", "2019,2020\n1,7\n", "id,0,1,2\na,4,1,7\n"} {
+		if table, err := Parse(never, []byte(text)); err != nil || table.Rows() != 1 {
+			t.Errorf("%q: %v", text, err)
 		}
 	}
 }
@@ -155,7 +185,7 @@ func TestAPollEndsReading(t *testing.T) {
 	if _, err := Parse(poll, text); !errors.Is(err, stop) {
 		t.Errorf("parsing gives %v", err)
 	}
-	left = 10
+	left = 42
 	table, err := Parse(poll, text)
 	if err != nil {
 		t.Fatal(err)

@@ -2,12 +2,13 @@ package model
 
 import (
 	"slices"
-	"strings"
 
+	"github.com/chainmill/chainmill/internal/numeric/graph"
 	"github.com/chainmill/chainmill/internal/stan/check"
 	"github.com/chainmill/chainmill/internal/stan/syntax"
 	"github.com/chainmill/chainmill/internal/stan/value"
 	"github.com/chainmill/chainmill/pkg/engine/data"
+	"github.com/chainmill/chainmill/pkg/engine/model/uses"
 )
 
 // Need is what a model's text says of one datum, for those who must make it from a table.
@@ -24,12 +25,7 @@ type Need struct {
 	Upper             string
 	// IsSize is set if the size of a global variable depends on this one.
 	IsSize bool
-	// Ordered is set for the outcome of an ordinal distribution.
-	Ordered bool
-	// Numeric is set if the model computes with the values, as in b * dose[n], and does not only tell them apart.
-	Numeric bool
-	// Indexes lists the variables whose first index this is, as group is in mu[group[n]].
-	Indexes []string
+	uses.Use
 }
 
 // FromTable is what a caller must know of data that was made from a table.
@@ -40,27 +36,57 @@ type FromTable struct {
 	Sizes map[string]int `json:"sizes,omitempty"`
 }
 
-// Needs lists the data that a model and its derived expressions use.
-func Needs(poll Poll, spec Spec, derived map[string]string, limits Limits) ([]Need, error) {
-	if err := limits.admitText("/model", spec, derived); err != nil {
-		return nil, err
+// Needs lists the data that a program uses. Given is the part that no table has to supply. Rows is the
+// length of the column that has a name, or 0 if there is none.
+func (p *Program) Needs(poll Poll, given *data.Set, rows func(string) int, limits Limits) (needs []Need, err error) {
+	program := p.checked
+	if program != nil {
+		needs = declaredNeeds(program)
+	} else {
+		needs, program, err = p.source.inferNeeds(given, rows, limits.checking(poll))
 	}
-	s, err := read(spec)
 	if err != nil {
 		return nil, locate(err)
 	}
-	if !s.inline {
-		program, err := s.check(new(data.Set), limits.checking(poll))
-		if err != nil {
-			return nil, locate(err)
+	known := map[string]uses.Given{}
+	for _, need := range needs {
+		if given.Has(need.Name) {
+			known[need.Name] = describeGiven(given, need.Name)
+		} else if len(need.Sizes) == 0 && !need.Inferred {
+			known[need.Name] = uses.Given{}
 		}
-		return withUses(declaredNeeds(program), s.tree), nil
 	}
-	if err := s.addDerived(derived); err != nil {
-		return nil, locate(err)
+	found := uses.Find(program, known)
+	for i := range needs {
+		need := &needs[i]
+		if use := found[need.Name]; use != nil {
+			need.Use = *use
+		}
+		need.Integer = need.Integer || need.Inferred && (need.Index || need.Category)
 	}
-	needs, err := inferredNeeds(s.tree)
-	return withUses(needs, s.tree), locate(err)
+	return needs, nil
+}
+
+// describeGiven does not look through a long array, which is seldom one value repeated.
+func describeGiven(set *data.Set, name string) uses.Given {
+	const longest = 1 << 12
+	dims, _, err := set.Shape(name)
+	count := 1.0
+	for _, size := range dims {
+		count *= float64(size)
+	}
+	if err != nil || count == 0 || count > longest {
+		return uses.Given{}
+	}
+	all := value.Value{Kind: value.Real, Dims: dims, Data: make([]graph.Real, int(count))}
+	if set.Read(name, all) != nil {
+		return uses.Given{}
+	}
+	first, _ := all.Data[0].Const()
+	return uses.Given{Value: first, Constant: !slices.ContainsFunc(all.Data, func(element graph.Real) bool {
+		x, _ := element.Const()
+		return x != first
+	})}
 }
 
 func declaredNeeds(program *check.Program) (needs []Need) {
@@ -94,54 +120,21 @@ func declaredNeeds(program *check.Program) (needs []Need) {
 	return needs
 }
 
-func inferredNeeds(tree *syntax.Program) (needs []Need, err error) {
-	names, err := check.FreeNames(tree)
-	for _, name := range names {
-		needs = append(needs, Need{Name: name, Inferred: true})
+// inferNeeds checks an inline model as if its columns held whole numbers, and what is lacking were one such number.
+func (s *source) inferNeeds(given *data.Set, rows func(string) int, options check.Options) (
+	[]Need, *check.Program, error) {
+	names, err := check.FreeNames(s.tree)
+	if err != nil {
+		return nil, nil, err
 	}
-	return needs, err
-}
-
-// withUses notes where each datum, or an element of it, serves as an index or a category.
-func withUses(needs []Need, tree *syntax.Program) []Need {
-	byName := map[string]*Need{}
-	for i := range needs {
-		byName[needs[i].Name] = &needs[i]
+	needs := make([]Need, len(names))
+	var standIns []data.Datum
+	for i, name := range names {
+		needs[i] = Need{Name: name, Inferred: true}
+		if !given.Has(name) {
+			standIns = append(standIns, data.Column(name, make([]float64, min(max(1, rows(name)), 2))))
+		}
 	}
-	// category returns a need that nobody reads if the expression is no datum.
-	category := func(e syntax.Expr) *Need {
-		if element, ok := e.(*syntax.Indexed); ok {
-			e = element.X
-		}
-		name, ok := e.(*syntax.Name)
-		if !ok || byName[name.Name] == nil {
-			return new(Need)
-		}
-		need := byName[name.Name]
-		need.Integer = need.Integer || need.Inferred
-		return need
-	}
-	syntax.Inspect(&syntax.Compound{Body: slices.Concat(tree.Blocks[:]...)}, func(node syntax.Node) {
-		switch n := node.(type) {
-		case *syntax.Indexed:
-			for i, index := range n.Indices {
-				need := category(index.At)
-				if name, ok := n.X.(*syntax.Name); ok && i == 0 {
-					need.Indexes = append(need.Indexes, name.Name)
-				}
-			}
-		case *syntax.Tilde:
-			if strings.HasPrefix(n.Distribution.Name, "categorical") {
-				category(n.Variate)
-			} else if strings.HasPrefix(n.Distribution.Name, "ordered_") {
-				category(n.Variate).Ordered = true
-			}
-		case *syntax.Call:
-			if strings.HasPrefix(n.Name, "ordered_") && strings.HasSuffix(n.Name, "pmf") && len(n.Args) > 0 {
-				category(n.Args[0]).Ordered = true
-			}
-		}
-	})
-	markNumeric(needs, tree)
-	return needs
+	program, err := s.check(given.With(standIns...), options)
+	return needs, program, err
 }
