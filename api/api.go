@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/getkin/kin-openapi/openapi3"
 	"go.yaml.in/yaml/v4"
@@ -23,9 +24,20 @@ type Document struct {
 	Spec       *openapi3.T
 }
 
+var written = sync.OnceValue(func() *openapi3.T {
+	spec, err := openapi3.NewLoader().LoadFromData(base)
+	if err != nil {
+		panic(fmt.Sprintf("openapi.yaml: %v", err))
+	}
+	return spec
+})
+
+// Schema returns a named schema of the description, without what [Assemble] adds. The caller must not change it.
+func Schema(name string) *openapi3.Schema { return written().Components.Schemas[name].Value }
+
 // Assemble returns the description of a server that has these samplers, each with the JSON schema of
-// its settings.
-func Assemble(samplers map[string]json.RawMessage) (Document, error) {
+// its settings, and whose results may have these reports.
+func Assemble(samplers, reports map[string]json.RawMessage) (Document, error) {
 	// Editing the tree of nodes keeps the order in which the file was written.
 	var root yaml.Node
 	if err := yaml.Load(base, &root); err != nil {
@@ -35,11 +47,7 @@ func Assemble(samplers map[string]json.RawMessage) (Document, error) {
 	var choices []map[string]string
 	mapping := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(samplers)) {
-		var schema any
-		if err := json.Unmarshal(samplers[name], &schema); err != nil {
-			return Document{}, fmt.Errorf("schema of sampler %q: %w", name, err)
-		}
-		if err := extend(schemas, map[string]any{"Sampler_" + name: schema}); err != nil {
+		if err := extendJSON(schemas, "Sampler_"+name, samplers[name]); err != nil {
 			return Document{}, err
 		}
 		mapping[name] = "#/components/schemas/Sampler_" + name
@@ -51,6 +59,12 @@ func Assemble(samplers map[string]json.RawMessage) (Document, error) {
 	})
 	if err != nil {
 		return Document{}, err
+	}
+
+	for _, name := range slices.Sorted(maps.Keys(reports)) {
+		if err := extendJSON(child(child(schemas, "Result"), "properties"), name, reports[name]); err != nil {
+			return Document{}, err
+		}
 	}
 
 	var document Document
@@ -73,6 +87,14 @@ func child(mapping *yaml.Node, key string) *yaml.Node {
 		}
 	}
 	panic("openapi.yaml has no " + key)
+}
+
+func extendJSON(mapping *yaml.Node, name string, text json.RawMessage) error {
+	var schema any
+	if err := json.Unmarshal(text, &schema); err != nil {
+		return fmt.Errorf("schema of %s: %w", name, err)
+	}
+	return extend(mapping, map[string]any{name: schema})
 }
 
 func extend(mapping *yaml.Node, members map[string]any) error {

@@ -149,7 +149,7 @@ paths:
             gradient evaluations. The kinds after it exist if the request's `keep` asked for them.
           schema:
             type: string
-            enum: [draws, sampler, warmup, proposals, momenta, hot_chains, swaps, trials]
+            enum: [draws, sampler, warmup, proposals, momenta, hot_chains, swaps, weighted, trials]
             default: draws
         - $ref: "#/components/parameters/variables"
         - $ref: "#/components/parameters/chains"
@@ -831,13 +831,13 @@ components:
         model: {$ref: "#/components/schemas/Model"}
         data: {$ref: "#/components/schemas/Data"}
         sampler: {$ref: "#/components/schemas/Sampler"}
-        chains: {type: integer, minimum: 1, maximum: 2147483647, default: 4, description: Independent runs.}
+        chains: {type: integer, minimum: 1, maximum: 2147483647, description: "Independent runs: 4 by default, unless the method sets the number."}
         warmup:
           type: integer
           minimum: 0
           maximum: 2147483647
           description: Transitions discarded from each chain. By default the sampler chooses.
-        draws: {type: integer, minimum: 1, maximum: 2147483647, default: 1000, description: Draws kept from each chain.}
+        draws: {type: integer, minimum: 1, maximum: 2147483647, description: "Draws kept from each chain: 1000 by default, for a method that takes it."}
         thin: {type: integer, minimum: 1, maximum: 2147483647, default: 1, description: Transitions per kept draw.}
         seed:
           type: integer
@@ -848,8 +848,8 @@ components:
         start:
           description: Values for some or all parameters, or a list of such, one for each chain.
           oneOf:
-            - {type: object}
-            - {type: array, items: {type: object}}
+            - {type: object, additionalProperties: true}
+            - {type: array, items: {type: object, additionalProperties: true}}
         keep:
           type: object
           additionalProperties: false
@@ -945,9 +945,11 @@ components:
     Params:
       type: object
       description: A distribution's parameters, by the names in `/v1/distributions`.
+      additionalProperties: true
     Data:
       type: object
       description: Names to numbers and nested arrays, as in Stan's JSON data format.
+      additionalProperties: true
     Sampler:
       type: object
       description: |
@@ -1004,7 +1006,9 @@ components:
               chains: {type: array, items: {$ref: "#/components/schemas/Statistics"}}
     Result:
       type: object
-      description: Present once a job has ended, also if it was stopped after some draws.
+      description: |
+        Present once a job has ended, also if it was stopped after some draws. The document that a server gives at
+        `/openapi.yaml` also has here what each of its methods reports, such as `rejection` and `optimum`.
       required: [converged, summary, chains, timing]
       properties:
         converged:
@@ -1012,20 +1016,13 @@ components:
           description: R-hat is at most 1.01, bulk and tail ESS are at least 400, and nothing diverged.
         summary: {type: array, items: {$ref: "#/components/schemas/Summary"}}
         chains: {type: array, items: {$ref: "#/components/schemas/Chain"}}
-        rejection:
+        evidence:
           type: object
+          description: The log of the marginal likelihood, from a method that estimates it.
           properties:
-            proposals: {type: integer, format: int64}
-            rejected_share: {$ref: "#/components/schemas/Statistic"}
-            log_bound: {$ref: "#/components/schemas/Statistic"}
             log_evidence: {$ref: "#/components/schemas/Statistic"}
             log_evidence_se: {$ref: "#/components/schemas/Statistic"}
-        optimum:
-          type: object
-          description: The best point that an optimisation found.
-          properties:
-            values: {type: object, additionalProperties: {$ref: "#/components/schemas/Statistic"}}
-            log_density: {$ref: "#/components/schemas/Statistic"}
+            method: {type: string}
         per_step: {type: object, additionalProperties: {$ref: "#/components/schemas/Steps"}, description: "By variable. Such a run is never `converged`."}
         all_chains: {description: "With `per_step`, the totals over all chains, in place of `chains`.", allOf: [{$ref: "#/components/schemas/Chain"}]}
         cells: {type: array, items: {$ref: "#/components/schemas/Cell"}, description: "Of a sweep, which has converged if all of them have."}
@@ -1171,6 +1168,7 @@ components:
           nullable: true
           required: [pointer, message]
           properties:
+            code: {type: string}
             pointer: {type: string}
             message: {type: string}
             line: {type: integer}

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/chainmill/chainmill/bench/internal/client"
-	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/inspect"
 )
 
 // reference is what CmdStan computed for a posterior.
@@ -27,7 +27,7 @@ const tolerance, odeTolerance = 1e-8, 1e-4
 
 var solvesODE = regexp.MustCompile(`\b(integrate_ode|ode_)\w*\s*\(`)
 
-func (c *command) evaluate(s subject, points [][]float64) (got engine.Evaluation, err error) {
+func (c *command) evaluate(s subject, points [][]float64) (got inspect.Evaluation, err error) {
 	err = c.service.Post("/v1/models/evaluate", s.request(client.Object{"unconstrained": points}), &got)
 	return got, err
 }

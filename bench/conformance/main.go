@@ -15,7 +15,7 @@ import (
 	"github.com/chainmill/chainmill/bench/internal/client"
 	"github.com/chainmill/chainmill/bench/internal/cmdstan"
 	"github.com/chainmill/chainmill/bench/internal/corpus"
-	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/inspect"
 )
 
 type command struct {
@@ -81,7 +81,7 @@ func (c *command) Run() error {
 type subject struct {
 	corpus.Posterior
 	data    json.RawMessage
-	checked engine.Checked
+	checked inspect.Checked
 }
 
 // request returns a request about the subject, with more fields.

@@ -15,6 +15,7 @@ import (
 	"github.com/chainmill/chainmill/bench/internal/cmdstan"
 	"github.com/chainmill/chainmill/bench/internal/stats"
 	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/inspect"
 )
 
 // timeJob returns a job, and the seconds from its request to its summary.
@@ -128,7 +129,7 @@ func (c *command) overhead() error {
 
 func (c *command) upload() error {
 	request := logistic(2_100_000, asVector)
-	body := encode(engine.CheckRequest{Model: request.Model, Data: request.Data})
+	body := encode(inspect.CheckRequest{Model: request.Model, Data: request.Data})
 	seconds, err := c.seconds(func() error { return c.service.Send(http.MethodPost, "/v1/models/check", body, io.Discard) })
 	if err == nil {
 		report(fmt.Sprintf("sending, reading and checking %d MB of data", len(body)/1e6), seconds, "s")

@@ -11,7 +11,11 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	. "github.com/chainmill/chainmill/internal/enginetest"
 	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/method/optimize"
+	"github.com/chainmill/chainmill/pkg/engine/method/rejection"
+	"github.com/chainmill/chainmill/pkg/engine/run"
 )
 
 // answer is what is known of an example's result.
@@ -44,7 +48,7 @@ func TestExamplesGiveTheirKnownAnswers(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				decode(t, string(text), into)
+				Decode(t, string(text), into)
 			}
 			out, err := engine.Run(t.Context(), r)
 			if err != nil {
@@ -58,24 +62,24 @@ func TestExamplesGiveTheirKnownAnswers(t *testing.T) {
 
 func (want *answer) checkDraws(t *testing.T, out *engine.Output) {
 	for name, mean := range want.Means {
-		wantMean(t, "mean of "+name, column(t, out, engine.KindDraws, name), identity, mean)
+		WantMean(t, "mean of "+name, Column(t, out, engine.KindDraws, name), Identity, mean)
 	}
 	for name, sd := range want.SDs {
-		mean := float64(summaryOf(t, out, name).Mean)
-		wantMean(t, "variance of "+name, column(t, out, engine.KindDraws, name), func(x float64) float64 { return (x - mean) * (x - mean) }, sd*sd)
+		mean := float64(SummaryOf(t, out, name).Mean)
+		WantMean(t, "variance of "+name, Column(t, out, engine.KindDraws, name), func(x float64) float64 { return (x - mean) * (x - mean) }, sd*sd)
 	}
 	if want.AcceptanceRate != nil {
-		wantMean(t, "acceptance", column(t, out, engine.KindSampler, "acceptance"), identity, *want.AcceptanceRate)
+		WantMean(t, "acceptance", Column(t, out, run.KindSampler, "acceptance"), Identity, *want.AcceptanceRate)
 	}
 	for name, steps := range want.StepMeans {
-		chains := column(t, out, engine.KindDraws, name)
+		chains := Column(t, out, engine.KindDraws, name)
 		for step, mean := range steps {
 			var across []float64
 			for _, chain := range chains {
 				across = append(across, chain[step-1])
 			}
 			got, sd := stat.MeanStdDev(across, nil)
-			within(t, fmt.Sprint(name, " at step ", step), got, mean, want.StepError+allowedErrors*stat.StdErr(sd, float64(len(across))))
+			Within(t, fmt.Sprint(name, " at step ", step), got, mean, want.StepError+AllowedErrors*stat.StdErr(sd, float64(len(across))))
 		}
 	}
 }
@@ -96,15 +100,15 @@ func (want *answer) checkResult(t *testing.T, out *engine.Output) {
 		}
 	}
 	if want.Bound != nil {
-		within(t, "log bound", result.Rejection.LogBound, math.Log(*want.Bound), 1e-5)
+		Within(t, "log bound", rejection.Report.Of(result.Reports).LogBound, math.Log(*want.Bound), 1e-5)
 	}
 	if share := want.RejectedShare; share != nil {
-		within(t, "rejected share", result.Rejection.RejectedShare, *share, allowedErrors*math.Sqrt(*share*(1-*share)/float64(result.Rejection.Proposals)))
+		Within(t, "rejected share", rejection.Report.Of(result.Reports).RejectedShare, *share, AllowedErrors*math.Sqrt(*share*(1-*share)/float64(rejection.Report.Of(result.Reports).Proposals)))
 	}
 	if want.Evidence != nil {
-		within(t, "log evidence", result.Rejection.LogEvidence, math.Log(*want.Evidence), min(0.1, allowedErrors*float64(result.Rejection.LogEvidenceSE)))
+		Within(t, "log evidence", rejection.Report.Of(result.Reports).LogEvidence, math.Log(*want.Evidence), min(0.1, AllowedErrors*float64(rejection.Report.Of(result.Reports).LogEvidenceSE)))
 	}
 	for name, value := range want.Optimum {
-		within(t, name, result.Optimum.Values[name], value, 1e-5)
+		Within(t, name, optimize.Report.Of(result.Reports).Values[name], value, 1e-5)
 	}
 }

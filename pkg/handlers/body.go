@@ -12,12 +12,13 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/chainmill/chainmill/internal/decode"
 	"github.com/chainmill/chainmill/internal/stan/syntax"
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
 // members are the fields of a body, as they were written.
-type members map[string]jsontext.Value
+type members = decode.Members
 
 // body is what was sent: fields, and any CSV files.
 type body struct {

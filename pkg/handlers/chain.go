@@ -5,15 +5,16 @@ import (
 	"errors"
 
 	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/run"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/jobs/sampling"
 )
 
 // chainOf names one chain of one of the caller's jobs.
 type chainOf struct {
-	Job   string      `json:"job"`
-	Chain int         `json:"chain"` // from 1
-	Kind  engine.Kind `json:"kind"`
+	Job   string   `json:"job"`
+	Chain int      `json:"chain"` // from 1
+	Kind  run.Kind `json:"kind"`
 }
 
 // storedChain is some variables of a chain, open for reading.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/engine/model"
+	"github.com/chainmill/chainmill/pkg/engine/run"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/jobs/sampling"
 )
@@ -31,10 +31,10 @@ func analyse[T any](s *service, c *call, size float64, task func(model.Poll) (T,
 func analyseModel[T any](s *service, c *call, size float64, task func(model.Poll, model.Limits) (T, error)) (T, error) {
 	return compute(s, c, size, func(ctx context.Context, workers *jobs.Workers) (T, error) {
 		scheduler := sampling.Scheduler(workers)
-		limits := engine.LimitsOf(ctx, scheduler).Model
+		limits := run.LimitsOf(ctx, scheduler).Model
 		// The model may outlive this task, so its memory is the request's.
 		limits.Claim = func(bytes int) error { return c.lease.Grow(int64(bytes)) }
-		return engine.Compute(ctx, scheduler, func(poll model.Poll) (T, error) { return task(poll, limits) })
+		return run.Compute(ctx, scheduler, func(poll model.Poll) (T, error) { return task(poll, limits) })
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/engine/model"
+	"github.com/chainmill/chainmill/pkg/fit"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/jobs/sampling"
 )
@@ -27,7 +28,7 @@ func (s *service) deriveQuantities(c *call) error {
 		return err
 	}
 	kind, modelSize := sampling.Kind{Store: s.Store}, sampling.DataSize(job)
-	derivation, err := analyseModel(s, c, float64(modelSize), func(poll model.Poll, limits model.Limits) (*engine.Derivation, error) {
+	derivation, err := analyseModel(s, c, float64(modelSize), func(poll model.Poll, limits model.Limits) (*fit.Derivation, error) {
 		submitted, err := kind.Request(c.ctx, job)
 		if err != nil {
 			return nil, err
@@ -38,7 +39,7 @@ func (s *service) deriveQuantities(c *call) error {
 		if err != nil {
 			return nil, err
 		}
-		return engine.PlanDerivation(poll, m, all.draws, request.Derived, *submitted.Seed)
+		return fit.PlanDerivation(poll, m, all.draws, request.Derived, *submitted.Seed)
 	})
 	if err != nil {
 		return err

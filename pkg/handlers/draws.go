@@ -8,6 +8,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/run"
 )
 
 func (s *service) getDraws(c *call) error {
@@ -16,7 +17,7 @@ func (s *service) getDraws(c *call) error {
 		return err
 	}
 	defer tables.Close()
-	kind := engine.Kind(c.query["kind"])
+	kind := run.Kind(c.query["kind"])
 	chosen, err := chooseFrom(tables, kind, c.query)
 	if err != nil {
 		return err
@@ -38,8 +39,8 @@ func (s *service) getDraws(c *call) error {
 	case "stan-csv":
 		var statistics engine.Draws
 		if kind == engine.KindDraws {
-			statistics = tables.Draws[engine.KindSampler]
-			if err := tables.Check(engine.KindSampler, nil, chosen.chains); err != nil {
+			statistics = tables.Draws[run.KindSampler]
+			if err := tables.Check(run.KindSampler, nil, chosen.chains); err != nil {
 				return err
 			}
 		}

@@ -5,7 +5,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/inspect"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/jobs/sampling"
@@ -14,7 +14,7 @@ import (
 
 func (s *service) evaluateGrid(c *call) error {
 	var request struct {
-		engine.GridRequest
+		inspect.GridRequest
 		Path *struct {
 			chainOf
 			Draws int `json:"draws"`
@@ -28,8 +28,8 @@ func (s *service) evaluateGrid(c *call) error {
 	if request.Path != nil && format == "json" {
 		return jobs.Faultf(jobs.Invalid, "path is drawn over a picture; add format=svg or format=png to the query").At("/path")
 	}
-	grid, err := compute(s, c, float64(size)+8*float64(min(request.Size(), engine.MaxGridPoints)), func(ctx context.Context, workers *jobs.Workers) (*engine.Grid, error) {
-		return engine.EvaluateGrid(ctx, request.GridRequest, sampling.Scheduler(workers))
+	grid, err := compute(s, c, float64(size)+8*float64(min(request.Size(), inspect.MaxGridPoints)), func(ctx context.Context, workers *jobs.Workers) (*inspect.Grid, error) {
+		return inspect.EvaluateGrid(ctx, request.GridRequest, sampling.Scheduler(workers))
 	})
 	if err != nil {
 		return err
@@ -37,7 +37,7 @@ func (s *service) evaluateGrid(c *call) error {
 	if format == "json" {
 		return s.answer(c, float64(2*bytesPerFigure*len(grid.LogDensity)), func(model.Poll) (any, error) {
 			return struct {
-				engine.GridReply
+				inspect.GridReply
 				tableNotes
 			}{grid.Reply(), notesOf(binding)}, nil
 		})

@@ -19,6 +19,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/chainmill/chainmill/api"
+	"github.com/chainmill/chainmill/pkg/engine/run"
 	"github.com/chainmill/chainmill/pkg/handlers/workbench"
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
@@ -86,7 +87,13 @@ func New(config Config) (http.Handler, error) {
 	for _, s := range samplers() {
 		schemas[s.Name] = s.Schema
 	}
-	document, err := api.Assemble(schemas)
+	reports := map[string]json.RawMessage{}
+	for name, form := range run.ReportForms() {
+		if form.Schema != "" {
+			reports[name] = json.RawMessage(form.Schema)
+		}
+	}
+	document, err := api.Assemble(schemas, reports)
 	if err != nil {
 		return nil, fmt.Errorf("assembling the API's description: %w", err)
 	}

@@ -2,6 +2,7 @@ package handlers
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,7 +17,7 @@ const (
 
 // noteIdempotency sets the call's key, if it has one, with a digest of its path, its settings, its
 // bulk fields and its files. A retry need not repeat the order of the fields, or the boundary of an upload.
-func (c *call) noteIdempotency(settings []byte, raw bulk, files []csvFile) error {
+func (c *call) noteIdempotency(b body, raw bulk) error {
 	key := c.request.Header.Get(keyHeader)
 	if key == "" {
 		return nil
@@ -24,13 +25,24 @@ func (c *call) noteIdempotency(settings []byte, raw bulk, files []csvFile) error
 	if len(key) > longestKey || slices.ContainsFunc([]byte(key), func(b byte) bool { return b < ' ' || b > '~' }) {
 		return jobs.Faultf(jobs.Invalid, "%s must be at most %d printable ASCII characters, such as a UUID", keyHeader, longestKey)
 	}
+	values := map[string]any{}
+	for name, text := range b.members {
+		var value any
+		if raw[name] == nil && json.Unmarshal(text, &value) == nil {
+			values[name] = value
+		}
+	}
+	settings, err := json.Marshal(values)
+	if err != nil {
+		return err
+	}
 	digest := sha256.New()
 	fmt.Fprintln(digest, c.request.URL.Path, c.query["missing"], string(settings))
 	for _, name := range slices.Sorted(maps.Keys(raw)) {
 		fmt.Fprintln(digest, name, len(*raw[name]))
 		digest.Write(*raw[name])
 	}
-	for _, file := range files {
+	for _, file := range b.files {
 		fmt.Fprintln(digest, len(file.text))
 		digest.Write(file.text)
 	}

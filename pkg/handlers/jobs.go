@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/fit"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/jobs/sampling"
 	"github.com/chainmill/chainmill/pkg/plot"
@@ -188,7 +189,7 @@ func (s *service) getDiagnostics(c *call) error {
 	if err != nil {
 		return err
 	}
-	details, err := compute(s, c, resultMemory(job), func(ctx context.Context, workers *jobs.Workers) (*engine.Details, error) {
+	details, err := compute(s, c, resultMemory(job), func(ctx context.Context, workers *jobs.Workers) (*fit.Details, error) {
 		return sampling.Kind{Store: s.Store}.Diagnose(ctx, job, workers)
 	})
 	if err != nil {

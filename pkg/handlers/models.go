@@ -6,19 +6,19 @@ import (
 	"encoding/json"
 	"net/http"
 
-	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/inspect"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/jobs/sampling"
 )
 
 func (s *service) checkModel(c *call) error {
-	var request engine.CheckRequest
+	var request inspect.CheckRequest
 	size, binding, err := s.decodeModel(c, &request, bulk{}, modelFields{spec: &request.Model, data: &request.Data})
 	if err != nil {
 		return err
 	}
-	checked, err := compute(s, c, float64(size), func(ctx context.Context, workers *jobs.Workers) (*engine.Checked, error) {
-		return engine.Check(ctx, request, sampling.Scheduler(workers))
+	checked, err := compute(s, c, float64(size), func(ctx context.Context, workers *jobs.Workers) (*inspect.Checked, error) {
+		return inspect.Check(ctx, request, sampling.Scheduler(workers))
 	})
 	if err != nil {
 		return err
@@ -30,12 +30,13 @@ func (s *service) checkModel(c *call) error {
 }
 
 func (s *service) evaluateModel(c *call) error {
-	var request engine.EvaluateRequest
+	var stated inspect.CheckRequest
 	var points, unconstrained json.RawMessage
-	size, binding, err := s.decodeModel(c, &request, bulk{"points": &points, "unconstrained": &unconstrained}, modelFields{spec: &request.Model, data: &request.Data})
+	size, binding, err := s.decodeModel(c, &stated, bulk{"points": &points, "unconstrained": &unconstrained}, modelFields{spec: &stated.Model, data: &stated.Data})
 	if err != nil {
 		return err
 	}
+	request := inspect.EvaluateRequest{Model: stated.Model, Data: stated.Data}
 	// The shortest point, "[]," or "0,", becomes a slice.
 	if err := c.lease.Grow(16 * int64(len(points)+len(unconstrained))); err != nil {
 		return err
@@ -49,14 +50,14 @@ func (s *service) evaluateModel(c *call) error {
 	if unconstrained != nil && (json.Unmarshal(unconstrained, &request.Unconstrained) != nil || bytes.Contains(unconstrained, []byte("null"))) {
 		return jobs.Faultf(jobs.Invalid, "unconstrained must be a list of points, each a list of finite numbers, such as [[0.5, -1]]").At("/unconstrained")
 	}
-	evaluation, err := compute(s, c, float64(size), func(ctx context.Context, workers *jobs.Workers) (*engine.Evaluation, error) {
-		return engine.Evaluate(ctx, request, sampling.Scheduler(workers))
+	evaluation, err := compute(s, c, float64(size), func(ctx context.Context, workers *jobs.Workers) (*inspect.Evaluation, error) {
+		return inspect.Evaluate(ctx, request, sampling.Scheduler(workers))
 	})
 	if err != nil {
 		return err
 	}
 	return c.reply(http.StatusOK, struct {
-		*engine.Evaluation
+		*inspect.Evaluation
 		tableNotes
 	}{evaluation, notesOf(binding)})
 }

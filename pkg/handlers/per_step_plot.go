@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/study/perstep"
+	"github.com/chainmill/chainmill/pkg/engine/study/sweep"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/plot"
 )
@@ -47,11 +48,11 @@ func (s *service) perStepFigure(c *call, job jobs.Job) (figure plot.Figure, err 
 }
 
 // stepVariables lists those of any cell, with x[2] before x[10].
-func stepVariables(cells []engine.Cell) []string {
-	kept := map[string]engine.Steps{}
+func stepVariables(cells []sweep.Cell) []string {
+	kept := map[string]perstep.Steps{}
 	for _, cell := range cells {
 		if cell.Result != nil {
-			maps.Copy(kept, cell.Result.PerStep)
+			maps.Copy(kept, perstep.Report.Of(cell.Result.Reports))
 		}
 	}
 	return slices.SortedFunc(maps.Keys(kept), func(a, b string) int {

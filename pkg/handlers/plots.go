@@ -11,6 +11,7 @@ import (
 
 	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/engine/model"
+	"github.com/chainmill/chainmill/pkg/engine/run"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/jobs/sampling"
 	"github.com/chainmill/chainmill/pkg/plot"
@@ -108,7 +109,7 @@ type plotRequest struct {
 func newPlotRequest(kind plot.Kind, tables *sampling.Tables, q query) (r plotRequest, err error) {
 	recorded := engine.KindDraws
 	if kind.Name == "proposals" {
-		recorded = engine.KindProposals
+		recorded = run.KindProposals
 	}
 	chosen, err := chooseFrom(tables, recorded, q)
 	if err != nil {
@@ -116,7 +117,7 @@ func newPlotRequest(kind plot.Kind, tables *sampling.Tables, q query) (r plotReq
 	}
 	variables := chosen.variables
 	if _, named := q["variables"]; !named {
-		if recorded == engine.KindProposals {
+		if recorded == run.KindProposals {
 			variables = variables[:slices.Index(chosen.draws.Variables(), "accepted")]
 		}
 		if len(variables) > kind.Usual {
@@ -128,7 +129,7 @@ func newPlotRequest(kind plot.Kind, tables *sampling.Tables, q query) (r plotReq
 		return r, jobs.Faultf(jobs.Invalid, "a plot of %s takes from %d to %d variables, but there are %d; name them, as in variables=mu,theta[1]",
 			kind.Name, kind.Least, kind.Most, len(variables))
 	}
-	r.kind, r.source = kind, plot.Source{Draws: chosen.draws, Variables: variables, Chains: chosen.chains, PerDraw: tables.Draws[engine.KindSampler]}
+	r.kind, r.source = kind, plot.Source{Draws: chosen.draws, Variables: variables, Chains: chosen.chains, PerDraw: tables.Draws[run.KindSampler]}
 	return r, nil
 }
 

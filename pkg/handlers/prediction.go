@@ -8,26 +8,27 @@ import (
 	"slices"
 
 	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/fit"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/jobs/sampling"
 	"github.com/chainmill/chainmill/pkg/table/drawfile"
 )
 
 // predict computes LOO and WAIC from the named variable. The draws hold some bytes.
-func (s *service) predict(c *call, draws engine.Draws, name string, held int64, efficiency float64) (_ *engine.Criteria, err error) {
+func (s *service) predict(c *call, draws engine.Draws, name string, held int64, efficiency float64) (_ *fit.Criteria, err error) {
 	chosen := everything(draws)
 	if chosen.variables, err = chooseVariables(draws.Variables(), []string{name}); err != nil {
 		return nil, jobs.Faultf(jobs.Invalid, "LOO needs each observation's log likelihood, as log_lik or under the name that variable= gives: %v", err)
 	}
 	drawfile.InOrder(chosen.variables, draws.Variables())
-	memory := held + summaryMemory(len(chosen.variables), countDraws(draws), engine.Levels{})
-	return compute(s, c, float64(memory), func(ctx context.Context, workers *jobs.Workers) (*engine.Criteria, error) {
-		return engine.Predict(ctx, chosen.view(), efficiency, sampling.Scheduler(workers))
+	memory := held + summaryMemory(len(chosen.variables), countDraws(draws), fit.Levels{})
+	return compute(s, c, float64(memory), func(ctx context.Context, workers *jobs.Workers) (*fit.Criteria, error) {
+		return fit.Predict(ctx, chosen.view(), efficiency, sampling.Scheduler(workers))
 	})
 }
 
 // predictJob adds a warning if the job did not converge.
-func (s *service) predictJob(c *call, job jobs.Job) (*engine.Criteria, error) {
+func (s *service) predictJob(c *call, job jobs.Job) (*fit.Criteria, error) {
 	tables, err := sampling.OpenTables(c.ctx, s.Store, job.Chunks)
 	if err != nil {
 		return nil, err
@@ -84,10 +85,10 @@ func (s *service) compareJobs(c *call) error {
 	if _, err := s.decode(c, &request, nil); err != nil {
 		return err
 	}
-	models := make([]engine.Compared, len(request.Jobs))
+	models := make([]fit.Compared, len(request.Jobs))
 	var dropped []int // by the jobs so far
 	for i, id := range request.Jobs {
-		var criteria *engine.Criteria
+		var criteria *fit.Criteria
 		job, err := s.jobWithResult(c, id)
 		if err == nil {
 			dropped, err = s.sameDroppedRows(c, job, dropped)
@@ -100,12 +101,12 @@ func (s *service) compareJobs(c *call) error {
 		} else if err != nil {
 			return err
 		}
-		models[i] = engine.Compared{Job: job.ID, Label: job.Label, Criteria: *criteria}
+		models[i] = fit.Compared{Job: job.ID, Label: job.Label, Criteria: *criteria}
 	}
-	if err := engine.Compare(models); err != nil {
+	if err := fit.Compare(models); err != nil {
 		return sampling.AsFault(err)
 	}
-	return c.reply(http.StatusOK, map[string][]engine.Compared{"comparison": models})
+	return c.reply(http.StatusOK, map[string][]fit.Compared{"comparison": models})
 }
 
 // sameDroppedRows returns the rows of its file that a job left out, or else those that others did. It

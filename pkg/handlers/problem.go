@@ -4,11 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"net/http"
-	"strings"
 
 	"go.uber.org/zap"
 
-	"github.com/chainmill/chainmill/internal/stan/syntax"
+	"github.com/chainmill/chainmill/internal/decode"
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
@@ -87,18 +86,5 @@ func send(w http.ResponseWriter, status int, contentType string, body []byte) {
 	_, _ = w.Write(body) // fails only if the caller has left
 }
 
-// unknown refuses a name, with the nearest valid one if any is near, and else with the choices.
-func unknown(what, name string, valid []string) *jobs.Fault {
-	const mostListed = 30
-	hint := syntax.DidYouMean(name, valid)
-	switch {
-	case hint != "":
-	case len(valid) == 0:
-		hint = "there are none here"
-	case len(valid) > mostListed:
-		hint = "choose from " + strings.Join(valid[:mostListed], ", ") + " and others"
-	default:
-		hint = "choose from " + strings.Join(valid, ", ")
-	}
-	return jobs.Faultf(jobs.Invalid, "unknown %s %.100q; %s", what, name, hint)
-}
+// unknown refuses a name, with the nearest valid one.
+var unknown = decode.Unknown

@@ -11,6 +11,7 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 
+	"github.com/chainmill/chainmill/internal/decode"
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
@@ -57,10 +58,7 @@ func checkParameter(name, text string, schema *openapi3.Schema) error {
 	if n, err := strconv.Atoi(text); err == nil && schema.Type.Is(openapi3.TypeInteger) {
 		value = n
 	}
-	if err := schema.VisitJSON(value); err != nil {
-		return explain(err, name)
-	}
-	return nil
+	return decode.Parameter(schema, name, value)
 }
 
 // integer returns a parameter whose schema is that of an integer.

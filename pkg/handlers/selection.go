@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/run"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/jobs/sampling"
 )
@@ -105,13 +106,13 @@ func distinct[T comparable](items []T) (first []T) {
 }
 
 // chooseFrom returns the part of one kind of draws that a query asks for.
-func chooseFrom(tables *sampling.Tables, kind engine.Kind, q query) (selection, error) {
+func chooseFrom(tables *sampling.Tables, kind run.Kind, q query) (selection, error) {
 	draws := tables.Draws[kind]
 	if len(tables.Draws) == 0 {
 		return selection{}, jobs.Faultf(jobs.WrongState, "a job with per_step or sweep keeps no draws; see its /table or /plots/per_step.svg, or, for the draws of a cell, submit it alone with its seed")
 	} else if draws == nil {
 		message := fmt.Sprintf("the job recorded no %s, only %v", kind, slices.Sorted(maps.Keys(tables.Draws)))
-		if kind != engine.KindDraws && kind != engine.KindSampler {
+		if kind != engine.KindDraws && kind != run.KindSampler {
 			message += fmt.Sprintf(`; submit it with "keep": {%q: true}`, kind)
 		}
 		return selection{}, jobs.Faultf(jobs.WrongState, "%s", message)

@@ -3,7 +3,7 @@ package handlers
 import (
 	"encoding/json"
 
-	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/internal/decode"
 	"github.com/chainmill/chainmill/pkg/engine/cognition"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/jobs"
@@ -45,7 +45,7 @@ func (in *sheet) field(name string, into any) error {
 	case in.has(name):
 		return jobs.Faultf(jobs.Invalid, "%s is given both as a column and in the request; keep one", name).At("/" + name)
 	}
-	return engine.Decode(text, "/"+name, into)
+	return decode.Value(text, "/"+name, into)
 }
 
 func (in *sheet) has(name string) bool { return in.table != nil && in.table.Has(name) }

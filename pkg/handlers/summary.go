@@ -10,6 +10,8 @@ import (
 
 	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
+	"github.com/chainmill/chainmill/pkg/engine/run"
+	"github.com/chainmill/chainmill/pkg/fit"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/jobs/sampling"
 )
@@ -22,7 +24,7 @@ const (
 )
 
 // levels reads the query's quantiles and hdi.
-func (q query) levels() (levels engine.Levels, err error) {
+func (q query) levels() (levels fit.Levels, err error) {
 	for name, into := range map[string]*[]float64{"quantiles": &levels.Quantiles, "hdi": &levels.HDI} {
 		for _, text := range q.list(name) {
 			p, err := strconv.ParseFloat(text, 64)
@@ -38,17 +40,17 @@ func (q query) levels() (levels engine.Levels, err error) {
 }
 
 // summaryMemory is what summarising takes, on as many workers as there can be use for.
-func summaryMemory(variables, draws int, levels engine.Levels) int64 {
+func summaryMemory(variables, draws int, levels fit.Levels) int64 {
 	const chains = 1 // the costliest way to hold so many draws
 	perVariable := bytesPerSummary + bytesPerLevel*(len(levels.Quantiles)+len(levels.HDI))
-	return int64(engine.SummaryMemory(runtime.GOMAXPROCS(0), variables, chains, float64(draws))) + int64(variables)*int64(perVariable)
+	return int64(run.SummaryMemory(runtime.GOMAXPROCS(0), variables, chains, float64(draws))) + int64(variables)*int64(perVariable)
 }
 
 // summaryReply is a summary, with what else its route has to say.
 type summaryReply struct {
-	Summary  []engine.Summary `json:"summary"`
+	Summary  []fit.Summary    `json:"summary"`
 	Warnings []engine.Warning `json:"warnings,omitzero"`
-	levels   engine.Levels
+	levels   fit.Levels
 }
 
 // summarize reserves held bytes more, for what the draws take.
@@ -56,12 +58,12 @@ func (s *service) summarize(c *call, held int64, variables, draws int, load func
 	if reply.levels, err = c.query.levels(); err != nil {
 		return reply, err
 	}
-	reply.Summary, err = compute(s, c, float64(held+summaryMemory(variables, draws, reply.levels)), func(ctx context.Context, workers *jobs.Workers) ([]engine.Summary, error) {
+	reply.Summary, err = compute(s, c, float64(held+summaryMemory(variables, draws, reply.levels)), func(ctx context.Context, workers *jobs.Workers) ([]fit.Summary, error) {
 		loaded, err := load(ctx, sampling.Scheduler(workers))
 		if err != nil {
 			return nil, err
 		}
-		return engine.SummarizeAt(ctx, loaded, reply.levels, sampling.Scheduler(workers))
+		return fit.SummarizeAt(ctx, loaded, reply.levels, sampling.Scheduler(workers))
 	})
 	return reply, err
 }
@@ -82,19 +84,19 @@ func (s *service) replySummary(c *call, held int64, draws engine.Draws, warnings
 func (r summaryReply) writeCSV(w io.Writer) error {
 	out, n := text{to: w, buffer: []byte("variable,mean,sd,median,mad")}, notation{csv: true}
 	for _, p := range r.levels.Quantiles {
-		out.buffer = append(out.buffer, ",q"+engine.LevelName(p)...)
+		out.buffer = append(out.buffer, ",q"+fit.LevelName(p)...)
 	}
 	for _, share := range r.levels.HDI {
-		out.buffer = append(out.buffer, ",hdi"+engine.LevelName(share)+"_low,hdi"+engine.LevelName(share)+"_high"...)
+		out.buffer = append(out.buffer, ",hdi"+fit.LevelName(share)+"_low,hdi"+fit.LevelName(share)+"_high"...)
 	}
 	out.buffer = append(out.buffer, ",mcse_mean,ess_bulk,ess_tail,rhat\n"...)
 	for _, s := range r.Summary {
 		row := []diagnostics.Stat{s.Mean, s.SD, s.Median, s.MAD}
 		for _, p := range r.levels.Quantiles {
-			row = append(row, s.Quantiles[engine.LevelName(p)])
+			row = append(row, s.Quantiles[fit.LevelName(p)])
 		}
 		for _, share := range r.levels.HDI {
-			interval := s.HDI[engine.LevelName(share)]
+			interval := s.HDI[fit.LevelName(share)]
 			row = append(row, interval[:]...)
 		}
 		out.buffer = n.text(out.buffer, s.Variable)

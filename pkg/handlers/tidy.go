@@ -10,6 +10,9 @@ import (
 
 	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
+	"github.com/chainmill/chainmill/pkg/engine/study/abs"
+	"github.com/chainmill/chainmill/pkg/engine/study/perstep"
+	"github.com/chainmill/chainmill/pkg/engine/study/sweep"
 )
 
 func (s *service) getTable(c *call) error {
@@ -30,7 +33,7 @@ func (s *service) getTable(c *call) error {
 // tidy is a result as one table: a row for each cell of a sweep, each variable, and each step.
 type tidy struct {
 	notation
-	cells    []engine.Cell
+	cells    []sweep.Cell
 	swept    bool
 	pointers []string
 	// Only the columns that some row has are written.
@@ -38,15 +41,16 @@ type tidy struct {
 }
 
 func newTidy(result *engine.Result) *tidy {
-	t := &tidy{cells: result.Cells, swept: result.Cells != nil}
+	cells := sweep.Report.Of(result.Reports)
+	t := &tidy{cells: cells, swept: cells != nil}
 	if !t.swept {
-		t.cells = []engine.Cell{{Result: result}}
+		t.cells = []sweep.Cell{{Result: result}}
 	}
 	pointers := map[string]json.RawMessage{}
 	for _, cell := range t.cells {
 		maps.Copy(pointers, cell.Values)
 		if r := cell.Result; r != nil {
-			t.steps, t.summaries = t.steps || r.PerStep != nil, t.summaries || len(r.Summary) > 0
+			t.steps, t.summaries = t.steps || perstep.Report.Of(r.Reports) != nil, t.summaries || len(r.Summary) > 0
 		}
 	}
 	t.pointers, t.quantiles = slices.Sorted(maps.Keys(pointers)), t.steps || t.summaries
@@ -99,8 +103,8 @@ func eachRow(r *engine.Result, use func(*figures) error) (err error) {
 		f.checks = [4]float64{float64(s.MCSEMean), float64(s.ESSBulk), float64(s.ESSTail), float64(s.RHat)}
 		emit(f)
 	}
-	for _, variable := range slices.Sorted(maps.Keys(r.PerStep)) {
-		steps, f := r.PerStep[variable], blank
+	for _, variable := range slices.Sorted(maps.Keys(perstep.Report.Of(r.Reports))) {
+		steps, f := perstep.Report.Of(r.Reports)[variable], blank
 		for step := range steps.Mean {
 			f.variable, f.step = variable, float64(step+1)
 			for i, list := range steps.Lists() {
@@ -109,10 +113,10 @@ func eachRow(r *engine.Result, use func(*figures) error) (err error) {
 			emit(f)
 		}
 	}
-	if r.ABS != nil {
-		for _, measure := range slices.Sorted(maps.Keys(r.ABS.Means)) {
+	if experiment := abs.Report.Of(r.Reports); experiment != nil {
+		for _, measure := range slices.Sorted(maps.Keys(experiment.Means)) {
 			f := blank
-			f.variable, f.spread[0] = measure, float64(r.ABS.Means[measure])
+			f.variable, f.spread[0] = measure, float64(experiment.Means[measure])
 			emit(f)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/study/abs"
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
@@ -33,7 +34,7 @@ func (s *service) getTrials(c *call) error {
 		return err
 	}
 	defer tables.Close()
-	t := &trials{rows: tables.Draws[engine.KindTrials], samples: tables.Draws[engine.KindDraws]}
+	t := &trials{rows: tables.Draws[abs.KindTrials], samples: tables.Draws[engine.KindDraws]}
 	if t.rows == nil {
 		return jobs.Faultf(jobs.WrongState, "the job has no trials; only one that has abs, and no sweep, does")
 	}
@@ -53,12 +54,12 @@ func (s *service) getTrials(c *call) error {
 	if err != nil {
 		return err
 	}
-	err = errors.Join(tables.Check(engine.KindTrials, nil, nil), tables.Check(engine.KindDraws, nil, nil))
+	err = errors.Join(tables.Check(abs.KindTrials, nil, nil), tables.Check(engine.KindDraws, nil, nil))
 	if err != nil {
 		return err
 	}
 	t.notation = download(c, job, "trials")
-	for _, level := range result.ABS.Levels {
+	for _, level := range abs.Report.Of(result.Reports).Levels {
 		t.levels = append(t.levels, t.text(nil, level))
 	}
 	s.stream(c, t.write)

@@ -2,19 +2,18 @@ package handlers
 
 import (
 	"encoding/json"
+	"maps"
+	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/getkin/kin-openapi/openapi3"
-	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/chainmill/chainmill/internal/decode"
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
-// maxSettings bounds the fields that are not bulk, which take many times their size to validate.
-const maxSettings, settingsGrowth = 16 << 20, 48
-
-// bulk names the fields that may be large, and where to put their text. The schema sees only whether
-// each is an object or an array; the code that reads one checks the rest.
+// bulk names the fields that may be large, and where to put their text, for the code that reads them.
 type bulk map[string]*json.RawMessage
 
 // decode validates the body against the operation's schema and reads it into a value. It returns the
@@ -48,57 +47,34 @@ func (c *call) bodySchema() *openapi3.Schema {
 }
 
 func (c *call) decodeBody(b body, into any, raw bulk) (size int64, err error) {
-	m := b.members
-	fields, settings := map[string]any{}, 0
-	for name, text := range m {
-		switch kind := text.Kind(); {
-		case raw[name] != nil && kind == '{':
-			fields[name] = map[string]any{}
-		case raw[name] != nil && kind == '[':
-			fields[name] = []any{}
-		default:
-			if settings += len(text); settings > maxSettings {
-				return 0, jobs.Faultf(jobs.TooLarge, "apart from its data, the request is over the limit of %d MiB; move large arrays into data", maxSettings>>20)
-			}
-			if err := c.lease.Grow(settingsGrowth * int64(len(text))); err != nil {
-				return 0, err
-			}
-			var value any
-			if err := json.Unmarshal(text, &value); err != nil { // the text is valid JSON
-				return 0, jobs.Faultf(jobs.Invalid, "%.100s holds a number that is too large to represent", name).At(pointerTo(name))
-			}
-			fields[name] = value
-		}
-	}
 	schema := *c.bodySchema()
 	if b.files != nil {
 		schema.Required = slices.DeleteFunc(slices.Clone(schema.Required), func(name string) bool { return raw[name] != nil })
 	}
-	if err := schema.VisitJSON(fields, openapi3.VisitAsRequest()); err != nil {
-		return 0, explain(err, "the request")
-	}
-	for name := range raw {
-		delete(fields, name)
-	}
-	// Writing the fields again turns integers that were spelled 1e+05 or 10.0 into ones that decode.
-	text, err := json.Marshal(fields)
-	if err != nil {
+	if err := checkDrift(c.bodySchema(), into, raw); err != nil {
 		return 0, err
 	}
-	if err := json.Unmarshal(text, into); err != nil {
+	object := decode.Object{Schema: &schema, Claim: func(bytes int) error { return c.lease.Grow(int64(bytes)) }}
+	if err := object.Fill(b.members, into); err != nil {
 		return 0, err
 	}
 	for name, field := range raw {
-		*field = json.RawMessage(m[name])
+		*field = json.RawMessage(b.members[name])
 		size += int64(len(*field))
 	}
-	return size, c.noteIdempotency(text, raw, b.files)
+	return size, c.noteIdempotency(b, raw)
 }
 
-func pointerTo(path ...string) string {
-	var pointer jsontext.Pointer
-	for _, token := range path {
-		pointer = pointer.AppendToken(token)
+var agreeing sync.Map // the schemas that checkDrift has passed
+
+// checkDrift fails every request to a route whose Go type and schema disagree, so that no test of it can pass.
+func checkDrift(schema *openapi3.Schema, into any, raw bulk) error {
+	if _, passed := agreeing.Load(schema); passed {
+		return nil
 	}
-	return string(pointer)
+	err := decode.Drift(schema, reflect.TypeOf(into), slices.Collect(maps.Keys(raw))...)
+	if err == nil {
+		agreeing.Store(schema, true)
+	}
+	return err
 }

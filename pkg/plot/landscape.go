@@ -9,12 +9,12 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/inspect"
 )
 
 // Landscape is a density on a grid, relative to its peak. A path, which has a list of values for each
 // axis, is drawn over a plane, or below a curve. It breaks where it leaves the grid.
-func Landscape(grid *engine.Grid, path [][]float64) Figure {
+func Landscape(grid *inspect.Grid, path [][]float64) Figure {
 	heights, peak := slices.Clone(grid.LogDensity), math.Inf(-1)
 	for _, h := range heights {
 		if h <= math.MaxFloat64 {
@@ -50,7 +50,7 @@ func Landscape(grid *engine.Grid, path [][]float64) Figure {
 }
 
 // trail draws the steps of a path that are within the grid, and marks its start.
-func trail(grid *engine.Grid, path [][]float64, y func(i int) float64) []Series {
+func trail(grid *inspect.Grid, path [][]float64, y func(i int) float64) []Series {
 	if path == nil {
 		return nil
 	}
@@ -78,7 +78,7 @@ func trail(grid *engine.Grid, path [][]float64, y func(i int) float64) []Series 
 }
 
 // shades keeps the highest of the points that share a cell, so that a narrow peak survives.
-func shades(grid *engine.Grid, heights []float64) Series {
+func shades(grid *inspect.Grid, heights []float64) Series {
 	const mostCells = 512
 	edges := func(values []float64) []float64 {
 		half := (values[1] - values[0]) / 2

@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/study/perstep"
+	"github.com/chainmill/chainmill/pkg/engine/study/sweep"
 )
 
 const (
@@ -20,7 +21,7 @@ const (
 
 // PerStep plots the mean and the central 50% of each variable's response, step by step. In a sweep the values of
 // the last pointer share a panel, each in a colour, and those of the other pointers have a panel each.
-func PerStep(cells []engine.Cell, variables []string) Figure {
+func PerStep(cells []sweep.Cell, variables []string) Figure {
 	var (
 		notes   Source
 		panels  []Panel
@@ -28,7 +29,7 @@ func PerStep(cells []engine.Cell, variables []string) Figure {
 		keys    []string // their names in the legend
 	)
 	for n, cell := range cells {
-		if cell.Result == nil || cell.Result.PerStep == nil {
+		if cell.Result == nil || perstep.Report.Of(cell.Result.Reports) == nil {
 			notes.notef("Cells without steps are left out.")
 			continue
 		} else if cell.Replicate > 1 {
@@ -45,7 +46,7 @@ func PerStep(cells []engine.Cell, variables []string) Figure {
 		}
 		color := slices.Index(colored, value)
 		for _, variable := range variables {
-			steps, kept := cell.Result.PerStep[variable]
+			steps, kept := perstep.Report.Of(cell.Result.Reports)[variable]
 			if !kept {
 				continue
 			}
@@ -81,7 +82,7 @@ func shareScales(panels []Panel) {
 }
 
 // placeOf returns the title of a cell's panel, and its value of the last pointer.
-func placeOf(cell engine.Cell) (title, value string) {
+func placeOf(cell sweep.Cell) (title, value string) {
 	pointers := slices.Sorted(maps.Keys(cell.Values))
 	if len(pointers) == 0 {
 		return "", ""
@@ -93,7 +94,7 @@ func placeOf(cell engine.Cell) (title, value string) {
 	return title + "by " + last, string(cell.Values[last])
 }
 
-func curves(steps engine.Steps, name, color string) []Series {
+func curves(steps perstep.Steps, name, color string) []Series {
 	band, mean := newSeries("", Area, color+"30", 0), newSeries(name, Line, color, 1.5)
 	every := stride(len(steps.Mean), mostSteps)
 	var upper Series

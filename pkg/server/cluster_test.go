@@ -17,6 +17,7 @@ import (
 
 	natsserver "github.com/nats-io/nats-server/v2/server"
 
+	"github.com/chainmill/chainmill/pkg/engine/study/sweep"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/jobs/cluster/brokertest"
 	"github.com/chainmill/chainmill/pkg/server"
@@ -102,7 +103,7 @@ func TestAnyReplicaAnswersForAJob(t *testing.T) {
 // outcome is a job's result, apart from its timings.
 func outcome(j job) string {
 	j.Result.Timing.CompileSeconds, j.Result.Timing.WarmupSeconds, j.Result.Timing.SamplingSeconds, j.Result.Timing.TotalSeconds = 0, 0, 0, 0
-	for _, cell := range j.Result.Cells {
+	for _, cell := range sweep.Report.Of(j.Result.Reports) {
 		cell.Result.Timing = j.Result.Timing
 	}
 	text, _ := json.Marshal([]any{j.Result, j.Draws, j.Progress})
@@ -118,7 +119,7 @@ func TestSpreadWorkIsThatOfOneServer(t *testing.T) {
 		normal(slow + `, "chains": 1, "sweep": {"grid": {"/model/params/mean": [1, 2, 3, 4]}, "replicates": 2}`),
 	} {
 		want, got := alone.run(request), a.run(request)
-		if want.Result.Cells == nil {
+		if sweep.Report.Of(want.Result.Reports) == nil {
 			more := func(c client, j job) job {
 				return decode[job](c.call("POST "+j.path()+"/continue?wait=1m&include=draws", `{"draws": 100}`).want(http.StatusCreated))
 			}

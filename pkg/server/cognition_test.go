@@ -15,6 +15,9 @@ import (
 	"testing"
 
 	"github.com/chainmill/chainmill/pkg/engine/cognition"
+	"github.com/chainmill/chainmill/pkg/engine/study/abs"
+	"github.com/chainmill/chainmill/pkg/engine/study/perstep"
+	"github.com/chainmill/chainmill/pkg/engine/study/sweep"
 )
 
 func (c client) example(path string) string {
@@ -48,8 +51,8 @@ func TestAnchoringStudy(t *testing.T) {
 		{map[int]float64{1: 60, 10: 66.9, 50: 93.1, 100: 116.8, 200: 141.9}, 89, 43},
 		{map[int]float64{1: 320, 10: 310.6, 50: 272.7, 100: 234.7, 200: 188.3}, 273, 50},
 	} {
-		cell := j.Result.Cells[i]
-		x := cell.Result.PerStep["x"]
+		cell := sweep.Report.Of(j.Result.Reports)[i]
+		x := perstep.Report.Of(cell.Result.Reports)["x"]
 		for sample, mean := range want.means {
 			c.near(fmt.Sprint("sample ", sample), x.Mean[sample-1], mean, 0.3+4*x.SD[sample-1]/math.Sqrt(2000))
 		}
@@ -64,11 +67,11 @@ func TestAnchoringStudy(t *testing.T) {
 	}
 	table := c.records(j.path() + "/table?format=csv")
 	if got, want := strings.Join(table[0], ","), "cell,replicate,seed,/start/x,state,error,variable,step,mean,sd,q0.025,q0.25,q0.5,q0.75,q0.975"; got != want ||
-		len(table) != 401 || table[400][8] != fmt.Sprint(j.Result.Cells[1].Result.PerStep["x"].Mean[199]) {
+		len(table) != 401 || table[400][8] != fmt.Sprint(perstep.Report.Of(sweep.Report.Of(j.Result.Reports)[1].Result.Reports)["x"].Mean[199]) {
 		t.Errorf("%d rows, from %v to %v", len(table), table[0], table[len(table)-1])
 	}
 	curves := c.figure(j, "per_step").Panels[0].Series
-	if high := curves[3]; len(curves) != 4 || high.Name != "320" || !slices.Equal(high.Y, j.Result.Cells[1].Result.PerStep["x"].Mean) {
+	if high := curves[3]; len(curves) != 4 || high.Name != "320" || !slices.Equal(high.Y, perstep.Report.Of(sweep.Report.Of(j.Result.Reports)[1].Result.Reports)["x"].Mean) {
 		t.Errorf("the figure has %d series, with %v", len(curves), high)
 	}
 	for _, route := range []string{"/draws", "/diagnostics", "/trials", "/plots/trace.svg"} {
@@ -104,8 +107,10 @@ func TestThePlotOfSteps(t *testing.T) {
 func TestSweptStudies(t *testing.T) {
 	onceIfShort(t)
 	c := start(t)
-	cells := c.run(c.example("cognition/uncertainty.json")).Result.Cells
-	answer := func(sd, variance int) float64 { return cells[2*(3*sd+variance)].Result.PerStep["x"].Mean[49] }
+	cells := sweep.Report.Of(c.run(c.example("cognition/uncertainty.json")).Result.Reports)
+	answer := func(sd, variance int) float64 {
+		return perstep.Report.Of(cells[2*(3*sd+variance)].Result.Reports)["x"].Mean[49]
+	}
 	for i := range 3 {
 		for k := range 2 {
 			if answer(i, k) >= answer(i, k+1) || answer(k, i) <= answer(k+1, i) {
@@ -114,8 +119,8 @@ func TestSweptStudies(t *testing.T) {
 		}
 	}
 	j := c.run(c.example("cognition/speed-accuracy.json"))
-	for i, cell := range j.Result.Cells[1:] {
-		if before, now := j.Result.Cells[i].Result.ABS.Means, cell.Result.ABS.Means; now["rt"] <= before["rt"] || now["accuracy"] <= before["accuracy"] {
+	for i, cell := range sweep.Report.Of(j.Result.Reports)[1:] {
+		if before, now := abs.Report.Of(sweep.Report.Of(j.Result.Reports)[i].Result.Reports).Means, abs.Report.Of(cell.Result.Reports).Means; now["rt"] <= before["rt"] || now["accuracy"] <= before["accuracy"] {
 			t.Errorf("a higher threshold gives %v after %v", now, before)
 		}
 	}
@@ -167,7 +172,7 @@ func TestTrials(t *testing.T) {
 		t.Errorf("the estimates are %v", trials)
 	}
 	capped := c.run(`{"abs": {"stopping_rule": "relative", "stimuli": ["a"], "discrim": 1, "delta": 9, "max_iterations": 2, "proposal_sd": 1, "lambda": 1, "keep_samples": false}}`)
-	if trials = get(capped, ""); trials.Response[0] != nil || capped.Result.ABS.Means["capped"] != 1 {
+	if trials = get(capped, ""); trials.Response[0] != nil || abs.Report.Of(capped.Result.Reports).Means["capped"] != 1 {
 		t.Errorf("a capped trial is %v", trials)
 	}
 }

@@ -18,9 +18,9 @@ import (
 
 	"github.com/chainmill/chainmill/internal/stan/lower"
 	"github.com/chainmill/chainmill/internal/stan/syntax"
-	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
 	"github.com/chainmill/chainmill/pkg/engine/model"
+	"github.com/chainmill/chainmill/pkg/engine/run"
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
@@ -104,8 +104,8 @@ func (f *flags) jobLimits() jobs.Limits {
 	}
 }
 
-func (f *flags) engineLimits() engine.Limits {
-	return engine.Limits{Draws: f.MaxDraws, Model: model.Limits{
+func (f *flags) engineLimits() run.Limits {
+	return run.Limits{Draws: f.MaxDraws, Model: model.Limits{
 		Text: f.MaxProgramSize << 10, Nesting: f.MaxProgramDepth, CallDepth: f.MaxCallDepth, CompileSteps: f.MaxCompileSteps, Steps: f.MaxSteps,
 		Memory: cmp.Or(f.MaxModelMemory*mebibyte, int(min(f.MaxWorkingMemory*mebibyte/3, 2048*mebibyte))), Printed: f.MaxPrinted << 10,
 	}}

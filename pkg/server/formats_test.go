@@ -23,6 +23,7 @@ import (
 
 	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
+	"github.com/chainmill/chainmill/pkg/fit"
 )
 
 // cells has in m[i,j] the number 10i + j.
@@ -33,7 +34,7 @@ model { mu ~ exponential(1); }
 generated quantities { matrix[2, 3] m = [[11, 12, 13], [21, 22, 23]]; int n = poisson_rng(5); }`
 
 type summaries struct {
-	Summary  []engine.Summary
+	Summary  []fit.Summary
 	Warnings []engine.Warning
 	Draws    map[string][][]float64
 }
@@ -46,7 +47,7 @@ func TestEveryFormatHoldsTheSameDraws(t *testing.T) {
 	if want[0].RHat != j.Result.Summary[0].RHat || want[2].Variable != "m[2,1]" || want[2].Mean != 21 {
 		t.Fatalf("got %+v", want)
 	}
-	diagnose := func(c client, body string) []engine.Summary {
+	diagnose := func(c client, body string) []fit.Summary {
 		return decode[summaries](c.call("POST /v1/diagnostics", body).want(http.StatusOK)).Summary
 	}
 	archived := download("format=stan-csv")
@@ -62,7 +63,7 @@ func TestEveryFormatHoldsTheSameDraws(t *testing.T) {
 			t.Errorf("no %q in %s", part, file)
 		}
 	}
-	for format, got := range map[string][]engine.Summary{
+	for format, got := range map[string][]fit.Summary{
 		"json":     diagnose(c, string(download("format=json"))),
 		"csv":      diagnose(c, string(download("format=csv"))),
 		"stan-csv": diagnose(c.upload("data", string(download("format=stan-csv&chains=1")), "data", string(second)))[1:],
@@ -173,12 +174,12 @@ func TestLOOMatchesTheLooPackage(t *testing.T) {
 	text, err := os.ReadFile("testdata/loo.json")
 	c.must(err)
 	var reference struct {
-		engine.Criteria
+		fit.Criteria
 		LogLik json.RawMessage `json:"log_lik"`
 	}
 	c.must(json.Unmarshal(text, &reference))
-	got := decode[engine.Criteria](c.call("POST /v1/loo", `{"r_eff": 1, "log_lik": `+string(reference.LogLik)+`}`).want(http.StatusOK))
-	figures := func(c engine.Criteria) []float64 {
+	got := decode[fit.Criteria](c.call("POST /v1/loo", `{"r_eff": 1, "log_lik": `+string(reference.LogLik)+`}`).want(http.StatusOK))
+	figures := func(c fit.Criteria) []float64 {
 		return append(c.ParetoK, float64(c.ELPDLOO), float64(c.SEELPDLOO), float64(c.PLOO), float64(c.ELPDWAIC))
 	}
 	if distance := floats.Distance(figures(got), figures(reference.Criteria), 1); !(distance < 1e-9) {
@@ -191,14 +192,14 @@ func TestLOOMatchesTheLooPackage(t *testing.T) {
 
 func TestLOOFindsItsVariableInAnyLetterCase(t *testing.T) {
 	localOnly(t)
-	got := decode[engine.Criteria](start(t).call("POST /v1/loo", "mu,LOG_LIK[1],LOG_LIK[2]\n0,-1,-2\n1,-1,-2\n").want(http.StatusOK))
+	got := decode[fit.Criteria](start(t).call("POST /v1/loo", "mu,LOG_LIK[1],LOG_LIK[2]\n0,-1,-2\n1,-1,-2\n").want(http.StatusOK))
 	if got.Observations != 2 || got.ELPDLOO != -3 {
 		t.Errorf("got %+v", got)
 	}
 }
 
 func TestLOOOrdersObservationsByIndex(t *testing.T) {
-	got := decode[engine.Criteria](start(t).call("POST /v1/loo", "log_lik[10],log_lik[9]\n-1,-2\n-1,-2\n").want(http.StatusOK))
+	got := decode[fit.Criteria](start(t).call("POST /v1/loo", "log_lik[10],log_lik[9]\n-1,-2\n-1,-2\n").want(http.StatusOK))
 	if !slices.Equal(got.PointwiseLOO, []float64{-2, -1}) {
 		t.Errorf("got %v", got.PointwiseLOO)
 	}
@@ -221,12 +222,12 @@ func TestComparisonMatchesExactLeaveOneOut(t *testing.T) {
 	worse, low := fit(3, y)
 	better, high := fit(1, y)
 	compare := func(a, b job) reply { return c.call("POST /v1/comparisons", `{"jobs": ["`+a.ID+`", "`+b.ID+`"]}`) }
-	got := decode[struct{ Comparison []engine.Compared }](compare(worse, better).want(http.StatusOK)).Comparison
+	got := decode[struct{ Comparison []fit.Compared }](compare(worse, better).want(http.StatusOK)).Comparison
 	// The Monte Carlo error of each sum is about 0.01.
 	if got[0].Job != better.ID || got[0].SEDiff != 0 || math.Abs(float64(got[0].ELPDLOO)-high) > 0.05 || math.Abs(float64(got[1].ELPDDiff)-(low-high)) > 0.05 {
 		t.Errorf("got %+v, want %v and %v", got, high, low)
 	}
-	if alone := decode[engine.Criteria](c.call("GET "+better.path()+"/loo", "").want(http.StatusOK)); alone.ELPDLOO != got[0].ELPDLOO || len(alone.ParetoK) != len(y) {
+	if alone := decode[fit.Criteria](c.call("GET "+better.path()+"/loo", "").want(http.StatusOK)); alone.ELPDLOO != got[0].ELPDLOO || len(alone.ParetoK) != len(y) {
 		t.Errorf("got %+v", alone)
 	}
 	fewer, _ := fit(1, y[1:])

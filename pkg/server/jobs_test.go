@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/fit"
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
@@ -35,7 +35,7 @@ func TestRandomWalkOnANormal(t *testing.T) {
 	if total := int64(4 * (1000 + *j.Request.Warmup)); j.Progress != (jobs.Progress{Done: total, Total: total}) {
 		t.Errorf("progress is %+v, want %d", j.Progress, total)
 	}
-	if details := decode[engine.Details](c.call("GET "+j.path()+"/diagnostics", "").want(http.StatusOK)); len(details.Chains) != 4 || details.Variables[0].Autocorrelation[0] != 1 {
+	if details := decode[fit.Details](c.call("GET "+j.path()+"/diagnostics", "").want(http.StatusOK)); len(details.Chains) != 4 || details.Variables[0].Autocorrelation[0] != 1 {
 		t.Errorf("the diagnostics are %+v", details)
 	}
 	metrics := string(c.call("GET /metrics", "").want(http.StatusOK).body)

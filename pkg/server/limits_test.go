@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chainmill/chainmill/pkg/engine/study/sweep"
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
@@ -66,7 +67,7 @@ func TestEachLimitOnAModelRefusesAndLeavesNothing(t *testing.T) {
 		t.Errorf("%d bytes of print are kept", len(printed))
 	}
 	// Twenty cells would not fit together, so each must give its memory back.
-	for _, cell := range c.run(stan(`transformed data { vector[500000] v; }`+standard, `, "draws": 10, "sweep": {"grid": {"/start/x": [0]}, "replicates": 20}`)).Result.Cells {
+	for _, cell := range sweep.Report.Of(c.run(stan(`transformed data { vector[500000] v; }`+standard, `, "draws": 10, "sweep": {"grid": {"/start/x": [0]}, "replicates": 20}`)).Result.Reports) {
 		if cell.Error != nil {
 			t.Fatal(cell.Error)
 		}

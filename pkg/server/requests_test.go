@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/inspect"
 )
 
 func TestBadRequestsAreExplained(t *testing.T) {
@@ -129,7 +129,7 @@ func TestUpload(t *testing.T) {
 func TestCheckAndEvaluate(t *testing.T) {
 	localOnly(t)
 	c := start(t)
-	checked := decode[engine.Checked](c.call("POST /v1/models/check", stan(coin, "")).want(http.StatusOK))
+	checked := decode[inspect.Checked](c.call("POST /v1/models/check", stan(coin, "")).want(http.StatusOK))
 	if len(checked.Data) != 2 || checked.Data[1].Name != "y" || len(checked.Variables) != 1 {
 		t.Errorf("got %+v", checked)
 	}
@@ -140,7 +140,7 @@ func TestCheckAndEvaluate(t *testing.T) {
 		`"points": [{"theta": 0.5}]`: {-10 * math.Ln2, 4},
 		`"unconstrained": [[0]]`:     {-12 * math.Ln2, 1},
 	} {
-		got := decode[engine.Evaluation](c.call("POST /v1/models/evaluate", stan(coin, `, "data": `+coinData+", "+points)).want(http.StatusOK))
+		got := decode[inspect.Evaluation](c.call("POST /v1/models/evaluate", stan(coin, `, "data": `+coinData+", "+points)).want(http.StatusOK))
 		if !(math.Abs(float64(got.LogDensity[0])-want[0])+math.Abs(float64(got.Gradient[0][0])-want[1]) < 1e-12) {
 			t.Errorf("%s gives %v, want %v", points, got, want)
 		}

@@ -22,7 +22,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
-	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/run"
 	"github.com/chainmill/chainmill/pkg/engine/vec"
 	"github.com/chainmill/chainmill/pkg/handlers"
 	"github.com/chainmill/chainmill/pkg/jobs"
@@ -31,13 +31,13 @@ import (
 // Run serves, as the command line and the environment say, until the process is told to stop. On an
 // error it ends the process.
 func Run() {
-	if err := run(); err != nil {
+	if err := serveUntilSignalled(); err != nil {
 		fmt.Fprintln(os.Stderr, "chainmill:", err)
 		os.Exit(1)
 	}
 }
 
-func run() error {
+func serveUntilSignalled() error {
 	signalled, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	f, err := parseFlags(os.Args[1:])
@@ -122,7 +122,7 @@ func start(f flags) (_ *Server, err error) {
 	}
 	defer undo(&err, s.store.Close)
 
-	limited := engine.WithLimits(context.Background(), f.engineLimits())
+	limited := run.WithLimits(context.Background(), f.engineLimits())
 	s.manager, err = startManager(limited, jobs.Config{
 		Limits: f.jobLimits(),
 		Store:  s.store, Log: log,

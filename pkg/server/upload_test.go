@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/inspect"
 	"github.com/chainmill/chainmill/pkg/plot"
 )
 
@@ -83,7 +84,7 @@ func TestCSVThatCouldBeMisreadIsRefused(t *testing.T) {
 		uploader.call("POST /v1/models/check", body).refusal(http.StatusUnprocessableEntity, test.words)
 	}
 	uploader, body := c.upload("request", inline, "data", "g,y\nb,12\na,13\n")
-	if checked := decode[engine.Checked](uploader.call("POST /v1/models/check", body).want(http.StatusOK)); len(checked.Labels["g"]) != 2 {
+	if checked := decode[inspect.Checked](uploader.call("POST /v1/models/check", body).want(http.StatusOK)); len(checked.Labels["g"]) != 2 {
 		t.Errorf("got %+v", checked)
 	}
 }

@@ -9,11 +9,11 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 
-	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/run"
 )
 
 // firstPreview follows a job until its first chain shows so many values.
-func (c client) firstPreview(j job, values int) engine.Preview {
+func (c client) firstPreview(j job, values int) run.Preview {
 	c.Helper()
 	response, err := http.Get(c.server.URL + j.path() + "/events?include=preview")
 	c.must(err)
@@ -23,7 +23,7 @@ func (c client) firstPreview(j job, values int) engine.Preview {
 	for lines.Scan() {
 		if data, ok := strings.CutPrefix(lines.Text(), "data: "); ok {
 			c.conforms("Job", []byte(data))
-			var event struct{ Preview *engine.Preview }
+			var event struct{ Preview *run.Preview }
 			c.must(json.Unmarshal([]byte(data), &event))
 			if event.Preview != nil && len(event.Preview.Traces[0].Chains[0]) >= values {
 				return *event.Preview
@@ -31,7 +31,7 @@ func (c client) firstPreview(j job, values int) engine.Preview {
 		}
 	}
 	c.Fatal("the events ended without a preview", lines.Err())
-	return engine.Preview{}
+	return run.Preview{}
 }
 
 func TestEventsPreviewTheDrawsThatAreKept(t *testing.T) {

@@ -2,6 +2,7 @@ package diagnostics
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -52,7 +53,7 @@ func (s *Summarizer) Predict(draws Draws, variable int, efficiency float64) (p P
 		ratios[len(ratios)-1-i] = low - x
 	}
 	vec.ExpSlice(ratios, ratios)
-	tailLength := int(math.Ceil(min(0.2*n, 3*math.Sqrt(n/efficiency))))
+	tailLength := tailLength(n, efficiency)
 	body, tail := ratios[:len(ratios)-tailLength], ratios[len(ratios)-tailLength:]
 	p.ParetoK = smoothTail(tail, body[len(body)-1])
 	if math.IsInf(p.ParetoK, 0) {
@@ -116,4 +117,21 @@ func fitPareto(x []float64) (k, sigma float64) {
 	}
 	k = shapeAt(theta)
 	return (k*n + 5) / (n + 10), -k / theta
+}
+
+// WeightTail is the Pareto shape of the tail of importance weights, as in a [Prediction]. It overwrites their logs.
+func WeightTail(logWeights []float64) float64 {
+	slices.Sort(logWeights)
+	n := len(logWeights)
+	if n < 2 || math.IsNaN(logWeights[0]) || math.IsInf(logWeights[n-1], 0) {
+		return math.Inf(1)
+	}
+	top := logWeights[n-1-tailLength(float64(n), 1):]
+	add(top, -logWeights[n-1])
+	vec.ExpSlice(top, top)
+	return smoothTail(top[1:], top[0])
+}
+
+func tailLength(draws, efficiency float64) int {
+	return int(math.Ceil(min(0.2*draws, 3*math.Sqrt(draws/efficiency))))
 }

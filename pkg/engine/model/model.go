@@ -33,11 +33,17 @@ type Model struct {
 
 // Compile is Parse and then Bind, for data that is a JSON object, or empty.
 func Compile(poll Poll, spec Spec, text json.RawMessage, options Options) (*Model, error) {
-	set, err := data.Parse(text)
+	set, err := ParseData(text)
 	if err != nil {
-		return nil, locate(err)
+		return nil, err
 	}
 	return CompileSet(poll, spec, set, options)
+}
+
+// ParseData reads a request's data.
+func ParseData(text json.RawMessage) (*data.Set, error) {
+	set, err := data.Parse(text)
+	return set, locate(err)
 }
 
 // CompileSet is Parse and then Bind.

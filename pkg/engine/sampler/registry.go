@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"github.com/getkin/kin-openapi/openapi3"
 )
 
 // Definition is a sampler's entry in the registry.
@@ -16,6 +18,8 @@ type Definition struct {
 	Properties map[string]json.RawMessage
 	// New returns a pointer to the default settings, for a request's to be decoded over.
 	New func() Settings
+
+	schema *openapi3.Schema
 }
 
 var registry = struct {
@@ -31,7 +35,9 @@ func Register(d Definition) {
 	if _, taken := registry.byName[d.Name]; taken {
 		panic(fmt.Sprintf("sampler %q is registered twice", d.Name))
 	}
-	d.Schema()
+	if err := json.Unmarshal(d.Schema(), &d.schema); err != nil {
+		panic(fmt.Sprintf("schema of sampler %q: %v", d.Name, err))
+	}
 	registry.byName[d.Name] = d
 }
 

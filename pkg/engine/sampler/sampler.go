@@ -27,8 +27,8 @@ type Traits struct {
 	Companions bool
 }
 
-// Markov is the settings of a sampler that advances a chain one transition at a time. The engine
-// drives other samplers, such as populations, by their own types.
+// Markov is the settings of a sampler that advances a chain one transition at a time. Any other
+// way to fit a model, such as a population, is a method of its own: see package method.
 type Markov interface {
 	Settings
 	// Init checks the settings against the target. Errorf makes its refusals.

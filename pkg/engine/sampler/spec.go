@@ -1,16 +1,13 @@
 package sampler
 
 import (
-	"bytes"
-	"cmp"
 	"encoding/json"
-	"errors"
-	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
-	"github.com/chainmill/chainmill/internal/stan/syntax"
+	jsonv2 "github.com/go-json-experiment/json"
+
+	"github.com/chainmill/chainmill/internal/decode"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 )
 
@@ -26,7 +23,7 @@ type Spec struct {
 func Default(name string) (Spec, error) {
 	d, ok := Lookup(name)
 	if !ok {
-		return Spec{}, Errorf("/name", "there is no sampler %q; %s", name, suggest(name, "samplers", Names()))
+		return Spec{}, decode.Unknown("sampler", name, Names()).At("/name")
 	}
 	return Spec{Name: name, Settings: d.New()}, nil
 }
@@ -59,43 +56,40 @@ func (s Spec) MarshalJSON() ([]byte, error) {
 	return slices.Concat(object[:len(object)-1], []byte(","), settings[1:]), nil
 }
 
-// UnmarshalJSON decodes the settings of any registered sampler, refusing those that it does not have.
-func (s *Spec) UnmarshalJSON(object []byte) error {
+// UnmarshalJSON is [Spec.Read] for a sampler within another.
+func (s *Spec) UnmarshalJSON(object []byte) error { return s.Read(object, nil) }
+
+// Read decodes the settings of any registered sampler, refusing those that it does not have.
+// Claim, if set, is told of the memory that this takes.
+func (s *Spec) Read(object []byte, claim func(bytes int) error) error {
 	if err := checkNesting(object); err != nil {
 		return err
 	}
-	var fields map[string]json.RawMessage
-	var name string
-	if json.Unmarshal(object, &fields) != nil || json.Unmarshal(fields["name"], &name) != nil {
-		return Errorf("", `a sampler is an object with a name, such as {"name": "nuts"}`)
+	var members decode.Members
+	var name, scaleName string
+	if jsonv2.Unmarshal(object, &members) != nil {
+		return Errorf("", `a sampler is an object with a name, such as {"name": "nuts"}, and each setting once`)
+	}
+	if json.Unmarshal(members["name"], &name) != nil {
+		return Errorf("/name", "a sampler needs a name; choose from %s", strings.Join(Names(), ", "))
 	}
 	spec, err := Default(name)
 	if err != nil {
 		return err
 	}
 	d, _ := Lookup(name)
-	for _, key := range slices.Sorted(maps.Keys(fields)) {
-		switch {
-		case key == "name":
-		case key == "scale":
-			spec.Scale, err = decodeScale(fields[key])
-		case d.Properties[key] == nil:
-			known := append(slices.Sorted(maps.Keys(d.Properties)), "scale")
-			err = Errorf("/"+pointerEscaper.Replace(key), "%s has no setting %q; %s", name, key, suggest(key, "settings", known))
-		case string(fields[key]) == "null":
-			err = Errorf("/"+key, "%s is null; give it a value, or leave it out", key)
-		default:
-			err = decodeSetting(spec.Settings, key, fields[key])
-		}
-		if err != nil {
-			return err
+	if err := (decode.Object{Schema: d.schema, Member: d.Name + " setting", Claim: claim}).Fill(members, spec.Settings); err != nil {
+		return err
+	}
+	_ = json.Unmarshal(members["scale"], &scaleName) // the schema has checked it, if it is there
+	for _, scale := range []model.Scale{model.Natural, model.Unconstrained} {
+		if scaleName == scale.String() {
+			spec.Scale = &scale
 		}
 	}
 	*s = spec
 	return nil
 }
-
-var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
 
 // checkNesting bounds how deep samplers may wrap each other, before any recursion.
 func checkNesting(object []byte) error {
@@ -117,50 +111,6 @@ func checkNesting(object []byte) error {
 		}
 	}
 	return nil
-}
-
-func decodeScale(value json.RawMessage) (*model.Scale, error) {
-	var name string
-	if json.Unmarshal(value, &name) == nil {
-		for _, scale := range []model.Scale{model.Natural, model.Unconstrained} {
-			if name == scale.String() {
-				return &scale, nil
-			}
-		}
-	}
-	return nil, Errorf("/scale", `scale is "natural" or "unconstrained"`)
-}
-
-// decodeSetting decodes one setting at a time, so that any error can point to its own.
-func decodeSetting(settings Settings, key string, value json.RawMessage) error {
-	object, err := json.Marshal(map[string]json.RawMessage{key: value})
-	if err != nil {
-		return err
-	}
-	decoder := json.NewDecoder(bytes.NewReader(object))
-	decoder.DisallowUnknownFields()
-	err = decoder.Decode(settings)
-	var refusal *model.Error
-	var mismatch *json.UnmarshalTypeError
-	switch {
-	case err == nil || errors.As(err, &refusal):
-		return Within("/"+key, err)
-	case errors.As(err, &mismatch):
-		return Errorf("/"+key, "%s needs %s, not this %s", key, cmp.Or(kindNames[mismatch.Type.Kind()], "another kind of value"), mismatch.Value)
-	}
-	return Errorf("/"+key, "%s: %s", key, strings.TrimPrefix(err.Error(), "json: "))
-}
-
-var kindNames = map[reflect.Kind]string{
-	reflect.Int: "a whole number", reflect.Float64: "a number", reflect.Bool: "true or false", reflect.String: "a string",
-	reflect.Slice: "a list", reflect.Map: "an object", reflect.Struct: "an object",
-}
-
-func suggest(word, kind string, known []string) string {
-	if hint := syntax.DidYouMean(word, known); hint != "" {
-		return hint
-	}
-	return "the " + kind + " are " + strings.Join(known, ", ")
 }
 
 // Init checks a Markov sampler against a target. It returns the spec with its defaults resolved.

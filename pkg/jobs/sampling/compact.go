@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/run"
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
@@ -64,6 +64,6 @@ func (k Kind) join(ctx context.Context, role string, runs jobs.Chunks) (jobs.Chu
 	}
 	defer tables.Close()
 	var content bytes.Buffer
-	_, err = tableChunk(role, tables.Draws[engine.Kind(strings.TrimPrefix(role, roleDraws))]).Content.WriteTo(&content)
+	_, err = tableChunk(role, tables.Draws[run.Kind(strings.TrimPrefix(role, roleDraws))]).Content.WriteTo(&content)
 	return jobs.BytesChunk(role, content.Bytes()), err
 }

@@ -8,6 +8,10 @@ import (
 	"errors"
 
 	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/run"
+	"github.com/chainmill/chainmill/pkg/engine/study/perstep"
+	"github.com/chainmill/chainmill/pkg/engine/study/sweep"
+	"github.com/chainmill/chainmill/pkg/fit"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/table"
 	"github.com/chainmill/chainmill/pkg/table/bind"
@@ -72,10 +76,10 @@ func (k Kind) Plan(ctx context.Context, inputs jobs.Chunks, workers *jobs.Worker
 		return AsFault(use(continued))
 	}
 
-	monitor := new(engine.Monitor)
+	monitor := new(run.Monitor)
 	plan := jobs.Plan{Run: func(ctx context.Context, workers *jobs.Workers) (outcome jobs.Outcome, err error) {
 		err = withPlan(ctx, func(p *engine.Plan) (err error) {
-			outcome, err = run(ctx, p, binding, workers, monitor)
+			outcome, err = execute(ctx, p, binding, workers, monitor)
 			return err
 		})
 		return outcome, err
@@ -89,7 +93,8 @@ func (k Kind) Plan(ctx context.Context, inputs jobs.Chunks, workers *jobs.Worker
 	}
 	err = withPlan(ctx, func(p *engine.Plan) (err error) {
 		shown.Request.Request, shown.Continues = p.Request(), more.Job
-		plan.Memory, plan.Output, plan.Work = p.Memory(), p.OutputBytes(), p.Transitions()
+		cost := p.Cost()
+		plan.Memory, plan.Output, plan.Work = int64(min(cost.Memory, 1<<62)), int64(min(cost.Output, 1<<62)), cost.Work
 		plan.Request, err = json.Marshal(shown)
 		return err
 	})
@@ -105,10 +110,10 @@ func (k Kind) decode(ctx context.Context, chunks jobs.Chunks, role string, into 
 	return json.Unmarshal(content, into)
 }
 
-func run(ctx context.Context, plan *engine.Plan, binding bind.Binding, workers *jobs.Workers, monitor *engine.Monitor) (jobs.Outcome, error) {
+func execute(ctx context.Context, plan *engine.Plan, binding bind.Binding, workers *jobs.Workers, monitor *run.Monitor) (jobs.Outcome, error) {
 	var draws jobs.Chunks
 	// The store writes the draws while they are being summarised.
-	monitor.Sampled = func(added map[engine.Kind]engine.Draws) {
+	monitor.Sampled = func(added map[run.Kind]engine.Draws) {
 		if draws = tableChunks(added); workers.Stage != nil {
 			workers.Stage(draws)
 		}
@@ -118,7 +123,7 @@ func run(ctx context.Context, plan *engine.Plan, binding bind.Binding, workers *
 		return jobs.Outcome{Tally: jobs.Tally{Sampler: plan.Sampler()}}, stopped
 	}
 	output.Result.FromTable, output.Warnings = binding.FromTable, append(output.Warnings, binding.Warnings...)
-	result, err := json.Marshal(output.Result)
+	result, err := output.Result.MarshalJSON()
 	if err != nil {
 		return jobs.Outcome{}, err
 	}
@@ -139,13 +144,13 @@ func run(ctx context.Context, plan *engine.Plan, binding bind.Binding, workers *
 // totals sums over a result's chains, and those of its cells.
 func totals(result *engine.Result) (draws, gradients, divergences int64) {
 	chains := result.Chains
-	if result.AllChains != nil {
-		chains = []engine.Chain{*result.AllChains}
+	if pooled := perstep.AllChains.Of(result.Reports); pooled != nil {
+		chains = []run.Totals{*pooled}
 	}
 	for _, chain := range chains {
 		draws, gradients, divergences = draws+int64(chain.Draws), gradients+chain.GradientEvaluations, divergences+chain.Divergences
 	}
-	for _, cell := range result.Cells {
+	for _, cell := range sweep.Report.Of(result.Reports) {
 		if cell.Result != nil {
 			a, b, c := totals(cell.Result)
 			draws, gradients, divergences = draws+a, gradients+b, divergences+c
@@ -155,7 +160,7 @@ func totals(result *engine.Result) (draws, gradients, divergences int64) {
 }
 
 // Diagnose computes the details of a job that has a result.
-func (k Kind) Diagnose(ctx context.Context, job jobs.Job, workers *jobs.Workers) (*engine.Details, error) {
+func (k Kind) Diagnose(ctx context.Context, job jobs.Job, workers *jobs.Workers) (*fit.Details, error) {
 	var result engine.Result
 	if err := k.decode(ctx, job.Chunks, jobs.RoleResult, &result); err != nil {
 		return nil, err
@@ -168,23 +173,13 @@ func (k Kind) Diagnose(ctx context.Context, job jobs.Job, workers *jobs.Workers)
 		return nil, err
 	}
 	defer tables.Close()
-	return engine.Diagnose(ctx, &result, tables.Draws, Scheduler(workers))
+	return fit.Diagnose(ctx, &result, tables.Draws, Scheduler(workers))
 }
 
-// AsFault turns the refusals of the engine and of tables into faults, and returns any other error as it is.
+// AsFault turns the refusals of tables into faults, and returns any other error as it is.
 func AsFault(err error) error {
 	if refusal, ok := errors.AsType[*table.Error](err); ok {
 		return jobs.Faultf(jobs.Invalid, "%s", refusal.Message).At("/data")
 	}
-	refusal, ok := errors.AsType[*engine.Error](err)
-	if !ok {
-		return err
-	}
-	code := jobs.Invalid
-	if refusal.TooLarge {
-		code = jobs.TooLarge
-	}
-	return &jobs.Fault{Code: code, Message: refusal.Message, Location: jobs.Location{
-		Pointer: refusal.Pointer, Line: refusal.Line, Column: refusal.Column, Source: refusal.Source,
-	}}
+	return err
 }

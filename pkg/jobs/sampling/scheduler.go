@@ -2,9 +2,9 @@ package sampling
 
 import (
 	"context"
-	"errors"
 
 	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/run"
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
@@ -19,9 +19,10 @@ func Scheduler(workers *jobs.Workers) engine.Scheduler {
 type scheduler struct{ workers *jobs.Workers }
 
 func (s scheduler) Workers() int               { return s.workers.Count() }
+func (s scheduler) Claim(bytes int) error      { return s.workers.Grow(int64(bytes)) }
 func (s scheduler) Progress(done, total int64) { s.workers.Report(done, total) }
 
-func (s scheduler) Acquire(ctx context.Context) (engine.Permit, error) {
+func (s scheduler) Acquire(ctx context.Context) (run.Permit, error) {
 	permit, err := s.workers.Acquire(ctx)
 	if err != nil {
 		return nil, err
@@ -29,18 +30,10 @@ func (s scheduler) Acquire(ctx context.Context) (engine.Permit, error) {
 	return permit, nil
 }
 
-func (s scheduler) Claim(bytes int) error {
-	err := s.workers.Grow(int64(bytes))
-	if err != nil && jobs.FaultOf(err).Code == jobs.Unavailable {
-		return errors.Join(err, engine.ErrBusy)
-	}
-	return err
-}
-
 // sharer is the scheduler of a job whose parts may run elsewhere.
 type sharer struct{ scheduler }
 
-func (s sharer) Share(ctx context.Context, batch engine.Batch) error {
+func (s sharer) Share(ctx context.Context, batch run.Batch) error {
 	return s.workers.Share(ctx, jobs.Batch(batch))
 }
 

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/run"
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
@@ -36,7 +37,7 @@ const (
 
 var blocks = sync.Pool{New: func() any { return new([blockSize]float64) }}
 
-func tableChunks(tables map[engine.Kind]engine.Draws) (chunks jobs.Chunks) {
+func tableChunks(tables map[run.Kind]engine.Draws) (chunks jobs.Chunks) {
 	for _, kind := range slices.Sorted(maps.Keys(tables)) {
 		chunks = append(chunks, tableChunk(roleDraws+string(kind), tables[kind]))
 	}
@@ -160,13 +161,13 @@ func swapIfBigEndian(values []float64) {
 
 // Tables are a job's draws of each kind. They are read from the store as they are needed.
 type Tables struct {
-	Draws map[engine.Kind]engine.Draws
-	runs  map[engine.Kind][]*storedTable
+	Draws map[run.Kind]engine.Draws
+	runs  map[run.Kind][]*storedTable
 }
 
 // OpenTables opens the draws among a job's chunks.
 func OpenTables(ctx context.Context, store jobs.Store, chunks jobs.Chunks) (*Tables, error) {
-	tables := &Tables{Draws: map[engine.Kind]engine.Draws{}, runs: map[engine.Kind][]*storedTable{}}
+	tables := &Tables{Draws: map[run.Kind]engine.Draws{}, runs: map[run.Kind][]*storedTable{}}
 	for _, chunk := range chunks {
 		kind, ok := strings.CutPrefix(chunk.Role, roleDraws)
 		if !ok {
@@ -180,7 +181,7 @@ func OpenTables(ctx context.Context, store jobs.Store, chunks jobs.Chunks) (*Tab
 		if err != nil {
 			return nil, errors.Join(err, reader.Close(), tables.Close())
 		}
-		tables.runs[engine.Kind(kind)] = append(tables.runs[engine.Kind(kind)], table)
+		tables.runs[run.Kind(kind)] = append(tables.runs[run.Kind(kind)], table)
 	}
 	for kind, runs := range tables.runs {
 		tables.Draws[kind] = concatenate(runs)
@@ -193,12 +194,12 @@ func concatenate(runs []*storedTable) engine.Draws {
 	if len(runs) == 1 {
 		return runs[0]
 	}
-	return engine.Concat(concatenate(runs[:len(runs)/2]), concatenate(runs[len(runs)/2:]))
+	return run.Concat(concatenate(runs[:len(runs)/2]), concatenate(runs[len(runs)/2:]))
 }
 
 // Check finds any damage to some variables and chains of a kind, so that a download can be refused
 // before it begins. Nil is all of them.
-func (t *Tables) Check(kind engine.Kind, variables, chains []int) error {
+func (t *Tables) Check(kind run.Kind, variables, chains []int) error {
 	for _, run := range t.runs[kind] {
 		for variable := range indices(variables, len(run.Variables())) {
 			for chain := range indices(chains, run.Chains()) {

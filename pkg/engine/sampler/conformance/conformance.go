@@ -19,7 +19,7 @@ import (
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/random"
 	"github.com/chainmill/chainmill/pkg/engine/sampler"
-	"github.com/chainmill/chainmill/pkg/engine/sampler/exact"
+	"github.com/chainmill/chainmill/pkg/engine/method/exact"
 )
 
 const seed = 20250101

@@ -1,0 +1,87 @@
+package rejection_test
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	. "github.com/chainmill/chainmill/internal/enginetest"
+	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/method/rejection"
+	"github.com/chainmill/chainmill/pkg/engine/run"
+)
+
+func TestRejectionRaisesABoundThatIsTooLow(t *testing.T) {
+	// Most chains accept a few draws in the tails before a proposal passes the low bound.
+	fields := Binomial + `, "sampler": {"name": "rejection", "log_bound": -3}, "draws": 10, "chains": 2000, "keep": {"proposals": true}`
+	out := Run(t, fields)
+	WantMoments(t, out, "theta", 7.0/12, 0.136735)
+	Within(t, "log bound", rejection.Report.Of(out.Result.Reports).LogBound, math.Log(210*math.Pow(0.6, 6)*math.Pow(0.4, 4)), 1e-5)
+	Within(t, "log evidence", rejection.Report.Of(out.Result.Reports).LogEvidence, -math.Log(11), AllowedErrors*float64(rejection.Report.Of(out.Result.Reports).LogEvidenceSE))
+	if WarningOf(out, "bound_raised") == "" {
+		t.Error(out.Warnings)
+	}
+	var accepted []float64
+	flags := Column(t, out, run.KindProposals, "accepted")[7]
+	for i, x := range Column(t, out, run.KindProposals, "theta")[7] {
+		if flags[i] == 1 {
+			accepted = append(accepted, x)
+		}
+	}
+	if !slices.Equal(accepted, Column(t, out, engine.KindDraws, "theta")[7]) {
+		t.Error("the accepted proposals are not the draws")
+	}
+	WantSameDraws(t, out, RunPlan(t, Prepare(t, fields), 1), engine.KindDraws, run.KindProposals)
+}
+
+func TestRejectionFailsOnAnUnboundedRatio(t *testing.T) {
+	for _, fields := range []string{
+		`"model": {"distribution": "cauchy", "params": {"location": 0, "scale": 1}}, "sampler": {"name": "rejection", "proposal": {"x": "normal(0, 3)"}}`,
+		StandardNormal + `, "sampler": {"name": "rejection", "proposal": {"x": "normal(0, 0.9)"}}`,
+		StandardNormal + `, "sampler": {"name": "rejection", "proposal": {"x": "normal(0, 0.5)"}, "log_bound": 1}`,
+		`"model": {"distribution": "beta", "params": {"shape1": 0.5, "shape2": 2}}, "sampler": {"name": "rejection", "proposal": "box"}`,
+		`"model": {"distribution": "beta", "params": {"shape1": 2, "shape2": 0.8}}, "sampler": {"name": "rejection", "proposal": "box"}`,
+	} {
+		_, err := engine.Run(t.Context(), Request(t, fields))
+		WantRefusal(t, err, "/sampler/proposal", "unbounded")
+	}
+}
+
+func TestRejectionEvidenceKeepsEveryConstant(t *testing.T) {
+	for name, c := range map[string]struct {
+		fields   string
+		evidence float64
+	}{
+		"stan": {Stan(`parameters { real<lower=0, upper=1> p; } model { 6 ~ binomial(10, p); }`) + `, "sampler": {"name": "rejection"}`, 1.0 / 11},
+		"density": {`"model": {"parameters": [{"name": "x"}], "density": "exp(-x^2 / 2)"},
+			"sampler": {"name": "rejection", "proposal": {"x": "cauchy(0, 1)"}}`, math.Sqrt(2 * math.Pi)},
+		"integers": {`"model": {"parameters": [{"name": "n", "integer": true, "lower": 1, "upper": 4}], "density": "n"}, "sampler": {"name": "rejection"}`, 10},
+		"bound at an edge": {`"model": {"distribution": "exponential", "params": {"rate": 2}},
+			"sampler": {"name": "rejection", "proposal": {"x": "exponential(1)"}}`, 1},
+		"itself": {StandardNormal + `, "sampler": {"name": "rejection", "proposal": {"x": "normal(0, 1)"}}`, 1},
+		"a needle, refined": {`"model": {"parameters": [{"name": "x", "size": 3, "lower": -50, "upper": 50}], "log_density": "normal_lpdf(x | 7, 0.01)"},
+			"sampler": {"name": "rejection", "refine": true}`, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			out := Run(t, c.fields)
+			r := rejection.Report.Of(out.Result.Reports)
+			Within(t, "log evidence", r.LogEvidence, math.Log(c.evidence), min(0.1, 1e-12+AllowedErrors*float64(r.LogEvidenceSE)))
+			if len(out.Warnings) > 0 {
+				t.Error(out.Warnings)
+			}
+		})
+	}
+}
+
+func TestRejectionCountsItsTries(t *testing.T) {
+	fixed := Run(t, Binomial, `"sampler": {"name": "rejection", "proposals": 1000}`)
+	if n := rejection.Report.Of(fixed.Result.Reports).Proposals; n != 4000 || WarningOf(fixed, "proposal_budget") != "" {
+		t.Errorf("%d proposals, %v", n, fixed.Warnings)
+	}
+	spent := Run(t, Binomial, `"sampler": {"name": "rejection", "max_proposals": 1000}`)
+	WantSameDraws(t, fixed, spent, engine.KindDraws)
+	if !strings.Contains(WarningOf(spent, "proposal_budget"), "of the 4000 draws") {
+		t.Error(spent.Warnings)
+	}
+}

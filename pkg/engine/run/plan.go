@@ -1,0 +1,42 @@
+// Package run is what methods and studies share: the request, a crew of workers with its progress,
+// tasks that other replicas can take, starts, tables of draws, summaries and the result.
+package run
+
+import "math"
+
+// Plan is a request that has been checked and compiled: the fit of a method, or a study. It is immutable.
+type Plan interface {
+	// Request returns the request with every default resolved, and without its data.
+	Request() Request
+	// Sampler is the name of the sampler, or empty.
+	Sampler() string
+	Cost() Cost
+	// Tasks lists what Run may ask of another plan of the same request.
+	Tasks() []Lendable
+	// Run computes. When the crew's context ends, it returns what it has along with the error.
+	Run(c *Crew) (*Output, error)
+}
+
+// Cost is what a plan will take, known before it runs.
+type Cost struct {
+	// Work is the total that progress starts with.
+	Work int64
+	// Draws counts them over all chains, whether they are kept or not.
+	Draws float64
+	// Memory is the bytes at the peak. Output is those that outlast the run, and Result those of its Result alone.
+	Memory, Output, Result float64
+}
+
+// BytesPerFigure is the memory of a number of a result, with its JSON and a copy of that.
+const BytesPerFigure = 56
+
+// Finite reports whether x is neither infinite nor NaN.
+func Finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+
+// Indicator is 1 for true and 0 for false.
+func Indicator(b bool) float64 {
+	if b {
+		return 1
+	}
+	return 0
+}

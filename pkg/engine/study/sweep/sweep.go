@@ -1,0 +1,175 @@
+// Package sweep is the study that runs variations of a request. Each cell is a request of its own, with
+// its own seed, so cells may run in any order or place.
+package sweep
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
+	"github.com/chainmill/chainmill/pkg/engine/model"
+	"github.com/chainmill/chainmill/pkg/engine/run"
+	"github.com/chainmill/chainmill/pkg/fault"
+)
+
+// CellPlan is a cell's request, ready to run.
+type CellPlan interface {
+	Cost() run.Cost
+	Run(ctx context.Context, scheduler run.Scheduler) (*run.Output, error)
+}
+
+// Prepare plans the request of one cell.
+type Prepare func(ctx context.Context, request run.Request, scheduler run.Scheduler) (CellPlan, error)
+
+type study struct {
+	*variations
+	request run.Request
+	prepare Prepare
+	workers int
+	prices  []price // for each variation
+	task    run.Task[struct{}, Cell]
+	reading time.Duration
+}
+
+// price is what each replicate of a variation needs, or why it cannot run.
+type price struct {
+	run.Cost
+	refusal *fault.Error
+}
+
+// New reads a request's sweep, and prepares each variation once to learn its cost. It keeps none of the plans.
+func New(c *run.Crew, r run.Request, prepare Prepare) (run.Plan, error) {
+	s := &study{prepare: prepare, workers: c.Size()}
+	s.task = run.Task[struct{}, Cell]{Name: "cells", Do: s.runCell, Coordinates: true}
+	err := c.One(func(w *run.Worker) (err error) {
+		began := time.Now()
+		if s.variations, err = readVariations(w, &r); err != nil {
+			return err
+		}
+		s.request, err = s.echo(r)
+		s.reading = time.Since(began)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.prices = make([]price, s.count)
+	if err := c.Coordinate(s.count, s.price); err != nil {
+		return nil, err
+	}
+	return s, s.checkPrices()
+}
+
+func (s *study) price(w *run.Worker, variation int) error {
+	memory := &borrower{Scheduler: w.Crew().Scheduler()}
+	defer memory.giveBack()
+	plan, err := s.prepareCell(w.Context(), variation*s.replicates, &cellScheduler{Scheduler: memory, workers: s.workersPerCell()})
+	if err == nil {
+		s.prices[variation].Cost = plan.Cost()
+	} else if refusal, ok := fault.InRequest(err); ok {
+		s.prices[variation].refusal = refusal
+		return nil
+	}
+	return err
+}
+
+func (s *study) checkPrices() error {
+	valid := false
+	for _, p := range s.prices {
+		if p.refusal != nil && p.refusal.Code == fault.TooLarge {
+			return p.refusal
+		}
+		valid = valid || p.refusal == nil
+	}
+	if !valid {
+		first := *s.prices[0].refusal
+		first.Message = "no cell of the sweep can run; in the first, " + first.Message
+		return &first
+	}
+	if draws := s.Cost().Draws; draws > diagnostics.MaxDraws {
+		return fault.New(fault.TooLarge, "the %d cells take %.3g draws together, and the limit is %d; use fewer cells, replicates, chains or draws",
+			s.cells(), draws, diagnostics.MaxDraws).At("/sweep")
+	}
+	return nil
+}
+
+func (s *study) Request() run.Request  { return s.request }
+func (s *study) Sampler() string       { return "" }
+func (s *study) Tasks() []run.Lendable { return []run.Lendable{s.task} }
+
+func (s *study) cells() int          { return s.count * s.replicates }
+func (s *study) workersPerCell() int { return (s.workers + s.cells() - 1) / s.cells() }
+
+func (s *study) Cost() (cost run.Cost) {
+	const perCell = 2048 // its values, timing and warnings
+	replicates, work, largest := float64(s.replicates), 0.0, 0.0
+	for _, p := range s.prices {
+		work, largest = work+float64(p.Work)*replicates, max(largest, p.Memory)
+		cost.Draws += p.Draws * replicates
+		cost.Result += (p.Result + perCell) * replicates
+	}
+	cost.Work, cost.Output = int64(min(work, 1<<62)), cost.Result
+	// A cell has its own copy of the data, as text and as numbers.
+	cost.Memory = cost.Result + float64(min(s.workers, s.cells()))*(largest+float64(4*s.size))
+	return cost
+}
+
+func (s *study) Run(c *run.Crew) (*run.Output, error) {
+	cells := make([]Cell, s.cells())
+	err := s.task.Run(c, len(cells), func(int) struct{} { return struct{}{} }, func(i int, cell Cell) { cells[i] = cell })
+	for i := range cells {
+		if cells[i].State == "" {
+			cells[i] = s.newCell(i)
+		}
+	}
+	out := run.NewOutput()
+	Report.Set(&out.Result.Reports, cells)
+	out.Result.Converged, out.Warnings = judge(cells)
+	out.Result.Timing.CompileSeconds = s.reading.Seconds()
+	return out, cmp.Or(err, c.Stopped())
+}
+
+// newCell returns a cell that has not run.
+func (s *study) newCell(i int) Cell {
+	return Cell{Values: s.shown(i / s.replicates), Replicate: i%s.replicates + 1, Seed: s.seedOf(i), State: Cancelled, Warnings: []fault.Warning{}}
+}
+
+func (s *study) prepareCell(ctx context.Context, i int, scheduler run.Scheduler) (CellPlan, error) {
+	request, err := run.Compute(ctx, scheduler, func(model.Poll) (run.Request, error) { return s.cellRequest(i, scheduler.Claim) })
+	if err != nil {
+		return nil, err
+	}
+	return s.prepare(ctx, request, scheduler)
+}
+
+// runCell runs one cell, counted from 0. Its failure is part of the outcome, unless the server was just busy.
+func (s *study) runCell(w *run.Worker, i int, _ struct{}) (Cell, error) {
+	c, cell, price := w.Crew(), s.newCell(i), s.prices[i/s.replicates]
+	scheduler := &cellScheduler{Scheduler: c.Scheduler(), workers: s.workersPerCell(), sweep: c, work: price.Work}
+	out, err := s.output(w.Context(), i, scheduler)
+	switch {
+	case err == nil:
+		// A copy lets the draws go.
+		cell.State, cell.Result, cell.Warnings = Succeeded, new(out.Result), out.Warnings
+	case w.Context().Err() != nil || fault.Of(err).Code == fault.Unavailable:
+		return cell, err
+	default:
+		cell.State, cell.Error = Failed, failureOf(err)
+	}
+	scheduler.Progress(price.Work, 0)
+	return cell, nil
+}
+
+func (s *study) output(ctx context.Context, i int, scheduler run.Scheduler) (*run.Output, error) {
+	if refusal := s.prices[i/s.replicates].refusal; refusal != nil {
+		return nil, refusal
+	}
+	memory := &borrower{Scheduler: scheduler}
+	defer memory.giveBack()
+	plan, err := s.prepareCell(ctx, i, memory)
+	if err != nil {
+		return nil, err
+	}
+	return plan.Run(ctx, memory)
+}
