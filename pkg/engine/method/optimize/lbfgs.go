@@ -41,7 +41,10 @@ func (q *quasiNewton) NextDirection(at *gonum.Location, direction []float64) flo
 
 // climb is L-BFGS (Nocedal and Wright 2006, algorithm 7.5). It drives gonum's line search itself,
 // because gonum's Minimize evaluates on goroutines of its own, where a panic could not be caught.
-func (p *Plan) climb(poll model.Poll, rng *random.Rand, evaluator model.Evaluator, start []float64) (de.Maximum, error) {
+// It adds to the count of iterations.
+func (p *Plan) climb(
+	poll model.Poll, rng *random.Rand, evaluator model.Evaluator, start []float64, iterations *int,
+) (de.Maximum, error) {
 	at := &gonum.Location{X: slices.Clone(start), Gradient: make([]float64, len(start))}
 	evaluate := func() {
 		at.F = -evaluator.Gradient(at.X, at.Gradient)
@@ -68,19 +71,19 @@ func (p *Plan) climb(poll model.Poll, rng *random.Rand, evaluator model.Evaluato
 		copy(best.X, at.X)
 	}
 	// A failed line search restarts from the best point with no memory, for as long as that gains.
-	for iterations, before := 0, math.NaN(); iterations < p.Iterations && best.LogDensity != before; iterations++ {
+	for before := math.NaN(); *iterations < p.Iterations && best.LogDensity != before; *iterations++ {
 		if best.LogDensity, before = -at.F, -at.F; floats.Norm(at.Gradient, 1) == 0 {
 			best.Settled = true
 			break
 		}
 		smallGains, evaluations := 0, 0
 		operation, stalled := method.Init(at)
-		for ; stalled == nil && evaluations < lineSearchLimit && iterations < p.Iterations; operation, stalled = method.Iterate(at) {
+		for ; stalled == nil && evaluations < lineSearchLimit && *iterations < p.Iterations; operation, stalled = method.Iterate(at) {
 			if err := poll(); err != nil {
 				return best, err
 			}
 			if operation == gonum.MajorIteration {
-				if iterations, evaluations, smallGains = iterations+1, 0, smallGains+1; !small(p.Tolerance) {
+				if *iterations, evaluations, smallGains = *iterations+1, 0, smallGains+1; !small(p.Tolerance) {
 					smallGains = 0
 				}
 				if best.Settled = smallGains >= settleAfter && level(at) || floats.Norm(at.Gradient, 1) == 0; best.Settled {
@@ -98,7 +101,7 @@ func (p *Plan) climb(poll model.Poll, rng *random.Rand, evaluator model.Evaluato
 		}
 		copy(at.X, best.X)
 		evaluate()
-		if best.Settled = iterations < p.Iterations && small(max(p.Tolerance, stalledTolerance)) && level(at); best.Settled {
+		if best.Settled = *iterations < p.Iterations && small(max(p.Tolerance, stalledTolerance)) && level(at); best.Settled {
 			break
 		}
 	}

@@ -111,5 +111,5 @@ func (p *Plan) Search(poll model.Poll, rng *random.Rand, evaluator model.Evaluat
 	if err != nil {
 		return de.Maximum{}, err
 	}
-	return p.climb(check, rng, evaluator, x)
+	return p.climbInAnyUnits(check, rng, evaluator, x)
 }
