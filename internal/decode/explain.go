@@ -48,11 +48,7 @@ func (o Object) explain(err error, root string) error {
 		return invalid("cannot be null; leave it out to get the default")
 	case "enum":
 		if name, ok := finding.Value.(string); ok {
-			choices := make([]string, len(schema.Enum))
-			for i, choice := range schema.Enum {
-				choices[i] = fmt.Sprint(choice)
-			}
-			return Unknown(subject, name, choices).At(Pointer(path...))
+			return Unknown(subject, name, enumerated(schema)).At(Pointer(path...))
 		}
 	case "oneOf", "anyOf":
 		// If only one alternative has the value's type, what it found is the fault.
@@ -131,6 +127,13 @@ func show(value any) string {
 	return fmt.Sprintf("%.50s", text)
 }
 
+func enumerated(schema *openapi3.Schema) (choices []string) {
+	for _, choice := range schema.Enum {
+		choices = append(choices, fmt.Sprint(choice))
+	}
+	return choices
+}
+
 // describe says what a schema allows, as in "a number or an array of numbers".
 func describe(schema *openapi3.Schema) string {
 	if schema.Type == nil {
@@ -139,6 +142,9 @@ func describe(schema *openapi3.Schema) string {
 			choices = append(choices, describe(choice.Value))
 		}
 		return strings.Join(choices, ", or ")
+	}
+	if len(schema.Enum) > 0 {
+		return "one of " + strings.Join(enumerated(schema), ", ")
 	}
 	kind := strings.Join(schema.Type.Slice(), " or ")
 	if schema.Items != nil && schema.Items.Value.Type != nil {

@@ -209,7 +209,7 @@ func TestComparisonMatchesExactLeaveOneOut(t *testing.T) {
 	onceIfShort(t)
 	c := start(t)
 	y := []float64{0.3, -0.8, 1.1, 0.2, -0.1, 0.9, -1.2, 0.5}
-	fit := func(sd float64, y []float64) (j job, exact float64) {
+	fitted := func(sd float64, y []float64) (j job, exact float64) {
 		n := float64(len(y))
 		for _, left := range y {
 			exact += distuv.Normal{Mu: (floats.Sum(y) - left) / (n - 1), Sigma: sd * math.Sqrt(n/(n-1))}.LogProb(left)
@@ -219,8 +219,8 @@ func TestComparisonMatchesExactLeaveOneOut(t *testing.T) {
 			generated quantities { vector[N] log_lik; for (i in 1:N) log_lik[i] = normal_lpdf(y[i] | mu, s); }`,
 			`, "seed": 1, "draws": 5000, "data": `+string(data))), exact
 	}
-	worse, low := fit(3, y)
-	better, high := fit(1, y)
+	worse, low := fitted(3, y)
+	better, high := fitted(1, y)
 	compare := func(a, b job) reply { return c.call("POST /v1/comparisons", `{"jobs": ["`+a.ID+`", "`+b.ID+`"]}`) }
 	got := decode[struct{ Comparison []fit.Compared }](compare(worse, better).want(http.StatusOK)).Comparison
 	// The Monte Carlo error of each sum is about 0.01.
@@ -230,7 +230,7 @@ func TestComparisonMatchesExactLeaveOneOut(t *testing.T) {
 	if alone := decode[fit.Criteria](c.call("GET "+better.path()+"/loo", "").want(http.StatusOK)); alone.ELPDLOO != got[0].ELPDLOO || len(alone.ParetoK) != len(y) {
 		t.Errorf("got %+v", alone)
 	}
-	fewer, _ := fit(1, y[1:])
+	fewer, _ := fitted(1, y[1:])
 	compare(better, fewer).refusal(http.StatusUnprocessableEntity, "same observations")
 	compare(better, c.run(normal(""))).refusal(http.StatusUnprocessableEntity, "log likelihood")
 	compare(better, job{ID: "none"}).refusal(http.StatusNotFound, "no such job")
