@@ -830,6 +830,10 @@ components:
       properties:
         model: {$ref: "#/components/schemas/Model"}
         data: {$ref: "#/components/schemas/Data"}
+        levels:
+          type: object
+          description: For a column of a table, its labels in order.
+          additionalProperties: {type: array, minItems: 1, items: {type: string}}
         sampler: {$ref: "#/components/schemas/Sampler"}
         chains: {type: integer, minimum: 1, maximum: 2147483647, description: "Independent runs: 4 by default, unless the method sets the number."}
         warmup:
