@@ -50,8 +50,8 @@ func (s *search) run(f Integrand, p piece) (summits []float64, leastIfBlank int)
 		if k == 0 {
 			steep = 1
 		}
-		for i := 1; i < scanned-1 && len(s.summits) < maxSummits && f.Poll() == nil; i++ {
-			if row[i] > row[i-1] && row[i] >= row[i+1] && row[i]-min(row[i-1], row[i+1]) > steep {
+		for i := 1; i < scanned-1 && len(s.summits) < maxSummits; i++ {
+			if row[i] > row[i-1] && row[i] >= row[i+1] && row[i]-min(row[i-1], row[i+1]) > steep && f.Poll() == nil {
 				s.examine(k, scanStep*float64(i)-scanReach, row[i], magnitude)
 			}
 		}

@@ -25,7 +25,7 @@ type Tolerance struct{ Relative, Absolute float64 }
 
 // The step of the trapezoidal rule is 2^-level.
 const (
-	trimmingLevel = 2  // from here on, tails that add nothing are left out
+	trimmingLevel = 2  // after which tails that add nothing are dropped
 	leastLevel    = 4  // that may be trusted
 	peakedLevel   = 8  // the same where there is a narrow peak, as there may be more
 	blankLevel    = 12 // the same for a function that has been zero everywhere
@@ -64,7 +64,7 @@ func (q *Integrator) Integrate(f Integrand, a, b float64, tolerance Tolerance, s
 	if a < 0 && b > 0 {
 		sides = []span{{a, 0}, {0, b}}
 	}
-	least, leastIfBlank := leastLevel, leastLevel
+	least, leastIfBlank := leastLevel+1-len(sides), leastLevel // two sides have twice the nodes
 	for _, side := range sides {
 		p := piece{span: side, side: side, open: math.IsInf(b-a, 0), first: -reach, last: reach}
 		summits, believed := q.search.run(f, p)
@@ -123,7 +123,7 @@ func (q *Integrator) addNodes(p *piece, level int, step float64) (sum float64, e
 		}
 		sum += term
 		q.magnitude += math.Abs(term)
-		if math.Abs(term) > negligible*q.magnitude {
+		if level <= trimmingLevel && math.Abs(term) > negligible*q.magnitude {
 			p.lowest, p.highest = min(p.lowest, t), max(p.highest, t)
 		}
 	}
@@ -170,20 +170,18 @@ type piece struct {
 
 // node is the substitution at t: the point, and its derivative by t.
 func (p *piece) node(t float64) (x, xc, weight float64) {
-	e := math.Exp(t)
-	u, du := math.Pi/4*(e-1/e), math.Pi/4*(e+1/e)
+	distance, du := stretch(t)
 	if math.IsInf(p.to-p.from, 0) {
-		distance := math.Exp(u)
 		if math.IsInf(p.to, 0) {
 			return p.from + distance, math.NaN(), distance * du
 		}
 		return p.to - distance, math.NaN(), distance * du
 	}
-	length, share := p.to-p.from, 1/(1+math.Exp(2*math.Abs(u)))
-	below, above := length*share, length*(1-share)
-	x = p.from + below
+	odds := distance * distance
+	share := 1 / (1 + odds)
+	below, above := (p.to-p.from)*(odds*share), (p.to-p.from)*share
+	x, weight = p.from+below, 2*du*below*share
 	if t >= 0 {
-		below, above = above, below
 		x = p.to - above
 	}
 	below, above = p.from-p.side.from+below, p.side.to-p.to+above
@@ -195,5 +193,29 @@ func (p *piece) node(t float64) (x, xc, weight float64) {
 	default:
 		xc = above
 	}
-	return x, xc, length * share * (1 - share) * 2 * du
+	return x, xc, weight
 }
+
+// stretch returns exp(u) and the derivative of u, where u = π/2 sinh(t).
+func stretch(t float64) (expU, du float64) {
+	at := (t + reach) * tabulated
+	if i := int(at); i >= 0 && i < len(stretches) && float64(i)/tabulated-reach == t {
+		return stretches[i][0], stretches[i][1]
+	}
+	return computeStretch(t)
+}
+
+func computeStretch(t float64) (expU, du float64) {
+	e := math.Exp(t)
+	return math.Exp(math.Pi / 4 * (e - 1/e)), math.Pi / 4 * (e + 1/e)
+}
+
+// tabulated is how many values of stretch are kept for each unit of t. They cost as much as a small integrand does.
+const tabulated = 64
+
+var stretches = func() (table [2*reach*tabulated + 1][2]float64) {
+	for i := range table {
+		table[i][0], table[i][1] = computeStretch(float64(i)/tabulated - reach)
+	}
+	return table
+}()

@@ -25,8 +25,12 @@ type dogLeg struct {
 func (s *Solver) trust() bool {
 	d := &s.dogLeg
 	s.rescale()
+	full := d.size(s.newton)
+	if full <= d.radius && d.accepts(full, s.gain(s.newton), 1) {
+		return true
+	}
 	s.findDescent()
-	singular := !finite(length(s.newton))
+	singular := !finite(s.newton...)
 	if singular && !s.regularise() {
 		return false
 	}
@@ -38,26 +42,33 @@ func (s *Solver) trust() bool {
 		if s.tooShort(1, d.step) {
 			break
 		}
-		size, gain := d.size(d.step), 1-square(s.try(1, d.step)/s.norm)
+		size, gain := d.size(d.step), s.gain(d.step)
 		if singular && !(gain > 0) { // the linear model cannot tell the two ways along a null direction apart
 			floats.Scale(-1, s.newton)
 			s.bend()
-			gain = 1 - square(s.try(1, d.step)/s.norm)
+			gain = s.gain(d.step)
 		}
 		vec.MatVec(d.image, s.jacobian, d.step)
 		floats.Add(d.image, s.f)
-		predicted := max(1-square(length(d.image)/s.norm), 0)
-		switch {
-		case !(gain > 0.1*predicted):
-			d.radius = size / 2
-		case gain >= 0.5*predicted:
-			d.radius = max(d.radius, 2*size)
-		}
-		if gain > 1e-4*predicted {
+		if d.accepts(size, gain, max(1-square(length(d.image)/s.norm), 0)) {
 			return true
 		}
 	}
 	return false
+}
+
+// gain tries a step, and returns the share by which the square of the norm falls.
+func (s *Solver) gain(step []float64) float64 { return 1 - square(s.try(1, step)/s.norm) }
+
+// accepts judges a step by the gain that the linear model predicted, and sets the radius to suit.
+func (d *dogLeg) accepts(size, gain, predicted float64) bool {
+	switch {
+	case !(gain > 0.1*predicted):
+		d.radius = size / 2
+	case gain >= 0.5*predicted:
+		d.radius = max(d.radius, 2*size)
+	}
+	return gain > 1e-4*predicted
 }
 
 func (s *Solver) rescale() {
@@ -66,10 +77,11 @@ func (s *Solver) rescale() {
 		for i := range n {
 			d.image[i] = s.jacobian[i*n+j]
 		}
+		column := length(d.image)
 		if d.radius == 0 {
-			d.scale[j] = cmp.Or(length(d.image), 1)
+			d.scale[j] = cmp.Or(column, 1)
 		}
-		d.scale[j] = max(d.scale[j], length(d.image))
+		d.scale[j] = max(d.scale[j], column)
 	}
 	if d.radius == 0 {
 		d.radius = 100 * cmp.Or(d.size(s.x), 1)
@@ -103,11 +115,11 @@ func (s *Solver) regularise() bool {
 	var lu linalg.LU
 	lu.Factor(nudged, n)
 	solveStep(&lu, s.newton, s.f)
-	if !finite(length(s.newton)) { // the nudge was too small for a chain of null directions
+	if !finite(s.newton...) { // the nudge was too small for a chain of null directions
 		clear(s.newton)
 		floats.Add(s.newton, s.dogLeg.descent)
 	}
-	return finite(length(s.newton))
+	return finite(s.newton...)
 }
 
 // bend sets the step to where the path from x, through the Cauchy point, to Newton's leaves the trust region.

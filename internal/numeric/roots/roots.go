@@ -67,7 +67,7 @@ var errNoRoot = errors.New("no root was found from the guess")
 
 // Solve sets root to a zero of the function.
 func (s *Solver) Solve(root, guess []float64) error {
-	if !finite(length(guess)) {
+	if !finite(guess...) {
 		return errors.New("the guess is not finite")
 	}
 	first, second := (*Solver).backtrack, (*Solver).trust
@@ -97,7 +97,8 @@ func (s *Solver) search(guess []float64, advance func(*Solver) bool) error {
 			break
 		}
 		solveStep(&s.Jacobian, s.newton, s.f)
-		if !s.polish() && !advance(s) {
+		exact := s.norm <= s.Tolerance && s.within(0x1p-52, s.newton)
+		if exact || !s.polish() && !advance(s) {
 			break
 		}
 		copy(s.x, s.trial)
@@ -120,7 +121,7 @@ func (s *Solver) polish() bool {
 
 // backtrack sets the trial to a point along Newton's direction with a lower norm, if it finds one.
 func (s *Solver) backtrack() bool {
-	if !finite(length(s.newton)) {
+	if !finite(s.newton...) {
 		return false
 	}
 	for share := 1.0; share >= 1e-12 && !s.tooShort(share, s.newton); share /= 2 {
@@ -138,8 +139,13 @@ func (s *Solver) tooShort(share float64, step []float64) bool {
 	if s.norm <= s.Tolerance {
 		least = 1e-10
 	}
+	return s.within(least/share, step)
+}
+
+// within reports whether a step changes no unknown by more than a share of its size.
+func (s *Solver) within(share float64, step []float64) bool {
 	for i, x := range s.x {
-		if math.Abs(share*step[i]) > least*math.Abs(x) {
+		if !(math.Abs(step[i]) <= share*math.Abs(x)) {
 			return false
 		}
 	}
@@ -149,7 +155,7 @@ func (s *Solver) tooShort(share float64, step []float64) bool {
 // try moves the trial to a share of a step from x, and returns the norm there, or NaN.
 func (s *Solver) try(share float64, step []float64) float64 {
 	vec.AddScaled(s.trial, s.x, share, step)
-	if slices.Equal(s.trial, s.x) || !finite(length(s.trial)) || s.system.Evaluate(s.trialF, s.trial) != nil {
+	if slices.Equal(s.trial, s.x) || !finite(s.trial...) || s.system.Evaluate(s.trialF, s.trial) != nil {
 		return math.NaN()
 	}
 	return length(s.trialF)
@@ -163,7 +169,11 @@ func solveStep(jacobian *linalg.LU, step, f []float64) {
 
 // length is the Euclidean norm, without overflow or underflow in its squares.
 func length(v []float64) float64 {
-	if squares := vec.DotProduct(v, v); 1e-290 < squares && squares < 1e290 {
+	squares := 0.0
+	for _, x := range v {
+		squares += x * x
+	}
+	if 1e-290 < squares && squares < 1e290 {
 		return math.Sqrt(squares)
 	}
 	total := 0.0
@@ -173,4 +183,11 @@ func length(v []float64) float64 {
 	return total
 }
 
-func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+func finite(xs ...float64) bool {
+	for _, x := range xs {
+		if !(math.Abs(x) <= math.MaxFloat64) {
+			return false
+		}
+	}
+	return true
+}

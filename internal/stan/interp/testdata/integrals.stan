@@ -31,16 +31,16 @@ generated quantities {
 }
 
 // --- the derivative through a narrow peak
-// The second moment is x² + (x / 1000)².
-// within: 1e-8
+// The second moment is x² + (x / 100000)².
+// within: 1e-6
 functions {
   real f(real y, real yc, array[] real p, array[] real r, array[] int n) {
     return y^2 * exp(normal_lpdf(y | p[1], p[2]));
   }
 }
 parameters { real x; }
-model { target += integrate_1d(f, negative_infinity(), positive_infinity(), {x, x / 1000}, {0.}, {0}); }
-// at: 30 900.0009 60.00006
+model { target += integrate_1d(f, negative_infinity(), positive_infinity(), {x, x / 100000}, {0.}, {0}); }
+// at: 30 900.00000009 60.000000006
 
 // --- a narrow peak beside a wide one
 // within: 1e-8

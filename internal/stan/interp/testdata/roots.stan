@@ -9,7 +9,7 @@ model { target += max(solve_powell(f, [1, 1]', x)); }
 
 // --- every solver leaves a flat guess
 functions {
-  vector f(vector y, real x) { return y^3 - x^3; }
+  vector f(vector y, real x) { return y .^ 3 - x^3; }
   vector old(vector y, vector p, data array[] real r, data array[] int n) { return f(y, p[1]); }
 }
 parameters { real x; }
@@ -42,7 +42,7 @@ model { target += log(solve_powell(f, [9]', x)); }
 
 // --- no root
 functions {
-  vector f(vector y, real x) { return y^2 + x; }
+  vector f(vector y, real x) { return y .^ 2 + x; }
 }
 parameters { real x; }
 model {
