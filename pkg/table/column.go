@@ -40,7 +40,8 @@ func (c Column) cell(i int) string {
 
 // Errorf returns a fault in the cell at an index of the column. The words follow the cell's text.
 func (c Column) Errorf(i int, format string, args ...any) error {
-	return Errorf("row %d, column %.100q: %.60q %s", c.table.rows[i].line, c.Name, c.cell(i), fmt.Sprintf(format, args...))
+	return Errorf("row %d, column %.100q: %.60q %s", c.table.rows[i].line, c.Name, c.cell(i), fmt.Sprintf(format,
+		args...))
 }
 
 func isMissing(cell string) bool {
@@ -93,7 +94,8 @@ func (c Column) Numbers(gaps Gaps) ([]float64, error) {
 		numbers[i] = x
 	}
 	if i := marks.doubtful(c.table.usualMark); i >= 0 {
-		return nil, c.Errorf(i, "may have a decimal mark or a thousands separator; save the file with commas between cells, decimal points and no thousands separators")
+		return nil, c.Errorf(i, "may have a decimal mark or a thousands separator; save the file with commas "+
+			"between cells, decimal points and no thousands separators")
 	}
 	return numbers, nil
 }
@@ -150,7 +152,8 @@ func (c Column) Text() ([]string, error) {
 		if j, ok := firstLike[likeness]; !ok {
 			firstLike[likeness] = i
 		} else if labels[j] != labels[i] {
-			return nil, c.Errorf(i, "differs from %.60q in row %d only in how it is typed; spell them alike, or rename one", labels[j], c.table.rows[j].line)
+			return nil, c.Errorf(i, "differs from %.60q in row %d only in how it is typed; spell them alike, or "+
+				"rename one", labels[j], c.table.rows[j].line)
 		}
 	}
 	return labels, nil

@@ -89,7 +89,8 @@ func (l layout) checkHeader(text []byte) error {
 }
 
 func strayQuote(row int) error {
-	return Errorf("row %d has a stray or unclosed quotation mark; put the whole cell in quotes, with no space after them, and double any within it", row)
+	return Errorf("row %d has a stray or unclosed quotation mark; put the whole cell in quotes, with no space after "+
+		"them, and double any within it", row)
 }
 
 func sample(text []byte, separator rune) (records []record) {
@@ -106,7 +107,8 @@ func sample(text []byte, separator rune) (records []record) {
 		breaks += within
 		// Excel takes "sep=;" as an instruction.
 		if filled := trimCells(cells); filled > 0 && !strings.HasPrefix(cells[0], "sep=") {
-			records = append(records, record{cells: cells, filled: filled, afterGap: row > lastRow+1, row: row, from: from, end: int(reader.InputOffset())})
+			records = append(records, record{cells: cells, filled: filled, afterGap: row > lastRow+1, row: row,
+				from: from, end: int(reader.InputOffset())})
 			lastRow, seen = row, seen+len(cells)
 		}
 	}

@@ -107,7 +107,8 @@ func parseText(poll func() error, text []byte, separators string) (*Table, error
 		return nil, err
 	}
 	if len(t.rows) == 0 {
-		return nil, Errorf("the file has no rows below its header, %.80q", strings.Join(t.names, string(layout.separator)))
+		return nil, Errorf("the file has no rows below its header, %.80q", strings.Join(t.names,
+			string(layout.separator)))
 	}
 	for i, name := range t.names {
 		if err := t.pollAt(i); err != nil {
@@ -228,7 +229,8 @@ func (t *Table) Column(name string) (Column, error) {
 	case 1:
 		return found[0], nil
 	default:
-		return Column{}, Errorf("columns %d and %d, %.100q and %.100q, both stand for %.100s; rename one", found[0].index+1, found[1].index+1, found[0].Name, found[1].Name, name)
+		return Column{}, Errorf("columns %d and %d, %.100q and %.100q, both stand for %.100s; rename one",
+			found[0].index+1, found[1].index+1, found[0].Name, found[1].Name, name)
 	}
 }
 

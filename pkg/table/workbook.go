@@ -131,7 +131,8 @@ func (w *workbook) onlyTable(names []string) (*Table, error) {
 	case 1:
 		return w.table(candidates[0])
 	}
-	return nil, Errorf("the workbook has several sheets, %s; choose one with sheet=NAME in the query", Quoted(candidates))
+	return nil, Errorf("the workbook has several sheets, %s; choose one with sheet=NAME in the query",
+		Quoted(candidates))
 }
 
 // survey reports whether a sheet has any cell, and any number.

@@ -121,7 +121,8 @@ func (b *binder) measureColumns() error {
 		for axis, name := range v.Sizes {
 			size := [...]int{v.columns[0].Rows(), len(v.columns)}[axis]
 			if earlier, ok := b.Sizes[name]; ok && earlier != size {
-				return table.Errorf("by %s, %s is %d, but by %s it is %d", b.sizedBy(name).Name, name, earlier, v.Name, size)
+				return table.Errorf("by %s, %s is %d, but by %s it is %d", b.sizedBy(name).Name, name, earlier,
+					v.Name, size)
 			}
 			if b.isOpen(name) {
 				b.Sizes[name] = size

@@ -228,7 +228,8 @@ func (v *variable) refuseGaps(sizes []string) error {
 	}
 	remedy := "; number them from 1, or list them with any that lie between"
 	if sizes != nil {
-		remedy = "; give " + sizes[0] + " in the request's data to keep the numbers, or list them with any that lie between"
+		remedy = "; give " + sizes[0] + " in the request's data to keep the numbers, or list them with any that lie " +
+			"between"
 	}
 	return v.askForLevels(why + remedy)
 }

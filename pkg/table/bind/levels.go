@@ -36,9 +36,11 @@ func (b *binder) findLevels() error {
 			b.warn("unused_data", "The model does not use the column %.100q, which levels names.", key)
 			continue
 		case v == nil && b.Table != nil:
-			return fault.At(pointer, "levels names %.100q, but the file has no such column; %s", key, b.Table.DescribeHeader())
+			return fault.At(pointer, "levels names %.100q, but the file has no such column; %s", key,
+				b.Table.DescribeHeader())
 		case v == nil:
-			return fault.At(pointer, "levels names %.100q, but the model's data has no such column or list of labels", key)
+			return fault.At(pointer, "levels names %.100q, but the model's data has no such column or list of "+
+				"labels", key)
 		case v.levels != nil:
 			return fault.At(pointer, "%.100q and %.100q both stand for %s; keep one", v.levelsKey, key, v.Name)
 		case !v.isColumn():
@@ -46,7 +48,8 @@ func (b *binder) findLevels() error {
 		case len(b.Levels[key]) == 0:
 			return fault.At(pointer, "the list is empty; give the labels of %s in their order", v.Name)
 		case !v.Integer && !v.Inferred && len(b.Levels[key]) != 2:
-			return fault.At(pointer, "%s is declared as real, so it can only have two labels, for 0 and 1; declare it as "+
+			return fault.At(pointer, "%s is declared as real, so it can only have two labels, for 0 and 1; declare "+
+				"it as "+
 				"integers, or recode the column as numbers", v.Name)
 		}
 		seen := map[string]bool{}
@@ -139,7 +142,8 @@ func (v *variable) askForLevels(why string) error {
 	}
 	refusal := fault.At(levelsPointer(v.Name), `%s, as in "levels": {%q: [%s]}`, why, v.Name, strings.Join(shown, ", "))
 	if v.At.Source != nil && v.At.Source.Text != "" {
-		refusal.Message += fmt.Sprintf(". See line %d of the model: %s", v.At.Line(), strings.TrimSpace(v.At.LineText()))
+		refusal.Message += fmt.Sprintf(". See line %d of the model: %s", v.At.Line(),
+			strings.TrimSpace(v.At.LineText()))
 	}
 	return refusal
 }

@@ -36,7 +36,8 @@ func (b *binder) readColumns() error {
 			gaps = table.AnyGaps
 		}
 		if row := v.columns[0].HiddenGap(); row > 0 && gaps == table.AnyGaps {
-			return table.Errorf("row %d is empty, and may be a missing value of %s; write NA in it, or remove it", row, v.Name)
+			return table.Errorf("row %d is empty, and may be a missing value of %s; write NA in it, or remove it",
+				row, v.Name)
 		}
 		for _, column := range v.columns {
 			if err := v.read(column, gaps); err != nil {

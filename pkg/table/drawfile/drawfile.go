@@ -30,7 +30,8 @@ func (r *Reader) Add(text []byte) error {
 		return err
 	}
 	if t.Has(".log_weight") {
-		return table.Errorf("the draws have weights, in .log_weight; resample them first, as posterior::resample_draws does")
+		return table.Errorf("the draws have weights, in .log_weight; resample them first, as " +
+			"posterior::resample_draws does")
 	}
 	columns, index := sortColumns(t)
 	if columns, err = r.withoutText(columns); err != nil {
@@ -69,8 +70,10 @@ func (r *Reader) withoutText(columns []table.Column) (numeric []table.Column, er
 		switch {
 		case !column.IsWords():
 			numeric = append(numeric, column)
-		case slices.Contains([]string{"variable", "parameter", "name", "term", "key"}, strings.TrimPrefix(table.Key(column.Name), ".")):
-			return nil, column.Errorf(0, "names a variable, as in a table in long form; give each variable a column of its own")
+		case slices.Contains([]string{"variable", "parameter", "name", "term", "key"},
+			strings.TrimPrefix(table.Key(column.Name), ".")):
+			return nil, column.Errorf(0, "names a variable, as in a table in long form; give each variable a column "+
+				"of its own")
 		case len(r.Draws.Names) == 0:
 			r.LeftOut = append(r.LeftOut, column.Name)
 		}
@@ -97,13 +100,15 @@ func (r *Reader) places(columns []table.Column) ([]int, error) {
 	for _, column := range columns {
 		place, ok := unused[column.Name]
 		if !ok {
-			return nil, table.Errorf("it has a column %.100q that the first file has not; all files must have the same variables", column.Name)
+			return nil, table.Errorf("it has a column %.100q that the first file has not; all files must have the "+
+				"same variables", column.Name)
 		}
 		delete(unused, column.Name)
 		places = append(places, place)
 	}
 	if len(unused) > 0 {
-		return nil, table.Errorf("it has %d variables, but the first file has %d; all files must have the same", len(columns), len(r.Draws.Names))
+		return nil, table.Errorf("it has %d variables, but the first file has %d; all files must have the same",
+			len(columns), len(r.Draws.Names))
 	}
 	return places, nil
 }
@@ -131,9 +136,10 @@ func sortColumns(t *table.Table) (variables []table.Column, index indexColumns) 
 		case strings.HasSuffix(column.Name, "__") && column.Name != "lp__": // the sampler's own
 		default:
 			if fromStan {
-				column.Name = strings.ReplaceAll(stanIndices.ReplaceAllStringFunc(column.Name, func(indices string) string {
-					return "[" + strings.ReplaceAll(indices[1:], ".", ",") + "]"
-				}), ":", ".")
+				column.Name = strings.ReplaceAll(stanIndices.ReplaceAllStringFunc(column.Name,
+					func(indices string) string {
+						return "[" + strings.ReplaceAll(indices[1:], ".", ",") + "]"
+					}), ":", ".")
 			}
 			variables = append(variables, column)
 		}
@@ -171,7 +177,8 @@ func (index indexColumns) chains(t *table.Table) (chains [][]int, err error) {
 		slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(iterations[a], iterations[b]) })
 		for j := 1; j < len(rows); j++ {
 			if iterations[rows[j]] == iterations[rows[j-1]] {
-				return nil, index.iteration.Errorf(rows[j], "occurs twice in one chain; give each chain its own number, in a column named chain")
+				return nil, index.iteration.Errorf(rows[j], "occurs twice in one chain; give each chain its own "+
+					"number, in a column named chain")
 			}
 		}
 	}
@@ -208,7 +215,8 @@ func warmupRows(t *table.Table) (int, error) {
 	warmup, err := strconv.Atoi(cmp.Or(settings["num_warmup"], settings["warmup"]))
 	thin, thinErr := strconv.Atoi(cmp.Or(settings["thin"], "1"))
 	if err != nil || thinErr != nil || warmup < 0 || thin < 1 {
-		return 0, table.Errorf("the file says that it holds warm-up, but not how much; remove those rows and the comments")
+		return 0, table.Errorf("the file says that it holds warm-up, but not how much; remove those rows and the " +
+			"comments")
 	}
 	rows := warmup/thin + min(1, warmup%thin)
 	if rows >= t.Rows() {

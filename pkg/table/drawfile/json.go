@@ -31,7 +31,8 @@ func JSON(poll func() error, object []byte) (draws diagnostics.InMemory, err err
 		}
 		draws.Names, draws.Values = append(draws.Names, name), append(draws.Values, chains)
 		if !slices.EqualFunc(chains, draws.Values[0], func(a, b []float64) bool { return len(a) == len(b) }) {
-			return draws, table.Errorf("%.100q and %.100q differ in their chains, or in the draws of one; all variables must have the same", name, draws.Names[0])
+			return draws, table.Errorf("%.100q and %.100q differ in their chains, or in the draws of one; all "+
+				"variables must have the same", name, draws.Names[0])
 		}
 	}
 	if draws.Names == nil {
@@ -47,7 +48,8 @@ func Matrix(poll func() error, list []byte, name string) (draws diagnostics.InMe
 		return draws, err
 	}
 	for variable := range rows[0] {
-		draws.Names, draws.Values = append(draws.Names, fmt.Sprintf("%s[%d]", name, variable+1)), append(draws.Values, [][]float64{nil})
+		draws.Names, draws.Values = append(draws.Names, fmt.Sprintf("%s[%d]", name, variable+1)),
+			append(draws.Values, [][]float64{nil})
 	}
 	for i, row := range rows {
 		if len(row) != len(rows[0]) {
@@ -84,7 +86,8 @@ func readLists(poll func() error, decoder *jsontext.Decoder) (lists [][]float64,
 	}
 }
 
-var nonFinite = map[string]float64{"NaN": math.NaN(), "Infinity": math.Inf(1), "-Infinity": math.Inf(-1), "Inf": math.Inf(1), "-Inf": math.Inf(-1)}
+var nonFinite = map[string]float64{"NaN": math.NaN(), "Infinity": math.Inf(1), "-Infinity": math.Inf(-1),
+	"Inf": math.Inf(1), "-Inf": math.Inf(-1)}
 
 // readRest reads the numbers of a list that has been opened.
 func readRest(poll func() error, decoder *jsontext.Decoder) (list []float64, err error) {
@@ -100,7 +103,8 @@ func readRest(poll func() error, decoder *jsontext.Decoder) (list []float64, err
 		if err != nil {
 			var known bool
 			if x, known = nonFinite[string(bytes.Trim(text, `"`))]; !known {
-				return nil, table.Errorf(`%.40s, at %.100q, is not a number; write one, or "NaN", "Infinity" or "-Infinity"`, text, decoder.StackPointer())
+				return nil, table.Errorf(`%.40s, at %.100q, is not a number; write one, or "NaN", "Infinity" or `+
+					`"-Infinity"`, text, decoder.StackPointer())
 			}
 		}
 		list = append(list, x)

@@ -110,9 +110,11 @@ func (a *analysis) builtin(e *check.Builtin) shape {
 		}
 	}
 	// A function that also takes scalars acts on each element, or sums over them.
-	if _, err := library.Resolve(name, scalars); err == nil && (name != "/" || containers < 2 && len(args[1].axes) == 0) {
+	if _, err := library.Resolve(name, scalars); err == nil && (name != "/" || containers < 2 &&
+		len(args[1].axes) == 0) {
 		s := a.elementwise(name, e.T.Rank(), args)
-		if e.T.IsScalar() && len(args) == 2 && args[0].size != "" && args[1].size != "" && len(args[0].size+args[1].size) < 100 {
+		if e.T.IsScalar() && len(args) == 2 && args[0].size != "" && args[1].size != "" &&
+			len(args[0].size+args[1].size) < 100 {
 			s.size = "(" + args[0].size + name + args[1].size + ")"
 		}
 		return s
