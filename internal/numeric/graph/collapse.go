@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -34,9 +35,13 @@ func (k *compiler) collapseSquares(sum *combination) (shortened bool) {
 		}
 		k.poll()
 		squares := squares{compiler: k, class: c, byKey: map[uint64]*block{}}
-		if w := sum.weights(id); squares.group(w) {
+		w := sum.weights(id)
+		if !squares.group(w) {
+			continue
+		}
+		squares.centre()
+		if squares.factor() {
 			clear(w.present)
-			squares.factor()
 			squares.record(sum)
 			shortened = true
 		}
@@ -66,7 +71,7 @@ func (k *compiler) collapseOperands(c *class, seen map[*class]bool) {
 		}
 		sum := &combination{trace: k.Trace}
 		sum.add(x, 1)
-		sum.spread(k.components, k.poll)
+		sum.spread(k.components, farOffset, k.poll)
 		// What a loop accumulates is better added up as columns in any case.
 		if k.collapseSquares(sum) || accumulated {
 			c.args[i] = single(sum.record())
@@ -74,12 +79,8 @@ func (k *compiler) collapseOperands(c *class, seen map[*class]bool) {
 	}
 }
 
-const (
-	// maxUnknowns bounds the terms of a residual, since factoring costs their square.
-	maxUnknowns = 256
-	// maxCoefficient keeps sums of squares from overflowing.
-	maxCoefficient = 1e140
-)
+// maxUnknowns bounds the terms of a residual, since factoring costs their square.
+const maxUnknowns = 256
 
 // squares is one class's sum of squares, on its way to being collapsed.
 type squares struct {
@@ -97,15 +98,17 @@ type scaling struct {
 	sign float64
 }
 
-// block is the residuals that share a scaling and unknowns. Each row holds their
-// coefficients and then a constant.
+// block is the residuals that share a scaling and unknowns.
 type block struct {
 	scaling
 	unknowns []Real
-	rows     []float64
+	rows     []float64 // equations, one after another
+	partner  int       // the first unknown from which the text itself takes an offset
 }
 
-func (b *block) width() int { return len(b.unknowns) + 1 }
+func (b *block) equations() iter.Seq[equation] {
+	return slices.Chunk(equation(b.rows), equationLength(len(b.unknowns)))
+}
 
 // group sorts the weighted rows into blocks, and reports whether those pay.
 func (s *squares) group(w *weights) bool {
@@ -118,14 +121,7 @@ func (s *squares) group(w *weights) bool {
 		if i%4096 == 4095 {
 			s.poll()
 		}
-		var residual Real
-		residual, row.scaling = s.unscale(s.class.args[0].at(i))
-		row.sign = math.Copysign(1, w.of[i])
-		row.unknowns, row.rows = row.unknowns[:0], row.rows[:0]
-		constant, budget := 0.0, 4*maxUnknowns
-		s.expand(&row, residual, math.Sqrt(math.Abs(w.of[i])), &constant, &budget)
-		row.rows = append(row.rows, constant)
-		if budget < 0 || len(row.unknowns) > maxUnknowns || slices.ContainsFunc(row.rows, func(x float64) bool { return !(math.Abs(x) < maxCoefficient) }) {
+		if !s.readRow(&row, s.class.args[0].at(i), w.of[i]) {
 			return false
 		}
 		b := s.blockFor(&row)
@@ -133,15 +129,50 @@ func (s *squares) group(w *weights) bool {
 			b.rows = slices.Grow(b.rows, len(b.rows))
 		}
 		b.rows = append(b.rows, row.rows...)
-		before += b.width()
-		if len(b.rows) <= b.width()*len(b.unknowns) {
-			after += b.width()
+		before += len(b.unknowns) + 1
+		if len(b.rows) <= len(row.rows)*len(b.unknowns) {
+			after += len(b.unknowns) + 1
 		}
 		if 2*len(s.blocks) > s.class.rows {
 			return false
 		}
 	}
 	return before > 0 && 3*after <= 2*before
+}
+
+// readRow makes row the one equation of weight·z², and reports whether it could.
+func (s *squares) readRow(row *block, z Real, weight float64) bool {
+	z, outer := s.unweigh(z)
+	z, row.scaling = s.unscale(z)
+	z, inner := s.unweigh(z)
+	row.sign = math.Copysign(1, weight)
+	row.unknowns, row.rows, row.partner = row.unknowns[:0], row.rows[:0], 0
+	var constant extended
+	budget := 4 * maxUnknowns
+	s.expand(row, z, 1, &constant, &budget)
+	factor := outer * inner
+	row.rows = append(row.rows, constant.high, constant.low, math.Abs(weight)*factor*factor)
+	underflows := factor != 0 && math.Abs(factor) < 1e-140
+	return budget >= 0 && len(row.unknowns) <= maxUnknowns && !underflows && allFinite(row.rows)
+}
+
+func allFinite(xs []float64) bool {
+	return !slices.ContainsFunc(xs, func(x float64) bool { return !finite(x) })
+}
+
+// unweigh takes a known factor off z, so that it does not round the terms of a residual.
+func (s *squares) unweigh(z Real) (Real, float64) {
+	if z.known() {
+		return z, 1
+	}
+	c := s.classes[z.class()]
+	if c.computes(vec.Mul) || c.computes(vec.Div) {
+		var space [1]term
+		if terms, ok := c.linear(space[:0], z.row()); ok {
+			return terms[0].x, terms[0].coefficient
+		}
+	}
+	return z, 1
 }
 
 // unscale splits z into a residual and the symbolic scale, if any, applied to it.
@@ -162,19 +193,24 @@ func (s *squares) unscale(z Real) (Real, scaling) {
 }
 
 // expand adds coefficient·x to the row. It looks through linear operations made
-// for each observation, but not through those, far fewer, made for each group.
-func (s *squares) expand(row *block, x Real, coefficient float64, constant *float64, budget *int) {
+// for each observation, but not through those, far fewer, made for each group,
+// unless they hold an offset that the observations cancel.
+func (s *squares) expand(row *block, x Real, coefficient float64, constant *extended, budget *int) {
 	if *budget--; *budget < 0 {
 		return
 	}
 	if x.known() {
-		*constant += coefficient * x.float()
+		constant.addProduct(coefficient, x.float())
 		return
 	}
-	if c := s.classes[x.class()]; !c.rowWise() || c.cyclic() || 3*c.rows > s.class.rows || c.op == vec.Mul {
+	c := s.classes[x.class()]
+	if !c.rowWise() || c.cyclic() || 3*c.rows > s.class.rows || c.op == vec.Mul || c.offset > farOffset {
 		start := len(s.terms)
 		var ok bool
 		if s.terms, ok = c.linear(s.terms, x.row()); ok {
+			if slices.ContainsFunc(s.terms[start:], term.isFar) {
+				row.partner = len(row.unknowns)
+			}
 			for _, t := range s.terms[start:] {
 				s.expand(row, t.x, coefficient*t.coefficient, constant, budget)
 			}
@@ -194,7 +230,7 @@ func (s *squares) blockFor(row *block) *block {
 	for ; ; key++ {
 		b := s.byKey[key]
 		if b == nil {
-			b = &block{scaling: row.scaling, unknowns: slices.Clone(row.unknowns)}
+			b = &block{scaling: row.scaling, unknowns: slices.Clone(row.unknowns), partner: row.partner}
 			s.byKey[key], s.blocks = b, append(s.blocks, b)
 		}
 		if b.scaling == row.scaling && slices.Equal(b.unknowns, row.unknowns) {
@@ -205,7 +241,8 @@ func (s *squares) blockFor(row *block) *block {
 
 // factor triangulates each block with its own unknowns first. The rows below
 // those involve only unknowns that all blocks share, and join one last block.
-func (s *squares) factor() {
+// It reports whether all stayed in range.
+func (s *squares) factor() bool {
 	uses := map[Real]int{}
 	for _, b := range s.blocks {
 		for i, x := range b.unknowns {
@@ -225,56 +262,50 @@ func (s *squares) factor() {
 				own = append(own, i)
 			}
 		}
-		b.triangulate(slices.Concat(own, shared), s.poll)
-		rest := s.blockFor(&block{scaling: b.scaling, unknowns: b.unknowns[len(own):]})
-		for i := len(own); i < b.width(); i++ {
-			rest.rows = append(rest.rows, b.rows[i*b.width()+len(own):(i+1)*b.width()]...)
+		t := b.triangulate(slices.Concat(own, shared), len(own), s.poll)
+		if !t.inRange() {
+			return false
 		}
-		b.rows = b.rows[:len(own)*b.width()]
+		rest := s.blockFor(&block{scaling: b.scaling, unknowns: b.unknowns[len(own):]})
+		for i := len(own); i < t.n; i++ {
+			rest.rows = t.appendEquation(rest.rows, i, len(own))
+		}
 	}
 	for _, b := range s.blocks {
 		order := make([]int, len(b.unknowns))
 		for i := range order {
 			order[i] = i
 		}
-		b.triangulate(order, s.poll)
+		if !b.triangulate(order, len(order)+1, s.poll).inRange() {
+			return false
+		}
 	}
 	s.blocks = append(local, s.blocks...)
+	return true
 }
 
-// triangulate reorders the unknowns, and replaces the rows by a square upper
-// triangle, by Givens rotations (Gentleman 1973).
-func (b *block) triangulate(order []int, poll func()) {
-	n := b.width()
-	triangle, row := make([]float64, n*n), make([]float64, n)
-	for start := 0; start < len(b.rows); start += n {
-		if start/n%4096 == 4095 {
+// triangulate reorders the unknowns, and replaces the rows by the first keep of their triangle.
+func (b *block) triangulate(order []int, keep int, poll func()) *triangle {
+	t, reordered, count := newTriangle(len(order)), make(equation, equationLength(len(order))), 0
+	for e := range b.equations() {
+		if count++; count%4096 == 0 {
 			poll()
 		}
 		for to, from := range order {
-			row[to] = b.rows[start+from]
+			reordered[to] = e[from]
 		}
-		row[n-1] = b.rows[start+n-1]
-		for i := range row {
-			if row[i] == 0 {
-				continue
-			}
-			upper, lower := triangle[i*n+i:(i+1)*n], row[i:]
-			length := math.Sqrt(upper[0]*upper[0] + lower[0]*lower[0])
-			if length < 1/maxCoefficient {
-				length = math.Hypot(upper[0], lower[0])
-			}
-			cos, sin := upper[0]/length, lower[0]/length
-			for j, u := range upper {
-				upper[j], lower[j] = cos*u+sin*lower[j], cos*lower[j]-sin*u
-			}
-		}
+		copy(reordered[len(order):], e[len(order):])
+		t.add(reordered)
 	}
 	unknowns := make([]Real, len(order))
 	for to, from := range order {
 		unknowns[to] = b.unknowns[from]
 	}
-	b.unknowns, b.rows = unknowns, triangle
+	b.unknowns, b.rows = unknowns, nil
+	for i := range keep {
+		b.rows = t.appendEquation(b.rows, i, 0)
+	}
+	return t
 }
 
 // record adds the blocks' rows to the trace, in classes of their own, and to sum.
@@ -283,13 +314,13 @@ func (s *squares) record(sum *combination) {
 	var terms []term
 	var coefficients []Real
 	for _, b := range s.blocks {
-		for row := range slices.Chunk(b.rows, b.width()) {
-			if !anyNonzero(row) {
+		for e := range b.equations() {
+			if e.weight() == 0 {
 				continue
 			}
 			coefficients = coefficients[:0]
-			for _, x := range row {
-				coefficients = append(coefficients, Const(x))
+			for _, x := range e.terms() {
+				coefficients = append(coefficients, Const(math.Sqrt(e.weight())*x))
 			}
 			residual := s.Add(s.Dot(b.unknowns, coefficients), coefficients[len(b.unknowns)])
 			terms = append(terms, term{s.Square(s.op(b.op, residual, b.by, Real{})), b.sign})

@@ -100,6 +100,7 @@ func (k *compiler) analyse() {
 	}
 	k.components = k.findComponents(roots, k.poll)
 	k.estimateCosts()
+	k.findOffsets()
 }
 
 // collect states the output and the checks as combinations of rows.

@@ -50,12 +50,8 @@ func onTape(f formula, x []float64) (out, gradient []float64, ok bool) {
 
 func expectClose(t *testing.T, what string, got, want []float64, tolerance float64) {
 	t.Helper()
-	scale := 1.0
-	for _, w := range want {
-		scale = max(scale, math.Abs(w))
-	}
 	for i, w := range want {
-		if got[i] != w && !(math.Abs(got[i]-w) <= tolerance*scale) {
+		if got[i] != w && !(math.Abs(got[i]-w) <= tolerance*max(1, math.Abs(w))) {
 			t.Fatalf("%s[%d] = %v, want %v", what, i, got[i], w)
 		}
 	}
@@ -345,8 +341,8 @@ func TestCollapseKeepsItsDigitsFarFromZero(t *testing.T) {
 	copy(w.In, []float64{1e8 + 0.5, 1.2})
 	w.Run()
 	out, gradient, _ := onTape(f, w.In)
-	expectClose(t, "out", w.Out, out, 1e-6)
-	expectClose(t, "gradient", w.Gradient, gradient, 1e-6)
+	expectClose(t, "out", w.Out, out, 1e-12)
+	expectClose(t, "gradient", w.Gradient, gradient, 1e-12)
 }
 
 // sumsOfSquares spells Σ r² in several ways, and divides it by a variance.

@@ -17,9 +17,11 @@ type analysis struct {
 	visit     int      // for Tarjan's algorithm: when it was reached, from 1
 	lowLink   int
 	lastUser  *class
-	ordered   int   // how many rows have joined the component's order
-	kin       int32 // in a recurrence: the first class that its rows can share a column with
-	exact     bool  // it feeds a comparison, so a division must stay one
+	ordered   int     // how many rows have joined the component's order
+	kin       int32   // in a recurrence: the first class that its rows can share a column with
+	total     bool    // it is, or is linear in, a sum of many rows
+	offset    float64 // the size of the terms that may cancel in a row
+	exact     bool    // it feeds a comparison, so a division must stay one
 
 	same []int32 // each row's first equal row; nil if they are taken as distinct
 	cost float64 // of a row, with the operands that only it needs

@@ -55,7 +55,7 @@ func (w *Workspace) replay() bool {
 		}
 	}
 	r.Gradient(w.Gradient, r.inputs, r.cells(p.out), r.weights)
-	if !slices.ContainsFunc(w.Gradient, func(x float64) bool { return !finite(x) }) {
+	if allFinite(w.Gradient) {
 		w.memory[doubtCell] = 0
 	}
 	return !w.env.Interrupted(0)

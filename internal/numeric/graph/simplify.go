@@ -153,6 +153,9 @@ func (g *columns) fuse(order []*node) {
 			}
 			args := []*node{product.args[0], product.args[1], other}
 			if x.op == vec.Sub {
+				if other.computes(vec.Mul) { // rounding just one of two equal products would leave a remainder
+					continue
+				}
 				// A difference fuses if the sign can go to something that costs nothing to negate.
 				candidates := args[2:]
 				if i == 1 {

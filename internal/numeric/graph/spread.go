@@ -164,25 +164,30 @@ func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 // that differs only where finite terms overflow or infinite ones cancel.
 func (k *compiler) spread() {
 	if k.objective != nil {
-		k.objective.spread(k.components, k.poll)
+		k.objective.spread(k.components, farOffset, k.poll)
 	}
 	if k.cancelling != nil {
 		k.cancelling.spread(k.components, k.poll)
 	}
 	for _, r := range k.requirements {
 		if r.low == -r.high && r.high >= math.MaxFloat64 {
-			r.rows.spread(k.components, k.poll)
+			r.rows.spread(k.components, math.Inf(1), k.poll)
 		}
 	}
 }
 
-func (s *combination) spread(components []*component, poll func()) {
+// spread leaves alone the classes with an offset beyond maxOffset.
+func (s *combination) spread(components []*component, maxOffset float64, poll func()) {
 	for _, component := range slices.Backward(components) {
 		poll()
+		if s.keepsWhole(component, maxOffset) {
+			continue
+		}
 		for _, x := range slices.Backward(component.order) {
 			s.spreadRow(s.trace.classes[x.class()], x.row())
 		}
-		if c := component.classes[0]; !component.cyclic && c.mayBeLinear() && s.weights(c.id) != nil {
+		c := component.classes[0]
+		if !component.cyclic && c.mayBeLinear() && s.weights(c.id) != nil {
 			s.spreadClass(c, s.weights(c.id))
 		}
 	}

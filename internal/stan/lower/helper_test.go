@@ -2,6 +2,7 @@ package lower
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/chainmill/chainmill/internal/stan/check"
@@ -80,18 +81,14 @@ func newWriter(t testing.TB, m *Model, from syntax.Block) writer {
 
 func (w writer) write(x ...float64) bool { return w.Write(x, w.rng, w.out) }
 
-// agree compares to a tolerance, relative to the largest finite number wanted or to 1.
-func agree(got, want []float64, tolerance float64) bool {
-	scale := 1.0
-	for _, x := range want {
-		if isFinite(x) {
-			scale = max(scale, math.Abs(x))
+// agree compares each number to a tolerance that is relative to its own size, or to 1 if that is more.
+func agree(got, want []float64, tolerance float64) bool { return agreeAbove(1, got, want, tolerance) }
+
+func agreeAbove(floor float64, got, want []float64, tolerance float64) bool {
+	return slices.EqualFunc(got, want, func(got, want float64) bool {
+		if !isFinite(want) {
+			return got == want || math.IsNaN(got) && math.IsNaN(want)
 		}
-	}
-	for i, x := range want {
-		if got[i] != x && !(math.Abs(got[i]-x) <= tolerance*scale) && !(math.IsNaN(x) && math.IsNaN(got[i])) {
-			return false
-		}
-	}
-	return len(got) == len(want)
+		return math.Abs(got-want) <= tolerance*max(floor, math.Abs(want))
+	})
 }

@@ -36,9 +36,14 @@ var (
 	realTemplates = strings.Split(`($R + $R);($R - $R);($R * $R);($R / (2 + square($R)));-($R);tanh($R);sin($R);inv_logit($R);log1p_exp($R);`+
 		`exp(-square($R));sqrt(1 + ($R)^2);log(2 + cos($R));log_sum_exp($R, $R);fmax($R, 0.123);($C ? $R : $R);$V[$I];$V[$I];$V[$I];`+
 		`sum($V) / N;dot_product($V, $V) / N;log_sum_exp($V);mean($V[1:$I]);X[$I] * b;normal_lpdf($R | $R, s) / 9;lgamma(1 + square($R)) / 9;`+
-		`dot_self($V) / N;dot_self(y - X * b - $R) / (N * s);sum(square((y - $V) / s)) / N;squared_distance(y, X * b + a[g]) / N`, ";")
+		`dot_self($V) / N;dot_self(y - X * b - $R) / (N * s);sum(square((y - $V) / s)) / N;squared_distance(y, X * b + a[g]) / N;`+
+		// Roots and powers of exact zeros, underflows and overflows, and differences of far numbers.
+		`sqrt(square(a[$I] - a[$I]));norm2(a - a[g]) / N;abs(a[$I] - a[$I])^0.6;pow(k[$I] * s, 0.3 + inv_logit($R));`+
+		`sqrt(exp($R - 3000 * k[$I]));inv_cloglog(tanh($R) + 800 * k[$I]);inv(1 + exp(tanh($R) + 800 * k[$I]));`+
+		`log_sum_exp(log(k[$I] * s), $R);(times[$I] - epoch);mean(times - epoch)`, ";")
 	vectorTemplates = strings.Split(`($V + $V);($V .* $V);($R * $V);($V - $R);tanh($V);$V[g];(X * b);rep_vector($R, N);`+
-		`(cumulative_sum($V) / N);softmax($V);reverse($V);($C ? $V : $V);append_row($V[2:N], $R)`, ";")
+		`(cumulative_sum($V) / N);softmax($V);reverse($V);($C ? $V : $V);append_row($V[2:N], $R);`+
+		`sqrt(s * X[:, 1]);sqrt(square(a - a[g]));exp(-s * exp(tanh($V) + 800 * X[:, 1]));(times - epoch)`, ";")
 	// The odd constants keep both sides from being equal but for rounding.
 	conditionTemplates = strings.Split(`$R > 0.1234;$R < $R + 0.0789;$R < -0.4321;k[$I];$I > 2;($C && $C);($C || $C);!($C)`, ";")
 	simpleTemplates    = strings.Split(`$r = $R;|$r += $R;|$r = tanh($r * $R);|$v = $V;|$v[$I] = $R;|$v[$I] += $R;|$v[g] = $V;|$v[2:N] = $V[1:N - 1];`, "|")
@@ -69,6 +74,8 @@ var (
 		"target += $R;", "target += $V;", "y ~ normal($V, s);", "y[$I] ~ normal($R, s);", "k ~ bernoulli_logit($V);", "g[$I] ~ poisson_log(tanh($R));",
 		"y ~ normal(X * b + a[g], s);", "$R ~ student_t(4, $R, s);", "$r += tanh(target() / 99);", `if ($R > 2.345) reject("far");`,
 		"0 ~ normal(0, 2.345 + $R);", "s ~ normal(tanh($R), 1) T[0, ];",
+		"times ~ normal(epoch, s);", "times - epoch ~ normal(X * b + a[g], 0.7);", "times ~ gumbel(epoch, 3);",
+		"times[$I] ~ logistic(epoch, 0.7);", "k ~ poisson_log(tanh($R) + (times - epoch) / 3);",
 	}
 )
 
@@ -152,13 +159,16 @@ func (g *generator) block(real, vector string, statements ...string) string {
 	return text + g.expand("$S", 2)
 }
 
+// farTime is where the data times and the parameter epoch lie.
+const farTime = 1.7e12
+
 func randomProgram(seed int) string {
 	g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 1))}
 	fresh := scope{reals: []string{"s", "b[1]"}, vectors: []string{"a", "y"}, indices: []string{"1", "2", "N"}}
 	g.scope = fresh
 	function := g.block("p", "u", "if ($C) return $R;", "if ($C) { $r = $R; if ($C) return $r; }") + g.expand("return $R;", 1)
 	g.scope = fresh
-	g.calls = []string{"tanh(f(N, g, k, y, X, $V, b, s))"}
+	g.calls = []string{"tanh(f(N, g, k, y, times, X, $V, b, s, epoch))"}
 	if seed%5 == 0 {
 		g.calls = append(g.calls, "ode_rk45_tol(rates, [tanh($R), 1]', 0, {0.5}, 1e-11, 1e-11, 9999, tanh($R), b)[1, 1]")
 	}
@@ -167,7 +177,8 @@ func randomProgram(seed int) string {
 	model := g.block("r", "v", targetTemplates...) + g.expand("target += r + sum(v); $S", 2)
 	g.scope = globals
 	return fmt.Sprintf(`functions {
-real f(int N, array[] int g, array[] int k, vector y, matrix X, vector a, vector b, real s) {
+real f(int N, array[] int g, array[] int k, vector y, vector times, matrix X,
+  vector a, vector b, real s, real epoch) {
 %s
 }
 vector rates(real t, vector u, real c, vector b) { return [c * u[2] - b[1] * sin(u[1] + t), b[2] * u[1] - (c > 0.1234 ? u[2] : t)]'; }
@@ -175,14 +186,15 @@ vector rates(real t, vector u, real c, vector b) { return [c * u[2] - b[1] * sin
 transformed data {
 int N = %d; array[N] int g; array[N] int k; vector[N] y; matrix[N, 2] X;
 for (n in 1:N) { k[n] = bernoulli_rng(0.5); g[n] = 1 + binomial_rng(N - 1, 0.3); y[n] = normal_rng(0, 1); X[n] = [k[n], normal_rng(0, 1)]; }
+vector[N] times = %e + reverse(y);
 }
-parameters { vector[N] a; vector[2] b; real<lower=0> s; }
+parameters { vector[N] a; vector[2] b; real<lower=0> s; real epoch; }
 transformed parameters {
 %s}
 model {
 %s}
 generated quantities {
-%s}`, function, []int{2, 3, 4, 5, 9, 18, 33}[seed%7], transformed, model, g.block("z", "o"))
+%s}`, function, []int{2, 3, 4, 5, 9, 18, 33}[seed%7], farTime, transformed, model, g.block("z", "o"))
 }
 
 func TestRandomProgramsAgreeHoweverTheyAreRun(t *testing.T) {
@@ -202,7 +214,8 @@ func TestRandomProgramsAgreeHoweverTheyAreRun(t *testing.T) {
 				want = got
 			}
 			for i := range got {
-				if !agree(got[i], want[i], 1e-8) {
+				// The floor is for a number that is the rounding left by terms of size 1.
+				if !agreeAbove(1e-3, got[i], want[i], 1e-8) {
 					t.Fatalf("program %d, result %d, with %+v:\n got %v\nwant %v\n%s", seed, i, options, got[i], want[i], text)
 				}
 			}
@@ -229,6 +242,7 @@ func results(t *testing.T, m *Model, p *Program, seed int) (all [][]float64) {
 		for i := range x {
 			x[i] = 2*rng.Float64() - 1
 		}
+		x[len(x)-1] += farTime
 		both := at(gradient, x...)
 		if math.IsInf(both[0], -1) {
 			clear(both[1:])
