@@ -66,7 +66,7 @@ type compiler struct {
 	totalSize                 *node // of cancelling
 	checkNodes                []*node
 	lastApplied               *node
-	doubt                     *node // checks the derivative, unless only overflow could spoil it
+	doubt                     *node // checks the derivative, if zero times infinity could spoil it
 }
 
 // requirement is the rows that must lie in one interval.
@@ -225,8 +225,10 @@ func (k *compiler) layOutSum(s *combination) *node {
 func (k *compiler) differentiate() {
 	if k.options.Gradient && k.input.n > 0 {
 		order := k.sorted([]*node{k.output})
+		learnFromChecks(k.checkNodes, order)
+		doubtful := slices.ContainsFunc(order, (*node).mayHideInfinity)
 		k.derivative = k.widen(k.gradient(order, k.output, k.output.n, k.input), k.input.n)
-		if k.derivative.kind != constantNode && !k.derivative.traits.has(polynomial) {
+		if doubtful && k.derivative.kind != constantNode {
 			k.doubt = k.flagOutside(k.derivative, Finite.Low, Finite.High, doubtCell)
 		}
 	}

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"math"
+	"slices"
 
 	"github.com/chainmill/chainmill/pkg/engine/vec"
 )
@@ -57,8 +58,11 @@ func (d *differentiator) across(a adjoint, l link) adjoint {
 		a = d.acrossPole(a, l)
 	case l.op == vec.Sqrt: // only underflow makes it zero
 		a = d.times(a, d.elementwise(vec.Select, l.own, l.partial, d.number(0)))
-	case l.op == vec.Exp && a.column != nil && l.partial.n > 1: // where it overflows, the adjoint is zero
+	// Where an exponential overflows and the value does not, the adjoint is zero.
+	case l.op == vec.Exp && a.column != nil && l.partial.n > 1:
 		a.weights, a.column = nil, d.binary(vec.MulZero, d.product(a.weights, a.column, a.needs), l.partial)
+	case l.op == vec.Exp && a.scalar != nil && l.partial.n == 1:
+		a.scalar = d.binary(vec.MulZero, a.scalar, l.partial)
 	default:
 		a = d.times(a, l.partial)
 	}
@@ -141,4 +145,29 @@ func (d *differentiator) acrossCall(a adjoint, l link) adjoint {
 	pole := d.binary(vec.Equal, d.unary(vec.Abs, l.partial), d.number(math.Inf(1)))
 	marked := d.elementwise(vec.Select, pole, d.number(math.NaN()), d.value(a))
 	return adjoint{factor: 1, hazards: a.hazards}.holding(marked)
+}
+
+// mayHideInfinity reports whether x can be finite though an operand or a partial is not. Without
+// such a node, a gradient that is not finite belongs to a value that is not, or has itself overflowed.
+func (x *node) mayHideInfinity() bool {
+	switch {
+	case !x.active:
+		return false
+	case x.kind == callNode, x.kind == applyNode, x.kind == stepsNode, x.computes(vec.Sqrt):
+		return true
+	case x.kind != elementwiseNode && x.kind != reduceNode:
+		return false
+	}
+	switch x.op {
+	case vec.Add, vec.Sub, vec.Neg, vec.Mul, vec.Square, vec.Abs, vec.Sum, vec.Dot,
+		vec.Log, vec.Log1p, vec.SumLog, vec.LogGamma:
+		return false
+	case vec.Div:
+		divisor := x.args[1]
+		if divisor.computes(vec.Exp) { // as most scales are; see across
+			divisor = divisor.args[0]
+		}
+		return !divisor.traits.has(polynomial)
+	}
+	return slices.ContainsFunc(x.args, func(arg *node) bool { return !arg.traits.has(polynomial) })
 }

@@ -92,3 +92,16 @@ func operationTraits(x *node, common traits) traits {
 	}
 	return 0
 }
+
+// learnFromChecks adds the traits that hold wherever the checks pass. order lists each node after its arguments.
+func learnFromChecks(checks, order []*node) {
+	for _, check := range checks {
+		x := check.args[0]
+		low, _ := check.args[1].scalar()
+		high, _ := check.args[2].scalar()
+		x.traits |= traitsOf(low) & traitsOf(high)
+	}
+	for _, x := range order {
+		x.traits |= inferTraits(x)
+	}
+}
