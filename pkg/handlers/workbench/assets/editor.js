@@ -20,7 +20,7 @@ export function editor({ label, pointer, rows, placeholder }) {
   function moveTo({ line, column = 1 }) {
     const offset = area.value.split("\n", line - 1).reduce((sum, text) => sum + text.length + 1, column - 1);
     area.focus();
-    area.setSelectionRange(offset, offset + area.value.slice(offset).match(/^(\w+|.?)/)[0].length);
+    area.setSelectionRange(offset, offset + area.value.slice(offset).match(/^([\p{L}\p{M}\p{N}_]+|.?)/u)[0].length);
   }
 
   function mark(problem) {
