@@ -30,9 +30,9 @@ linters:
           files:
             - "**/pkg/**"
             - "**/internal/{stan,numeric}/**"
-            - "!**/pkg/{server,handlers,plot,table,jobs,fault}/**"
+            - "!**/pkg/{server,handlers,plot,table,jobs,fit,fault}/**"
             - "!**/pkg/engine/*.go"
-            - "!**/pkg/engine/{cognition,sampler,diagnostics,model,data,random,vec}/**"
+            - "!**/pkg/engine/{study,method,inspect,run,cognition,sampler,diagnostics,model,data,random,vec}/**"
             - "!**/internal/stan/{lower,interp,check,library,constraint,value,dist,syntax}/**"
             - "!**/internal/numeric/{special,ode,quadrature,roots,linalg,graph}/**"
             - "!$test"
@@ -55,7 +55,6 @@ linters:
           files: ["**/pkg/{plot,table,jobs,engine}/**", "!$test"]
           deny:
             - pkg: github.com/chainmill/chainmill/pkg/handlers
-            - pkg: github.com/chainmill/chainmill/api
             - pkg: net/http
         plot:
           files: ["**/pkg/{table,jobs,engine}/**", "!$test"]
@@ -83,6 +82,18 @@ linters:
         internal: # the compiler knows nothing of what uses it
           files: ["**/internal/{stan,numeric}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine$}, {pkg: github.com/chainmill/chainmill/pkg/jobs}, {pkg: github.com/chainmill/chainmill/pkg/table}, {pkg: net/http}]
+        fit:
+          files: ["**/pkg/engine/**", "!$test"]
+          deny: [{pkg: github.com/chainmill/chainmill/pkg/fit}]
+        study:
+          files: ["**/pkg/engine/*/**", "!**/pkg/engine/study/**", "!$test"]
+          deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/study}, {pkg: github.com/chainmill/chainmill/api}]
+        method:
+          files: ["**/pkg/engine/*/**", "!**/pkg/engine/{study,method}/**", "!**/sampler/conformance/**", "!$test"]
+          deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/method}, {pkg: github.com/chainmill/chainmill/pkg/engine/inspect}]
+        run:
+          files: ["**/pkg/engine/*/**", "!**/pkg/engine/{study,method,inspect,run}/**", "!**/sampler/conformance/**", "!$test"]
+          deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/run}]
         cognition:
           files: ["**/{engine,stan,numeric}/{sampler,diagnostics,model,lower,interp,check,library,constraint,data,value,dist,special,ode,quadrature,roots,linalg,graph,random,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/cognition}]

@@ -163,15 +163,6 @@ func (o Object) explainText(err error) error {
 	return fault.At(o.Pointer, "this must be a JSON object, in braces")
 }
 
-// admits reports whether a schema allows values of a type.
-func admits(schema *openapi3.Schema, kind string) bool {
-	if schema.Type != nil {
-		return schema.Type.Includes(kind)
-	}
-	choices := slices.Concat(schema.OneOf, schema.AnyOf, schema.AllOf)
-	return len(choices) == 0 || slices.ContainsFunc(choices, func(s *openapi3.SchemaRef) bool { return admits(s.Value, kind) })
-}
-
 // Pointer returns the JSON pointer of a path.
 func Pointer(path ...string) string {
 	var pointer jsontext.Pointer

@@ -123,3 +123,12 @@ func schemaType(t reflect.Type) string {
 	}
 	return openapi3.TypeObject
 }
+
+// admits reports whether a schema allows values of a type.
+func admits(schema *openapi3.Schema, kind string) bool {
+	if schema.Type != nil {
+		return schema.Type.Includes(kind)
+	}
+	choices := slices.Concat(schema.OneOf, schema.AnyOf, schema.AllOf)
+	return len(choices) == 0 || slices.ContainsFunc(choices, func(s *openapi3.SchemaRef) bool { return admits(s.Value, kind) })
+}

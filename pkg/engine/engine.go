@@ -35,16 +35,6 @@ type (
 // KindDraws is the key of the kept variables in [Output].Draws. Package run has the others.
 const KindDraws = run.KindDraws
 
-// Run prepares and runs a request on every CPU.
-func Run(ctx context.Context, request Request) (*Output, error) {
-	scheduler := Workers(0)
-	plan, err := Prepare(ctx, request, scheduler)
-	if err != nil {
-		return nil, err
-	}
-	return plan.Run(ctx, scheduler)
-}
-
 // Workers returns the scheduler of a job that has n workers to itself; every CPU if n is 0.
 func Workers(n int) Scheduler { return run.Workers(n) }
 

@@ -21,6 +21,16 @@ import (
 	"github.com/chainmill/chainmill/pkg/fault"
 )
 
+// Run prepares and runs a request on every CPU.
+func Run(ctx context.Context, request Request) (*Output, error) {
+	scheduler := Workers(0)
+	plan, err := Prepare(ctx, request, scheduler)
+	if err != nil {
+		return nil, err
+	}
+	return plan.Run(ctx, scheduler)
+}
+
 // Plan is a request that has been validated and compiled. It is immutable.
 type Plan struct {
 	plan     run.Plan

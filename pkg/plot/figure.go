@@ -40,7 +40,7 @@ type Series struct {
 	X    []float64 `json:"x"`
 	Y    []float64 `json:"y"`
 	// Z has, for Shades, a list of heights from 0 to 1 for each column of cells.
-	Z [][]float64 `json:"z,omitempty"`
+	Z [][]float64 `json:"-"`
 }
 
 // Mark is a way to draw a series.

@@ -1,0 +1,3 @@
+module example.com/custom-method
+
+go 1.26.0
