@@ -167,7 +167,7 @@ func (k *compiler) spread() {
 		k.objective.spread(k.components, farOffset, k.poll)
 	}
 	if k.cancelling != nil {
-		k.cancelling.spread(k.components, k.poll)
+		k.cancelling.spread(k.components, math.Inf(1), k.poll)
 	}
 	for _, r := range k.requirements {
 		if r.low == -r.high && r.high >= math.MaxFloat64 {
