@@ -22,6 +22,7 @@ paths:
         - $ref: "#/components/parameters/wait"
         - $ref: "#/components/parameters/include"
         - $ref: "#/components/parameters/missing"
+        - $ref: "#/components/parameters/sheet"
       requestBody:
         required: true
         content:
@@ -302,6 +303,7 @@ paths:
         - $ref: "#/components/parameters/quantiles"
         - $ref: "#/components/parameters/hdi"
         - $ref: "#/components/parameters/tableFormat"
+        - $ref: "#/components/parameters/sheet"
       requestBody:
         required: true
         content:
@@ -327,6 +329,7 @@ paths:
       summary: Compute PSIS-LOO and WAIC from draws that were made elsewhere
       parameters:
         - $ref: "#/components/parameters/logLikelihood"
+        - $ref: "#/components/parameters/sheet"
       requestBody:
         required: true
         content:
@@ -360,6 +363,7 @@ paths:
       summary: Check a model, and its data if there is any
       parameters:
         - $ref: "#/components/parameters/missing"
+        - $ref: "#/components/parameters/sheet"
       requestBody:
         required: true
         content:
@@ -371,6 +375,7 @@ paths:
               properties:
                 model: {$ref: "#/components/schemas/Model"}
                 data: {$ref: "#/components/schemas/Data"}
+                levels: {$ref: "#/components/schemas/Levels"}
           multipart/form-data:
             schema: {$ref: "#/components/schemas/Upload"}
       responses:
@@ -394,6 +399,7 @@ paths:
       summary: Compute a model's log density and gradient
       parameters:
         - $ref: "#/components/parameters/missing"
+        - $ref: "#/components/parameters/sheet"
       requestBody:
         required: true
         content:
@@ -406,6 +412,7 @@ paths:
               properties:
                 model: {$ref: "#/components/schemas/Model"}
                 data: {$ref: "#/components/schemas/Data"}
+                levels: {$ref: "#/components/schemas/Levels"}
                 points:
                   type: array
                   description: Values of the parameters, by name. Named distributions are normalised.
@@ -480,6 +487,7 @@ paths:
       summary: Compute the statistics of a series, or of a chain
       parameters:
         - $ref: "#/components/parameters/pictureFormat"
+        - $ref: "#/components/parameters/sheet"
       requestBody:
         required: true
         content:
@@ -502,6 +510,8 @@ paths:
     post:
       operationId: computeIdentities
       summary: Compute the identities z1 to z18 of probability judgements
+      parameters:
+        - $ref: "#/components/parameters/sheet"
       requestBody:
         required: true
         content:
@@ -522,6 +532,8 @@ paths:
     post:
       operationId: runBayesianSampler
       summary: Predict the Bayesian Sampler's judgements of 20 queries
+      parameters:
+        - $ref: "#/components/parameters/sheet"
       requestBody:
         required: true
         content:
@@ -542,6 +554,8 @@ paths:
     post:
       operationId: fitMeanVariance
       summary: Fit the variance of repeated judgements against their mean
+      parameters:
+        - $ref: "#/components/parameters/sheet"
       requestBody:
         required: true
         content:
@@ -565,6 +579,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/missing"
         - $ref: "#/components/parameters/pictureFormat"
+        - $ref: "#/components/parameters/sheet"
       requestBody:
         required: true
         content:
@@ -739,8 +754,13 @@ components:
     missing:
       name: missing
       in: query
-      description: Leaves out the rows of a CSV file in which a column that the model uses has a missing cell.
-      schema: {type: string, enum: [drop]}
+      description: For a missing cell in a column that the model uses, `drop` leaves out the row, and `nan` passes on NaN.
+      schema: {type: string, enum: [drop, nan]}
+    sheet:
+      name: sheet
+      in: query
+      description: The sheet to read, where a CSV file's place is taken by an .xlsx workbook that has several.
+      schema: {type: string}
     variables:
       name: variables
       in: query
@@ -830,10 +850,7 @@ components:
       properties:
         model: {$ref: "#/components/schemas/Model"}
         data: {$ref: "#/components/schemas/Data"}
-        levels:
-          type: object
-          description: For a column of a table, its labels in order.
-          additionalProperties: {type: array, minItems: 1, items: {type: string}}
+        levels: {$ref: "#/components/schemas/Levels"}
         sampler: {$ref: "#/components/schemas/Sampler"}
         chains: {type: integer, minimum: 1, maximum: 2147483647, description: "Independent runs: 4 by default, unless the method sets the number."}
         warmup:
@@ -903,7 +920,8 @@ components:
       properties:
         request: {type: object, description: "The JSON body, less what the other parts give."}
         model: {type: string, format: binary, description: A Stan program.}
-        data: {type: string, format: binary, description: "A CSV file, or one in Stan's JSON data format. The request's `data` may add to it."}
+        data: {type: string, format: binary, description: "A CSV file, an .xlsx workbook, or Stan's JSON data format. The request's `data` may add to it."}
+        levels: {$ref: "#/components/schemas/Levels"}
     Model:
       type: object
       description: |
@@ -952,8 +970,12 @@ components:
       additionalProperties: true
     Data:
       type: object
-      description: Names to numbers and nested arrays, as in Stan's JSON data format.
+      description: Names to numbers and nested arrays, as in Stan's JSON data format. A list of integers may be given as labels.
       additionalProperties: true
+    Levels:
+      type: object
+      description: For a column of the data, its labels in order. A model that depends on their order needs this, unless they show it.
+      additionalProperties: {type: array, minItems: 1, items: {type: string}}
     Sampler:
       type: object
       description: |
@@ -1269,7 +1291,7 @@ components:
       additionalProperties: false
       properties:
         request: {type: object, description: "The JSON body, less what the file gives."}
-        data: {type: string, format: binary, description: A CSV file.}
+        data: {type: string, format: binary, description: A CSV file or an .xlsx workbook.}
     SequenceRequest:
       type: object
       description: Give one of `values`, `job` and a CSV file.
@@ -1425,6 +1447,7 @@ components:
       properties:
         model: {$ref: "#/components/schemas/Model"}
         data: {$ref: "#/components/schemas/Data"}
+        levels: {$ref: "#/components/schemas/Levels"}
         axes:
           type: array
           minItems: 1
@@ -1500,7 +1523,7 @@ components:
         warnings: {type: array, items: {$ref: "#/components/schemas/Warning"}}
     IndexLabels:
       type: object
-      description: For each variable that came from a CSV column of text, the labels of the indices 1, 2 and so on.
+      description: For each variable that came from a column of labels, the labels of the indices 1, 2 and so on.
       additionalProperties: {type: array, items: {type: string}}
     InferredSizes:
       type: object

@@ -15,12 +15,14 @@ import (
 func (s *service) evaluateGrid(c *call) error {
 	var request struct {
 		inspect.GridRequest
+		labelOrder
 		Path *struct {
 			chainOf
 			Draws int `json:"draws"`
 		} `json:"path"`
 	}
-	size, binding, err := s.decodeModel(c, &request, bulk{}, modelFields{spec: &request.Model, data: &request.Data})
+	size, binding, err := s.decodeModel(c, &request, bulk{},
+		modelFields{spec: &request.Model, data: &request.Data, values: &request.Values, levels: &request.Levels})
 	if err != nil {
 		return err
 	}

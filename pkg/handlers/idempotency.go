@@ -37,7 +37,7 @@ func (c *call) noteIdempotency(b body, raw bulk) error {
 		return err
 	}
 	digest := sha256.New()
-	fmt.Fprintln(digest, c.request.URL.Path, c.query["missing"], string(settings))
+	fmt.Fprintln(digest, c.request.URL.Path, c.query["missing"]+c.query["sheet"], string(settings))
 	for _, name := range slices.Sorted(maps.Keys(raw)) {
 		fmt.Fprintln(digest, name, len(*raw[name]))
 		digest.Write(*raw[name])

@@ -90,7 +90,8 @@ func (s *service) replyJob(c *call, status int, job jobs.Job) error {
 func (s *service) submitJob(c *call) error {
 	var request sampling.Request
 	_, binding, err := s.decodeModel(c, &request, bulk{"start": &request.Start, "sweep": &request.Sweep, "abs": &request.ABS},
-		modelFields{spec: &request.Model, data: &request.Data, derived: &request.Derived})
+		modelFields{spec: &request.Model, data: &request.Data, values: &request.Values, levels: &request.Levels,
+			derived: &request.Derived})
 	if err != nil {
 		return err
 	}

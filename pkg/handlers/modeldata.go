@@ -2,6 +2,7 @@ package handlers
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/chainmill/chainmill/pkg/engine/data"
 	"github.com/chainmill/chainmill/pkg/engine/model"
@@ -14,10 +15,17 @@ import (
 type modelFields struct {
 	spec    *model.Spec
 	data    *json.RawMessage
+	values  **data.Set
+	levels  *map[string][]string
 	derived *map[string]string // may be nil
 }
 
-// tableNotes is what a reply says of data that came as a CSV file.
+// labelOrder is the field of a request that only the making of its data reads.
+type labelOrder struct {
+	Levels map[string][]string `json:"levels"`
+}
+
+// tableNotes is what a reply says of data that came as a table.
 type tableNotes struct {
 	model.FromTable
 	Warnings []model.Warning `json:"warnings,omitempty"`
@@ -30,41 +38,45 @@ func notesOf(binding *bind.Binding) tableNotes {
 	return tableNotes{binding.FromTable, binding.Warnings}
 }
 
-// decodeModel is decode for a request whose data may come as a CSV file. It adds the file's columns to
-// the data, and says how. The binding is nil if there was no such file.
-func (s *service) decodeModel(c *call, into any, raw bulk, fields modelFields) (size int64, binding *bind.Binding, err error) {
+// decodeModel is decode for a request whose data may come as a table, or hold labels. In that case it sets
+// the request's values, and says how they were made. Otherwise the binding is nil.
+func (s *service) decodeModel(c *call, into any, raw bulk, fields modelFields) (int64, *bind.Binding, error) {
 	raw["data"] = fields.data
-	size, csv, err := s.decodeTable(c, into, raw)
-	missing := bind.Missing(c.query["missing"])
-	if err != nil || csv == nil {
-		if err == nil && missing != "" {
-			err = jobs.Faultf(jobs.Invalid, "missing is about the cells of a file, and none was sent")
-		}
-		return size, nil, err
+	size, file, err := s.decodeTable(c, into, raw)
+	if err != nil {
+		return 0, nil, err
+	}
+	in := bind.Input{Levels: *fields.levels, Missing: bind.Missing(c.query["missing"])}
+	if file == nil && in.Missing != "" {
+		return 0, nil, jobs.Faultf(jobs.Invalid, "missing is about the cells of a file, and none was sent")
+	}
+	in.Given, err = model.ParseData(*fields.data)
+	if err != nil {
+		return 0, nil, err
+	}
+	memory := float64(size) + table.Memory(file)
+	if len(in.Levels) > 0 || slices.ContainsFunc(in.Given.Names(), in.Given.HasText) {
+		memory += 3 * table.Memory(*fields.data) // the lists are cells, then a table, then labels
+	} else if file == nil {
+		return size, nil, nil
 	}
 	var derived map[string]string
 	if fields.derived != nil {
 		derived = *fields.derived
 	}
-	given, err := data.Parse(*fields.data)
-	if err != nil {
-		return 0, nil, jobs.Faultf(jobs.Invalid, "the data beside the file cannot be read: %v", err).At("/data")
-	}
-	*fields.data, err = analyseModel(s, c, float64(size)+table.Memory(csv), func(poll model.Poll, limits model.Limits) ([]byte, error) {
+	binding, err := analyseModel(s, c, memory, func(poll model.Poll, limits model.Limits) (bind.Binding, error) {
 		program, err := model.Parse(poll, *fields.spec, derived, limits)
-		if err != nil {
-			return nil, err
+		if err == nil && file != nil {
+			in.Table, err = table.ParseSheet(poll, file, c.query["sheet"])
 		}
-		t, err := table.Parse(poll, csv)
 		if err != nil {
-			return nil, err
+			return bind.Binding{}, err
 		}
-		how, err := bind.Data(poll, program, bind.Input{Table: t, Given: given, Missing: missing}, limits)
-		if err != nil {
-			return nil, err
-		}
-		binding = &how
-		return given.With(how.Made...).JSON(poll)
+		return bind.Data(poll, program, in, limits)
 	})
-	return int64(len(*fields.data)), binding, err
+	if err != nil {
+		return 0, nil, err
+	}
+	*fields.values = in.Given.With(binding.Made...)
+	return size + int64(data.New(binding.Made...).Bytes()), &binding, nil
 }

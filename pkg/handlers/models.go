@@ -11,14 +11,24 @@ import (
 	"github.com/chainmill/chainmill/pkg/jobs/sampling"
 )
 
+// statedModel is a model with its data.
+type statedModel struct {
+	inspect.CheckRequest
+	labelOrder
+}
+
+func (m *statedModel) fields() modelFields {
+	return modelFields{spec: &m.Model, data: &m.Data, values: &m.Values, levels: &m.Levels}
+}
+
 func (s *service) checkModel(c *call) error {
-	var request inspect.CheckRequest
-	size, binding, err := s.decodeModel(c, &request, bulk{}, modelFields{spec: &request.Model, data: &request.Data})
+	var request statedModel
+	size, binding, err := s.decodeModel(c, &request, bulk{}, request.fields())
 	if err != nil {
 		return err
 	}
 	checked, err := compute(s, c, float64(size), func(ctx context.Context, workers *jobs.Workers) (*inspect.Checked, error) {
-		return inspect.Check(ctx, request, sampling.Scheduler(workers))
+		return inspect.Check(ctx, request.CheckRequest, sampling.Scheduler(workers))
 	})
 	if err != nil {
 		return err
@@ -30,13 +40,14 @@ func (s *service) checkModel(c *call) error {
 }
 
 func (s *service) evaluateModel(c *call) error {
-	var stated inspect.CheckRequest
+	var stated statedModel
 	var points, unconstrained json.RawMessage
-	size, binding, err := s.decodeModel(c, &stated, bulk{"points": &points, "unconstrained": &unconstrained}, modelFields{spec: &stated.Model, data: &stated.Data})
+	size, binding, err := s.decodeModel(c, &stated, bulk{"points": &points, "unconstrained": &unconstrained},
+		stated.fields())
 	if err != nil {
 		return err
 	}
-	request := inspect.EvaluateRequest{Model: stated.Model, Data: stated.Data}
+	request := inspect.EvaluateRequest{Model: stated.Model, Data: stated.Data, Values: stated.Values}
 	// The shortest point, "[]," or "0,", becomes a slice.
 	if err := c.lease.Grow(16 * int64(len(points)+len(unconstrained))); err != nil {
 		return err

@@ -75,7 +75,7 @@ func (s *service) readDraws(c *call, into any) (draws outsideDraws, err error) {
 			pointer = "/log_lik"
 			draws.InMemory, err = drawfile.Matrix(poll, matrix, "log_lik")
 		default:
-			draws, err = readDrawFiles(poll, b.files)
+			draws, err = readDrawFiles(poll, b.files, c.query["sheet"])
 		}
 		return draws, err
 	})
@@ -85,9 +85,9 @@ func (s *service) readDraws(c *call, into any) (draws outsideDraws, err error) {
 	return draws, err
 }
 
-func readDrawFiles(poll model.Poll, files []csvFile) (draws outsideDraws, err error) {
+func readDrawFiles(poll model.Poll, files []csvFile, sheet string) (draws outsideDraws, err error) {
 	const mostListed = 20
-	reader := drawfile.Reader{Poll: poll}
+	reader := drawfile.Reader{Poll: poll, Sheet: sheet}
 	for i, file := range files {
 		err := reader.Add(file.text)
 		if fault, ok := errors.AsType[*table.Error](err); ok && len(files) > 1 {

@@ -14,13 +14,14 @@ import (
 type sheet struct {
 	fields bulk
 	csv    []byte
+	sheet  string          // of a workbook
 	table  *table.Table    // nil until parsed, and without a file
 	read   map[string]bool // the names of the file's columns that were read
 	bytes  float64         // the memory of reading it
 }
 
 func (s *service) readSheet(c *call, settings any, names ...string) (*sheet, error) {
-	in := &sheet{fields: bulk{}, read: map[string]bool{}}
+	in := &sheet{fields: bulk{}, read: map[string]bool{}, sheet: c.query["sheet"]}
 	for _, name := range names {
 		in.fields[name] = new(json.RawMessage)
 	}
@@ -31,7 +32,7 @@ func (s *service) readSheet(c *call, settings any, names ...string) (*sheet, err
 
 func (in *sheet) parse(poll model.Poll) (err error) {
 	if in.csv != nil {
-		in.table, err = table.Parse(poll, in.csv)
+		in.table, err = table.ParseSheet(poll, in.csv, in.sheet)
 	}
 	return err
 }
@@ -43,7 +44,8 @@ func (in *sheet) field(name string, into any) error {
 	case text == nil:
 		return nil
 	case in.has(name):
-		return jobs.Faultf(jobs.Invalid, "%s is given both as a column and in the request; keep one", name).At("/" + name)
+		return jobs.Faultf(jobs.Invalid, "%s is given both as a column and in the request; keep one",
+			name).At("/" + name)
 	}
 	return decode.Value(text, "/"+name, into)
 }

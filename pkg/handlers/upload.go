@@ -53,7 +53,8 @@ func (s *service) readUpload(c *call) (body, error) {
 			if other, given := all.members[field]; given && field == "data" && isObject(other) && isObject(value) {
 				value = joinObjects(other, value)
 			} else if given {
-				return all, jobs.Faultf(jobs.Invalid, "%s is given both as a part and within the request part; keep one", field).At("/" + field)
+				return all, jobs.Faultf(jobs.Invalid, "%s is given both as a part and within the request part; keep one",
+					field).At("/" + field)
 			}
 			all.members[field] = value
 		}
@@ -80,6 +81,9 @@ func (s *service) readPart(c *call, name string, text []byte) (members, error) {
 		// Bytes that are not UTF-8 become U+FFFD, which is harmless in a comment and an error elsewhere.
 		model, err := json.Marshal(map[string]string{"stan": string(text)})
 		return members{"model": model}, err
+	case name == "levels":
+		_, err := s.readObject(text, "the levels part")
+		return members{"levels": bytes.TrimSpace(text)}, err
 	case name == "data":
 		// Stan's data files may hold a bare NaN. From there on, the engine's reader is the judge.
 		fault, ok := errors.AsType[*jsontext.SyntacticError](jsontext.NewDecoder(bytes.NewBuffer(text)).SkipValue())
@@ -88,7 +92,7 @@ func (s *service) readPart(c *call, name string, text []byte) (members, error) {
 		}
 		return members{"data": bytes.TrimSpace(text)}, nil
 	}
-	return nil, unknown("part", name, []string{"request", "model", "data"})
+	return nil, unknown("part", name, []string{"request", "model", "data", "levels"})
 }
 
 // joinObjects gives the members of two JSON objects as one. Whoever reads it refuses a name that both have.

@@ -47,6 +47,9 @@ func (c *call) bodySchema() *openapi3.Schema {
 }
 
 func (c *call) decodeBody(b body, into any, raw bulk) (size int64, err error) {
+	if b.files == nil && c.query["sheet"] != "" {
+		return 0, jobs.Faultf(jobs.Invalid, "sheet chooses from a workbook, and none was sent")
+	}
 	schema := *c.bodySchema()
 	if b.files != nil {
 		schema.Required = slices.DeleteFunc(slices.Clone(schema.Required), func(name string) bool { return raw[name] != nil })

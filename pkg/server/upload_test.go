@@ -1,13 +1,17 @@
 package server_test
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
+	"math"
 	"net/http"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/xuri/excelize/v2"
 
 	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/engine/inspect"
@@ -86,6 +90,79 @@ func TestCSVThatCouldBeMisreadIsRefused(t *testing.T) {
 	uploader, body := c.upload("request", inline, "data", "g,y\nb,12\na,13\n")
 	if checked := decode[inspect.Checked](uploader.call("POST /v1/models/check", body).want(http.StatusOK)); len(checked.Labels["g"]) != 2 {
 		t.Errorf("got %+v", checked)
+	}
+}
+
+// steps has a mean that rises from one dose to the next, by 1 and then by 4 in these data.
+const steps = `data { int N; int J; array[N] int<lower=1, upper=J> dose; vector[N] y; }
+parameters { vector[J] step; } model { y ~ normal(cumulative_sum(step)[dose], 0.01); }`
+
+func TestLevelsGiveLabelsTheirOrder(t *testing.T) {
+	c := start(t)
+	const file, levels = "dose,y\nHigh,5\nLow,0\nMedium,1\n", `{"dose": ["Low", "Medium", "High"]}`
+	uploader, body := c.upload("model", steps, "data", file)
+	uploader.call("POST /v1/jobs", body).refusal(http.StatusUnprocessableEntity, "no evident order")
+
+	asPart, form := c.upload("model", steps, "data", file, "levels", levels, "request", `{"seed": 1, "draws": 20}`)
+	inRequest, otherForm := c.upload("model", steps, "data", file, "request", `{"seed": 1, "draws": 20, "levels": `+levels+"}")
+	for _, r := range []reply{
+		asPart.call("POST /v1/jobs?wait=1m", form),
+		inRequest.call("POST /v1/jobs?wait=1m", otherForm),
+		c.call("POST /v1/jobs?wait=1m", stan(steps, `, "seed": 1, "draws": 20, "levels": `+levels+
+			`, "data": {"dose": ["High", "Low", "Medium"], "y": [5, 0, 1]}`)),
+	} {
+		first := decode[job](r.want(http.StatusCreated))
+		j := decode[struct {
+			shownJob
+			Request struct{ Levels map[string][]string }
+		}](c.call("POST "+first.path()+"/continue?wait=1m&include=draws", `{"draws": 1}`).want(http.StatusCreated))
+		want := []string{"Low", "Medium", "High"}
+		if !slices.Equal(j.Request.Levels["dose"], want) || !slices.Equal(j.Result.Labels["dose"], want) {
+			t.Errorf("the levels are %v and the labels %v", j.Request.Levels, j.Result.Labels)
+		}
+		for name, step := range map[string]float64{"step[2]": 1, "step[3]": 4} {
+			if got := j.Draws[name][0][20]; math.Abs(got-step) > 0.1 {
+				t.Errorf("%s is %v, not %v", name, got, step)
+			}
+		}
+	}
+	uploader, body = c.upload("model", steps, "data", file, "levels", levels, "request", `{"sweep": {"list": [{"/levels": {}}]}}`)
+	uploader.call("POST /v1/jobs", body).refusal(http.StatusUnprocessableEntity, "cannot vary")
+}
+
+func TestEveryRouteReadsAWorkbookAsItsCSV(t *testing.T) {
+	localOnly(t)
+	c := start(t)
+	book, csv := excelize.NewFile(), "id,a,b,log_lik[1]\n"
+	_, err := book.NewSheet("Data")
+	c.must(err)
+	c.must(book.SetSheetRow("Sheet1", "A1", &[]any{"version", 2}))
+	c.must(book.SetSheetRow("Data", "A1", &[]any{"id", "a", "b", "log_lik[1]"}))
+	for i := range 30 {
+		row := []any{1 + i%3, float64(i*7%10) / 10, float64(i*i%10) / 10, -float64(i*11%17) / 8}
+		c.must(book.SetSheetRow("Data", fmt.Sprint("A", i+2), &row))
+		csv += fmt.Sprintf("%v,%v,%v,%v\n", row...)
+	}
+	file, err := book.WriteToBuffer()
+	c.must(err)
+	const model = `"model": {"parameters": [{"name": "x"}], "likelihood": "b ~ normal(x, 1)"}`
+	for route, request := range map[string]string{
+		"models/check":           model,
+		"models/evaluate":        model + `, "points": [{"x": 0}]`,
+		"models/grid":            model + `, "axes": [{"from": 0, "to": 1}]`,
+		"diagnostics":            "",
+		"loo":                    "",
+		"analyses/sequence":      `"variables": ["a"]`,
+		"analyses/z-identities":  "",
+		"analyses/mean-variance": `"columns": ["a", "b"]`,
+	} {
+		uploader, body := c.upload("request", "{"+request+"}", "data", csv)
+		want := uploader.call("POST /v1/"+route, body).want(http.StatusOK)
+		uploader, body = c.upload("request", "{"+request+"}", "data", file.String())
+		uploader.call("POST /v1/"+route, body).refusal(http.StatusUnprocessableEntity, "several sheets")
+		if got := uploader.call("POST /v1/"+route+"?sheet=Data", body); !bytes.Equal(got.body, want.body) {
+			t.Errorf("%s gives %.300s, and for CSV %.300s", route, got.body, want.body)
+		}
 	}
 }
 

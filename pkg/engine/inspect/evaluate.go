@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/chainmill/chainmill/pkg/engine/data"
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/run"
@@ -17,6 +18,8 @@ import (
 type CheckRequest struct {
 	Model model.Spec      `json:"model"`
 	Data  json.RawMessage `json:"data,omitempty"`
+	// Values is the data, typed. It takes the place of Data.
+	Values *data.Set `json:"-"`
 }
 
 // Checked lists a valid model's variables and the data that it needs, with their sizes if the
@@ -31,7 +34,7 @@ type Checked struct {
 func Check(ctx context.Context, request CheckRequest, scheduler run.Scheduler) (*Checked, error) {
 	checked := &Checked{Warnings: []fault.Warning{}}
 	err := run.NewCrew(ctx, scheduler).One(func(w *run.Worker) error {
-		if !run.Given(request.Data) {
+		if !run.Given(request.Data) && request.Values == nil {
 			description, err := model.Check(w.Poll, request.Model, w.Crew().Limits().Model)
 			if err != nil {
 				return err
@@ -40,7 +43,7 @@ func Check(ctx context.Context, request CheckRequest, scheduler run.Scheduler) (
 				return nil
 			}
 		}
-		m, err := model.Compile(w.Poll, request.Model, request.Data, model.Options{Limits: w.Crew().Limits().Model})
+		m, err := compile(w.Poll, request.Model, request.Data, request.Values, w.Crew().Limits().Model)
 		if err != nil {
 			return err
 		}
@@ -53,11 +56,19 @@ func Check(ctx context.Context, request CheckRequest, scheduler run.Scheduler) (
 	return checked, nil
 }
 
+func compile(poll model.Poll, spec model.Spec, text []byte, set *data.Set, limits model.Limits) (*model.Model, error) {
+	if set == nil {
+		return model.Compile(poll, spec, text, model.Options{Limits: limits})
+	}
+	return model.CompileSet(poll, spec, set, model.Options{Limits: limits})
+}
+
 // EvaluateRequest asks for a model's log density at Points, which name the parameters, or at
 // Unconstrained points, in Stan's order and with the Jacobian.
 type EvaluateRequest struct {
 	Model         model.Spec        `json:"model"`
 	Data          json.RawMessage   `json:"data,omitempty"`
+	Values        *data.Set         `json:"-"` // in place of Data
 	Points        []json.RawMessage `json:"points,omitempty"`
 	Unconstrained [][]float64       `json:"unconstrained,omitempty"`
 }
@@ -81,7 +92,7 @@ func Evaluate(ctx context.Context, request EvaluateRequest, scheduler run.Schedu
 }
 
 func (e *Evaluation) fill(poll model.Poll, request EvaluateRequest, limits model.Limits) error {
-	m, err := model.Compile(poll, request.Model, request.Data, model.Options{Limits: limits})
+	m, err := compile(poll, request.Model, request.Data, request.Values, limits)
 	if err != nil {
 		return err
 	}

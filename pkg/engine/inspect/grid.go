@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chainmill/chainmill/pkg/engine/data"
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/run"
@@ -22,9 +23,10 @@ const MaxGridPoints = 1 << 22
 
 // GridRequest asks for a model's density along one axis, or over the plane of two.
 type GridRequest struct {
-	Model model.Spec      `json:"model"`
-	Data  json.RawMessage `json:"data,omitempty"`
-	Axes  []Axis          `json:"axes"`
+	Model  model.Spec      `json:"model"`
+	Data   json.RawMessage `json:"data,omitempty"`
+	Values *data.Set       `json:"-"` // in place of Data
+	Axes   []Axis          `json:"axes"`
 	// At holds each other parameter, named by element, at a value.
 	At map[string]float64 `json:"at,omitempty"`
 }
@@ -95,7 +97,7 @@ func EvaluateGrid(ctx context.Context, request GridRequest, scheduler run.Schedu
 	var moving []int
 	c := run.NewCrew(ctx, scheduler)
 	err := c.One(func(w *run.Worker) error {
-		m, err := model.Compile(w.Poll, request.Model, request.Data, model.Options{Limits: c.Limits().Model})
+		m, err := compile(w.Poll, request.Model, request.Data, request.Values, c.Limits().Model)
 		if err == nil {
 			target, err = m.Term(model.Natural, model.Posterior)
 		}

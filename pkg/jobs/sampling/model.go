@@ -2,6 +2,7 @@ package sampling
 
 import (
 	"context"
+	"slices"
 
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/jobs"
@@ -26,16 +27,17 @@ func (k Kind) Model(ctx context.Context, poll model.Poll, job jobs.Job, limits m
 	if err != nil {
 		return nil, err
 	}
-	data, err := job.Chunks.Read(ctx, k.Store, roleData)
+	values, err := k.values(ctx, job.Chunks)
 	if err != nil {
 		return nil, err
 	}
-	return model.Compile(poll, request.Model, data, model.Options{Limits: limits, Derived: request.Derived, Seed: *request.Seed})
+	options := model.Options{Limits: limits, Derived: request.Derived, Seed: *request.Seed}
+	return model.CompileSet(poll, request.Model, values, options)
 }
 
 // DataSize is the bytes of a job's data.
 func DataSize(job jobs.Job) (size int64) {
-	for _, chunk := range job.Chunks.WithRole(roleData) {
+	for _, chunk := range slices.Concat(job.Chunks.WithRole(roleData), job.Chunks.WithRole(roleColumns)) {
 		size += chunk.Size
 	}
 	return size

@@ -24,6 +24,7 @@ const Name = "sampling"
 const (
 	roleInput        = "input"        // the Request, with its seed and without its data
 	roleData         = "data"         // as it was sent
+	roleColumns      = "columns"      // the data that was made from a table
 	roleBinding      = "binding"      // of data that came as a table
 	roleContinuation = "continuation" // of a job that continues another
 	roleEarlierState = "earlier_state"
@@ -48,7 +49,12 @@ func (k Kind) Plan(ctx context.Context, inputs jobs.Chunks, workers *jobs.Worker
 		return jobs.Plan{}, err
 	}
 	request := shown.Request.Request
-	if request.Data, err = inputs.Read(ctx, k.Store, roleData); err != nil {
+	if len(inputs.WithRole(roleColumns)) > 0 {
+		request.Values, err = k.values(ctx, inputs)
+	} else {
+		request.Data, err = inputs.Read(ctx, k.Store, roleData)
+	}
+	if err != nil {
 		return jobs.Plan{}, err
 	}
 	base, err := engine.Prepare(ctx, request, Scheduler(workers))

@@ -17,7 +17,7 @@ type Request struct {
 	Timeout string `json:"timeout,omitempty"`
 	TTL     string `json:"ttl,omitempty"`
 	Label   string `json:"label,omitempty"`
-	// Binding says how the data was made, if it came as a table.
+	// Binding holds the data that was made from a table, beside Data, and says how it was made.
 	Binding *bind.Binding `json:"-"`
 }
 
@@ -44,7 +44,11 @@ func Submission(owner string, request Request) (jobs.Submission, error) {
 		if err != nil {
 			return jobs.Submission{}, err
 		}
-		chunks = append(chunks, jobs.BytesChunk(roleBinding, binding))
+		columns, err := columnsChunk(request.Binding.Made)
+		if err != nil {
+			return jobs.Submission{}, err
+		}
+		chunks = append(chunks, jobs.BytesChunk(roleBinding, binding), columns)
 	}
 	input, err := json.Marshal(request)
 	chunks = append(chunks, jobs.BytesChunk(roleInput, input))

@@ -33,11 +33,6 @@ const (
 	AsNaN    Missing = "nan"
 )
 
-// NeedsBinding reports whether there is anything but numbers that a model can take as they are.
-func (in Input) NeedsBinding() bool {
-	return in.Table != nil || len(in.Levels) > 0 || slices.ContainsFunc(in.Given.Names(), in.Given.HasText)
-}
-
 // Binding says how a table became data.
 type Binding struct {
 	model.FromTable

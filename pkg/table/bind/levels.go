@@ -49,8 +49,7 @@ func (b *binder) findLevels() error {
 			return fault.At(pointer, "the list is empty; give the labels of %s in their order", v.Name)
 		case !v.Integer && !v.Inferred && len(b.Levels[key]) != 2:
 			return fault.At(pointer, "%s is declared as real, so it can only have two labels, for 0 and 1; declare "+
-				"it as "+
-				"integers, or recode the column as numbers", v.Name)
+				"it as integers, or recode the column as numbers", v.Name)
 		}
 		seen := map[string]bool{}
 		for i, label := range b.Levels[key] {

@@ -16,7 +16,9 @@ import (
 // Reader gathers the chains of one file after another.
 type Reader struct {
 	// An error of Poll ends the reading.
-	Poll  func() error
+	Poll func() error
+	// Sheet, unless empty, chooses the sheet of each workbook.
+	Sheet string
 	Draws diagnostics.InMemory
 	// LeftOut names the columns that hold text.
 	LeftOut []string
@@ -25,7 +27,7 @@ type Reader struct {
 // Add reads a file, which must have the variables of those before it. A file with no column of chain
 // numbers is one chain.
 func (r *Reader) Add(text []byte) error {
-	t, err := table.Parse(r.Poll, text)
+	t, err := table.ParseSheet(r.Poll, text, r.Sheet)
 	if err != nil {
 		return err
 	}

@@ -179,7 +179,7 @@ func (v *variations) checkChange(pointer, at string) error {
 	switch {
 	case pointer == "" || !jsontext.Pointer(pointer).IsValid() || strings.Count(pointer, "/") > maxPointerDepth:
 		return fault.At(at, `%.100q is not a JSON pointer to a field of the request, such as "/sampler/proposal_variance"`, pointer)
-	case slices.Contains([]string{"sweep", "timeout", "ttl", "label"}, field):
+	case slices.Contains([]string{"sweep", "levels", "timeout", "ttl", "label"}, field):
 		return fault.At(at, "%s belongs to the whole job, and cannot vary between cells", field)
 	case field == "seed" && v.replicates > 1:
 		return fault.At(at, "replicates of a given seed would all be the same; leave out one or the other")

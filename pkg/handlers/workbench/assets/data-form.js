@@ -23,7 +23,7 @@ export function dataForm() {
     text.element.dataset.pointer = file ? "/beside" : "/data";
     fill(caption, file
       ? [el("strong", {}, file.name), " ", button("Remove", () => { attach(); choose.focus(); }, { class: "link" }), el("br", {}), "The box below may add scalars, as JSON."]
-      : "or drop CSV or JSON here");
+      : "or drop CSV, .xlsx or JSON here");
   }
 
   // A file dropped beside the zone would otherwise replace the page.
