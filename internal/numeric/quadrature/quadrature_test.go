@@ -84,8 +84,10 @@ func TestClosedForms(t *testing.T) {
 		{"a vast scale", func(x, _ float64) float64 { return math.Exp(-x / 1e30) }, 0, inf, 1e30},
 		{"a tiny scale", func(x, _ float64) float64 { return math.Exp(-x * 1e30) }, 0, 1, 1e-30},
 		{"oscillation", func(x, _ float64) float64 { return math.Sin(20*x) * math.Exp(-x) }, 0, inf, 20.0 / 401},
-		{"a narrow peak with heavy tails", func(x, _ float64) float64 { return 1e-7 / (1e-14 + (x-3)*(x-3)) }, -inf, inf, math.Pi},
-		{"a narrow peak that shows no exponent", func(x, _ float64) float64 { return math.Exp(-1e5 * (x - 4) * (x - 4)) },
+		{"a narrow peak with heavy tails",
+			func(x, _ float64) float64 { return 1e-7 / (1e-14 + (x-3)*(x-3)) }, -inf, inf, math.Pi},
+		{"a narrow peak that shows no exponent",
+			func(x, _ float64) float64 { return math.Exp(-1e5 * (x - 4) * (x - 4)) },
 			-10, 10, math.Sqrt(math.Pi / 1e5)},
 		{"zero", func(_, _ float64) float64 { return 0 }, -1, inf, 0},
 	} {

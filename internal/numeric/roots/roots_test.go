@@ -50,7 +50,8 @@ var systems = []struct {
 	guess, want list // where there are several roots, want is nil
 }{
 	// From Moré, Garbow and Hillstrom (1981), "Testing unconstrained optimization software".
-	{"Rosenbrock", func(x vector) vector { return vector{10 * (x[1] - x[0]*x[0]), 1 - x[0]} }, list{-1.2, 1}, list{1, 1}},
+	{"Rosenbrock",
+		func(x vector) vector { return vector{10 * (x[1] - x[0]*x[0]), 1 - x[0]} }, list{-1.2, 1}, list{1, 1}},
 	{"Powell badly scaled", func(x vector) vector {
 		return vector{1e4*x[0]*x[1] - 1, cmplx.Exp(-x[0]) + cmplx.Exp(-x[1]) - 1.0001}
 	}, list{0, 1}, list{1.098159329699759e-5, 9.106146739867}},
@@ -60,15 +61,20 @@ var systems = []struct {
 	}, list{5, 5, 5, 5}, nil},
 
 	{"a singular guess", func(x vector) vector { return vector{x[0] + x[1] - 3, x[0]*x[1] - 2} }, list{1, 1}, nil},
-	{"a circle and a line", func(x vector) vector { return vector{x[0]*x[0] + x[1]*x[1] - 4, x[0] - x[1]} }, list{0, 0}, nil},
+	{"a circle and a line",
+		func(x vector) vector { return vector{x[0]*x[0] + x[1]*x[1] - 4, x[0] - x[1]} }, list{0, 0}, nil},
 	{"a flat guess", func(x vector) vector { return vector{x[0]*x[0]*x[0] - 8} }, list{0}, list{2}},
 	{"a flat guess, falling", func(x vector) vector { return vector{8 - x[0]*x[0]*x[0]} }, list{0}, list{2}},
-	{"a Jacobian of zeros", func(x vector) vector { return vector{x[0]*x[0] + x[1]*x[1] - 5, x[0]*x[1] - 2} }, list{0, 0}, nil},
-	{"an unknown without effect", func(x vector) vector { return vector{x[0] - 2, x[0]*x[1] - 6} }, list{0, 0}, list{2, 3}},
-	{"a Jacobian that is nilpotent", func(x vector) vector { return vector{x[1] - 1, x[0]*x[0]*x[0] - 8} }, list{0, 0}, list{2, 1}},
+	{"a Jacobian of zeros",
+		func(x vector) vector { return vector{x[0]*x[0] + x[1]*x[1] - 5, x[0]*x[1] - 2} }, list{0, 0}, nil},
+	{"an unknown without effect",
+		func(x vector) vector { return vector{x[0] - 2, x[0]*x[1] - 6} }, list{0, 0}, list{2, 3}},
+	{"a Jacobian that is nilpotent",
+		func(x vector) vector { return vector{x[1] - 1, x[0]*x[0]*x[0] - 8} }, list{0, 0}, list{2, 1}},
 	{"a nearly singular guess", func(x vector) vector { return vector{x[0]*x[0]*x[0] - 8} }, list{1e-12}, list{2}},
 
-	{"a small function", func(x vector) vector { return vector{1e-9 * (x[0] - 5) / cmplx.Sqrt(1+(x[0]-5)*(x[0]-5))} }, list{0}, list{5}},
+	{"a small function",
+		func(x vector) vector { return vector{1e-9 * (x[0] - 5) / cmplx.Sqrt(1+(x[0]-5)*(x[0]-5))} }, list{0}, list{5}},
 	{"a norm that underflows", func(x vector) vector { return vector{1e-30 * (x[0] - 1e-150)} }, list{0}, list{1e-150}},
 	{"a norm that overflows", func(x vector) vector { return vector{x[0] - 0x1p600} }, list{0}, list{0x1p600}},
 	{"one small equation", func(x vector) vector { return vector{x[0]*x[0] - 2, 1e-25 * (x[1]*x[1]*x[1] - 8)} },

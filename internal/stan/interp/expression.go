@@ -175,6 +175,9 @@ func (c *compiler) builtin(e *check.Builtin) container {
 	if isDraw(e) {
 		return c.draw(e, args)
 	}
+	if e.Name == "exp" {
+		args[0] = c.exponents(args[0])
+	}
 	return func(m *Machine) value.Value { return m.callLibrary(site, overload, m.evaluate(args)) }
 }
 

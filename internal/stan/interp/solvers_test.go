@@ -10,7 +10,9 @@ import (
 // BenchmarkSolvers times one gradient through each solver, on problems that need no special care.
 func BenchmarkSolvers(b *testing.B) {
 	const functions = `functions {
-		real density(real y, real yc, array[] real p, array[] real r, array[] int n) { return exp(normal_lpdf(y | p[1], 1)); }
+		real density(real y, real yc, array[] real p, array[] real r, array[] int n) {
+			return exp(normal_lpdf(y | p[1], 1));
+		}
 		vector system(vector y, real x) { return [y[1]^3 + y[2] - exp(x), y[2] - 2 * y[1]]'; }
 		vector absorbed(real t, vector y, real x) { return [(t > 0 ? exp(-x * t) : 0) - y[1] / (1 + y[1])]'; }
 	} parameters { real x; } `

@@ -6,6 +6,7 @@ import (
 
 	"github.com/chainmill/chainmill/internal/numeric/graph"
 	"github.com/chainmill/chainmill/internal/stan/check"
+	"github.com/chainmill/chainmill/internal/stan/value"
 )
 
 // maxNoted is the most exponents, and the most switches, that a survey keeps of one call.
@@ -40,10 +41,29 @@ func (c *compiler) exponent(x scalar) scalar {
 	c.program.exponents = true
 	return func(m *Machine) graph.Real {
 		result := x(m)
-		if s := m.survey; s != nil && len(s.exponents) < maxNoted {
-			s.exponents = append(s.exponents, m.b.Select(m.guard, result, minusInfinity))
+		m.noteExponent(result)
+		return result
+	}
+}
+
+// exponents is exponent for each element of a container.
+func (c *compiler) exponents(x container) container {
+	if !c.inFunction {
+		return x
+	}
+	c.program.exponents = true
+	return func(m *Machine) value.Value {
+		result := x(m)
+		for i := 0; m.survey != nil && i < len(result.Data); i++ {
+			m.noteExponent(result.Data[i])
 		}
 		return result
+	}
+}
+
+func (m *Machine) noteExponent(x graph.Real) {
+	if s := m.survey; s != nil && len(s.exponents) < maxNoted {
+		s.exponents = append(s.exponents, m.b.Select(m.guard, x, minusInfinity))
 	}
 }
 

@@ -53,6 +53,17 @@ parameters { real x; }
 model { target += integrate_1d(f, -20, 20, {x}, {0.}, {0}, 1e-9); }
 // at: 0.8 0.2
 
+// --- narrow peaks in a vector
+// within: 1e-8
+functions {
+  real f(real y, real yc, array[] real p, array[] real r, array[] int n) {
+    return y * sum(exp(-square(1e5 * (y - [p[1], -4])))) * 1e5 / sqrt(pi());
+  }
+}
+parameters { real x; }
+model { target += integrate_1d(f, -10, 10, {x}, {0.}, {0}); }
+// at: 3 -1
+
 // --- a zero that has a derivative
 // within: 1e-9
 functions {
