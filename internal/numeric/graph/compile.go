@@ -19,35 +19,32 @@ type Options struct {
 	Portable bool
 	// Poll, if set, is called now and then. It may block, or panic to stop.
 	Poll func()
+	// Inspect, if set, is shown the program after each pass.
+	Inspect func(Stage)
 }
 
-// passes are the stages of compilation, in order. Those with a name only
-// optimise, and can be turned off.
+// passes are the stages of compilation, in order.
 var passes = []struct {
 	name string
 	run  func(*compiler)
 }{
-	{"", (*compiler).analyse},
+	{"analyse", (*compiler).analyse},
 	{"merge", (*compiler).merge},
-	{"", (*compiler).collect},
+	{"collect", (*compiler).collect},
 	{"spread", (*compiler).spread},
 	{"collapse", (*compiler).collapse},
-	{"simplify", (*compiler).allowSimplifying},
-	{"", (*compiler).layOut},
-	{"", (*compiler).differentiate},
+	{"layout", (*compiler).layOut},
+	{"differentiate", (*compiler).differentiate},
 	{"fuse", func(k *compiler) { k.fuse(k.sorted(k.roots())) }},
+	{"emit", (*compiler).emit},
 }
 
-// Passes lists the optimisations that Options.Disable can name. "merge" and
-// "collapse" are the two that collapse data.
-func Passes() []string {
-	var names []string
-	for _, pass := range passes {
-		if pass.name != "" {
-			names = append(names, pass.name)
-		}
-	}
-	return names
+// Passes lists the optimisations that Options.Disable can name. "merge" and "collapse" are the two
+// that collapse data. "simplify" has no stage of its own: it rewrites each column as it is made.
+func Passes() []string { return []string{"merge", "spread", "collapse", "simplify", "fuse"} }
+
+func (k *compiler) enabled(pass string) bool {
+	return !slices.Contains(k.options.Disable, pass) || !slices.Contains(Passes(), pass)
 }
 
 // compiler carries a trace through the passes.
@@ -61,12 +58,15 @@ type compiler struct {
 	objective    *combination // the output, if there is just one
 	cancelling   *combination // the sum of the sizes given to Cancelling, if there are any
 	requirements []*requirement
+	collected    bool // the last two stand for the output and the checks
 
 	input, output, derivative *node
 	totalSize                 *node // of cancelling
 	checkNodes                []*node
 	lastApplied               *node
 	doubt                     *node // checks the derivative, if zero times infinity could spoil it
+
+	emitter *emitter
 }
 
 // requirement is the rows that must lie in one interval.
@@ -83,14 +83,18 @@ func (t *Trace) Compile(o Options) *Program {
 		k.poll = func() {}
 	}
 	for _, pass := range passes {
-		if pass.name == "" || !slices.Contains(o.Disable, pass.name) {
+		if k.enabled(pass.name) {
 			pass.run(k)
 		}
+		if o.Inspect != nil {
+			o.Inspect(Stage{pass.name, k})
+		}
 	}
-	return k.emit()
+	return k.emitter.program
 }
 
-func (k *compiler) analyse() {
+// traceRoots lists what must be computed: the outputs, what is checked, and the Operations.
+func (k *compiler) traceRoots() []series {
 	roots := []series{seriesOf(k.options.Outputs), k.sizes}
 	for _, check := range k.checks {
 		roots = append(roots, check.values)
@@ -98,13 +102,18 @@ func (k *compiler) analyse() {
 	for _, c := range k.applied {
 		roots = append(roots, single(reference(c.id, 0)))
 	}
-	k.components = k.findComponents(roots, k.poll)
+	return roots
+}
+
+func (k *compiler) analyse() {
+	k.components = k.findComponents(k.traceRoots(), k.poll)
 	k.estimateCosts()
 	k.findOffsets()
 }
 
 // collect states the output and the checks as combinations of rows.
 func (k *compiler) collect() {
+	k.collected = true
 	if len(k.options.Outputs) == 1 {
 		k.objective = &combination{trace: k.Trace}
 		k.objective.add(k.options.Outputs[0], 1)
@@ -164,6 +173,9 @@ func (k *compiler) allowSimplifying() {
 }
 
 func (k *compiler) layOut() {
+	if k.enabled("simplify") {
+		k.allowSimplifying()
+	}
 	inputs := k.classes[0]
 	all := rowsOf(0, inputs.rows)
 	k.input = k.add(node{kind: inputNode, n: inputs.rows, active: true})
@@ -241,9 +253,9 @@ func (k *compiler) roots() []*node {
 	return slices.DeleteFunc(roots, func(x *node) bool { return x == nil })
 }
 
-func (k *compiler) emit() *Program {
+func (k *compiler) emit() {
 	p := &Program{cells: firstFreeCell}
-	e := emitter{program: p, nodes: k.nodes, numbers: map[Real]uint32{{}: zeroCell}}
+	e := &emitter{program: p, nodes: k.nodes, numbers: map[Real]uint32{{}: zeroCell}}
 	p.in = e.span(k.input)
 	if k.doubt != nil {
 		for _, x := range k.sorted([]*node{k.output}) {
@@ -272,5 +284,5 @@ func (k *compiler) emit() *Program {
 		s.code = compile(s.instructions, s.index, p.cells)
 		p.stages = append(p.stages, s.stage)
 	}
-	return p
+	k.emitter = e
 }

@@ -20,7 +20,16 @@ func compileFormula(f formula, inputs int, o Options) *Program {
 		in[i] = trace.Input(i)
 	}
 	o.Outputs = f(&trace.Builder, in)
+	if o.Inspect == nil {
+		o.Inspect = mustBeWellFormed
+	}
 	return trace.Compile(o)
+}
+
+func mustBeWellFormed(s Stage) {
+	if err := s.Check(); err != nil {
+		panic(fmt.Sprintf("after %s: %v\n%v", s.Name, err, s))
+	}
 }
 
 // onTape evaluates f directly. It reports false if a check fails.
@@ -470,7 +479,7 @@ func BenchmarkCompile(b *testing.B) {
 	for name, f := range map[string]formula{"rows": varyingIntercepts(1e6, 50), "steps": volatility(1e5)} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				compileFormula(f, 52, Options{Gradient: true})
+				compileFormula(f, 52, Options{Gradient: true, Inspect: func(Stage) {}})
 			}
 		})
 	}

@@ -2,8 +2,12 @@ package graph
 
 import "slices"
 
-// host is a part of a program that runs in Go. It reports whether it succeeded.
-type host interface{ run(w *Workspace) bool }
+// host is a part of a program that runs in Go.
+type host interface {
+	// run reports whether it succeeded.
+	run(w *Workspace) bool
+	touches() (reads []span, writes span)
+}
 
 // caller calls a Function for each row whose guard, the last argument, holds.
 // The partials, a column for each argument, follow the values in memory.
@@ -12,6 +16,13 @@ type caller struct {
 	args     []span
 	out      span
 	partials bool
+}
+
+func (c caller) touches() ([]span, span) {
+	if c.partials {
+		return c.args, span{c.out.start, c.out.n * len(c.args)}
+	}
+	return c.args, c.out
 }
 
 func (c caller) run(w *Workspace) bool {
@@ -51,6 +62,8 @@ type forward struct {
 	active   bool // the gradient may depend on it
 }
 
+func (f forward) touches() ([]span, span) { return []span{f.in, {int(f.guard), 1}}, f.out }
+
 func (f forward) run(w *Workspace) bool {
 	if w.memory[f.guard] == 0 {
 		clear(f.out.of(w.memory))
@@ -63,6 +76,10 @@ func (f forward) run(w *Workspace) bool {
 type backward struct {
 	forward
 	inAdjoint, outAdjoint span
+}
+
+func (b backward) touches() ([]span, span) {
+	return []span{b.outAdjoint, b.out, b.in, {int(b.guard), 1}}, b.inAdjoint
 }
 
 func (b backward) run(w *Workspace) bool {

@@ -54,7 +54,7 @@ func (k *compiler) buildSteps(component *component, rows []Real) {
 	for _, c := range component.classes {
 		classes[c.id] = &stepClass{op: c.op, args: c.args, index: make([]int32, c.rows)}
 	}
-	if !slices.Contains(k.options.Disable, "fuse") {
+	if k.enabled("fuse") {
 		k.fuseSteps(component, classes)
 		rows = slices.DeleteFunc(rows, func(x Real) bool { return !k.within(component, x) })
 	}

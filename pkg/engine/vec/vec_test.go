@@ -171,7 +171,8 @@ func TestFunctionsMatchExactValues(t *testing.T) {
 			if _, err := fmt.Sscanf(numbers, "%g,%g", &x, &want); err != nil {
 				t.Fatal(line, err)
 			}
-			op, bound := Op(slices.Index(opNames[:], name)), 1e-15*max(math.Abs(want), 0x1p-1022)
+			op := Op(slices.IndexFunc(ops[:], func(op opInfo) bool { return op.name == name }))
+			bound := 1e-15 * max(math.Abs(want), 0x1p-1022)
 			switch op {
 			case LogGamma, Digamma:
 				bound = 1e-14 * max(math.Abs(want), 1)
