@@ -69,6 +69,8 @@ bench-cluster:
 
 cluster-faults:
 	go run ./bench/cluster faults $(ARGS)
+	go run ./bench/cluster stops
+	go run ./bench/cluster full
 
 # make conformance POSTERIORDB=checkout GRADIENTS=file ARGS='--sample --generated'
 conformance:

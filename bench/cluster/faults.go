@@ -1,12 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"os"
 	"reflect"
 	"sync/atomic"
 	"time"
@@ -39,11 +37,9 @@ func (f *faults) Run() (err error) {
 		return err
 	}
 	defer func() { s.close(err) }()
-	replicas := make([]*process, 3)
-	for i := range replicas {
-		if replicas[i], err = s.server(s.natsFlags...); err != nil {
-			return err
-		}
+	replicas, err := s.replicas(3)
+	if err != nil {
+		return err
 	}
 	anyReplica := func() *process { return replicas[rand.IntN(len(replicas))] }
 
@@ -132,11 +128,10 @@ func (f *faults) verify(s *site, replica *process, got []job) error {
 	if len(list.Jobs) != min(f.Jobs, 1000) {
 		return fmt.Errorf("%d submissions made %d jobs", f.Jobs, len(list.Jobs))
 	}
-	log, err := os.ReadFile(s.log.Name())
+	takeovers, err := s.takeovers()
 	if err != nil {
 		return err
 	}
-	takeovers := bytes.Count(log, []byte("took a job over"))
 	if takeovers == 0 {
 		return errors.New("no replica was killed in the middle of a job; raise --thin")
 	}

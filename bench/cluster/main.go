@@ -27,6 +27,8 @@ func main() {
 	default:
 		ctx := kong.Parse(&struct {
 			Faults faults `cmd:"" help:"Kill replicas and brokers under load, and compare every job with a single server's."`
+			Stops  stops  `cmd:"" help:"Stop each of three broker nodes in turn, under a job, and watch the replicas."`
+			Full   full   `cmd:"" help:"Fill a JetStream of three nodes, and make room again."`
 			Speed  speed  `cmd:"" help:"Time a sweep on one replica and on two, and a small job with and without the broker."`
 		}{})
 		ctx.FatalIfErrorf(ctx.Run())

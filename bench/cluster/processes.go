@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -70,7 +72,14 @@ func (p *process) kill() {
 	}
 }
 
-// call sends a request to a replica and decodes the reply. The key may be empty.
+type refusal struct {
+	status int
+	body   []byte
+}
+
+func (r refusal) Error() string { return fmt.Sprintf("status %d: %s", r.status, r.body) }
+
+// call sends a request to a replica and decodes the reply. The key and the reply may be empty.
 func (p *process) call(method, path, key, body string, reply any) error {
 	url := p.url.Load()
 	if url == nil {
@@ -90,9 +99,9 @@ func (p *process) call(method, path, key, body string, reply any) error {
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
 	if err == nil && response.StatusCode >= http.StatusBadRequest {
-		err = fmt.Errorf("%s: %s", response.Status, text)
+		err = refusal{response.StatusCode, text}
 	}
-	if err != nil {
+	if err != nil || reply == nil {
 		return err
 	}
 	return json.Unmarshal(text, reply)
@@ -127,8 +136,8 @@ type site struct {
 	natsFlags []string
 }
 
-// newSite starts a JetStream of some nodes, which syncs every write.
-func newSite(nodes int) (_ *site, err error) {
+// newSite starts a JetStream of some nodes, which syncs every write. Settings are more lines of its jetstream block.
+func newSite(nodes int, settings ...string) (_ *site, err error) {
 	s := new(site)
 	if s.dir, err = os.MkdirTemp("", "chainmill-cluster-"); err != nil {
 		return nil, err
@@ -148,7 +157,8 @@ func newSite(nodes int) (_ *site, err error) {
 	clients, routes := addresses[:nodes], addresses[nodes:]
 	for i := range nodes {
 		name := fmt.Sprint("broker", i)
-		config := fmt.Sprintf("server_name: %s\nlisten: %q\njetstream { store_dir: %q, sync_interval: always }\n", name, clients[i], filepath.Join(s.dir, name))
+		config := fmt.Sprintf("server_name: %s\nlisten: %q\njetstream {\nstore_dir: %q\nsync_interval: always\n%s\n}\n",
+			name, clients[i], filepath.Join(s.dir, name), strings.Join(settings, "\n"))
 		if nodes > 1 {
 			config += fmt.Sprintf("cluster { name: bench, listen: %q, routes: [\"nats://%s\"] }\n", routes[i], strings.Join(routes, `", "nats://`))
 		}
@@ -188,6 +198,24 @@ func (s *site) server(flags ...string) (*process, error) {
 	dir := filepath.Join(s.dir, fmt.Sprint("server", len(s.processes)))
 	p := s.add("replica", append([]string{"--addr=127.0.0.1:0", "--workers=1", "--data-dir=" + dir}, flags...)...)
 	return p, retry(p.start)
+}
+
+// replicas starts some replicas.
+func (s *site) replicas(count int, flags ...string) (replicas []*process, err error) {
+	for range count {
+		replica, err := s.server(slices.Concat(s.natsFlags, flags)...)
+		if err != nil {
+			return nil, err
+		}
+		replicas = append(replicas, replica)
+	}
+	return replicas, nil
+}
+
+// takeovers counts the times that a job has passed from a replica without a lease to another.
+func (s *site) takeovers() (int, error) {
+	log, err := os.ReadFile(s.log.Name())
+	return bytes.Count(log, []byte("took a job over")), err
 }
 
 // close ends the processes. After a failure, it keeps their files.

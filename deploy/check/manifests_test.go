@@ -98,12 +98,15 @@ func TestClusterHangsTogether(t *testing.T) {
 	deployment, broker := first[*apps.Deployment](t, objects), first[*apps.StatefulSet](t, objects)
 	pod := deployment.Spec.Template.Spec
 	data := pod.Volumes[slices.IndexFunc(pod.Volumes, func(v core.Volume) bool { return v.Name == "data" })]
+	node := broker.Spec.Template.Spec
 	admitted := first[*networking.NetworkPolicy](t, objects).Spec.Ingress[0].From[0].PodSelector.MatchLabels
 	for claim, holds := range map[string]bool{
 		"the replicas know the broker":   slices.ContainsFunc(pod.Containers[0].Env, func(v core.EnvVar) bool { return v.Name == "CHAINMILL_NATS_URL" }),
 		"the broker admits the replicas": labels.SelectorFromSet(admitted).Matches(labels.Set(deployment.Spec.Template.Labels)),
 		"the replicas share no volume":   data.EmptyDir != nil && data.PersistentVolumeClaim == nil,
 		"the autoscaler owns the count":  deployment.Spec.Replicas == nil && first[*autoscaling.HorizontalPodAutoscaler](t, objects).Spec.ScaleTargetRef.Name == deployment.Name,
+		"a node stops as a lame duck":    slices.Contains(node.Containers[0].Lifecycle.PreStop.Exec.Command, "ldm=1") && node.ShareProcessNamespace == nil,
+		"it has the time for that":       *node.TerminationGracePeriodSeconds > 30,
 		"the broker's settings exist":    broker.Spec.Template.Spec.Volumes[0].ConfigMap.Name == first[*core.ConfigMap](t, objects).Name,
 	} {
 		if !holds {

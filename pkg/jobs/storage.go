@@ -55,7 +55,7 @@ func (s *storage) admit(ctx context.Context, job Job) (stored func(), err error)
 
 func (s *storage) fits(owner string, need int64, usage Usage) error {
 	room := budget{size: usage.Stored + usage.Free, used: usage.Stored + usage.Promised, owners: map[string]int64{owner: usage.Owned}}
-	remedy := "make room on the disk"
+	remedy := "make room on the disk or in the broker"
 	if s.quota > 0 && s.quota <= room.size {
 		room.size, remedy = s.quota, "raise --max-storage"
 	}

@@ -52,7 +52,8 @@ func openStore(f flags, log *zap.Logger) (store, error) {
 	}
 	return cluster.Open(context.Background(), cluster.Options{
 		URL: f.NATS.URL, Credentials: f.NATS.Creds, CA: f.NATS.CA, Cert: f.NATS.Cert, Key: f.NATS.Key,
-		Copies: f.NATS.Copies, Lease: f.NATS.Lease, Scratch: filepath.Join(f.DataDir, "scratch"), Log: log,
+		Copies: f.NATS.Copies, Lease: f.NATS.Lease, Storage: f.MaxStorage * mebibyte,
+		Scratch: filepath.Join(f.DataDir, "scratch"), Log: log,
 	})
 }
 

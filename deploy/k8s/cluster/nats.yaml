@@ -14,6 +14,8 @@ spec:
       labels: {app.kubernetes.io/name: chainmill-nats}
     spec:
       automountServiceAccountToken: false
+      # Longer than lame_duck_duration.
+      terminationGracePeriodSeconds: 60
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532
@@ -37,6 +39,10 @@ spec:
             - {name: client, containerPort: 4222}
             - {name: routes, containerPort: 6222}
             - {name: monitor, containerPort: 8222}
+          # The node hands over its leaderships, and then its clients, before it stops. It is process 1.
+          lifecycle:
+            preStop:
+              exec: {command: [nats-server, --signal, ldm=1]}
           readinessProbe:
             httpGet: {path: /healthz, port: monitor}
           resources:

@@ -29,6 +29,8 @@ type Options struct {
 	Copies int
 	// Lease is how long a replica may be silent before its work is taken over.
 	Lease time.Duration
+	// Storage is the bytes that jobs may store, which sets the streams' limits.
+	Storage int64
 	// Scratch is a directory for the chunks that are being read.
 	Scratch string
 	Log     *zap.Logger
@@ -98,10 +100,10 @@ const formatKey, identityKey = "chainmill_format", "chainmill_identity"
 // ensure returns a stream, which it creates if need be. One that exists keeps its settings.
 func ensure(ctx context.Context, js jetstream.JetStream, config jetstream.StreamConfig) (jetstream.Stream, error) {
 	config.Metadata = map[string]string{formatKey: jobs.Format, identityKey: uuid.NewString()}
-	config.Discard = jetstream.DiscardNew // or a limit that an operator gave the stream would drop the oldest jobs
+	config.Discard = jetstream.DiscardNew // or its limit would drop the oldest jobs
 	stream, err := js.Stream(ctx, config.Name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		if stream, err = js.CreateStream(ctx, config); errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+		if stream, err = js.CreateStream(ctx, withLimit(config, leastRoom)); errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
 			stream, err = js.Stream(ctx, config.Name) // another replica was quicker
 		}
 	}
@@ -119,6 +121,9 @@ const (
 	codeAccountFull jetstream.ErrorCode = 10002
 	codeServerFull  jetstream.ErrorCode = 10023
 	codeStoreFailed jetstream.ErrorCode = 10077
+	// These refuse a stream's limit.
+	codeNoSuchRoom     jetstream.ErrorCode = 10047
+	codeStreamTooLarge jetstream.ErrorCode = 10122
 )
 
 // classify turns an error of the broker into one that the rest of the service acts on.
@@ -130,7 +135,7 @@ func classify(err error) error {
 		switch refusal.ErrorCode {
 		case jetstream.JSErrCodeStreamWrongLastSequence, jetstream.JSErrCodeStreamWrongLastSequenceConstant:
 			return errConflict
-		case codeAccountFull, codeServerFull:
+		case codeAccountFull, codeServerFull, codeNoSuchRoom, codeStreamTooLarge:
 			return fmt.Errorf("%w: %w", jobs.ErrStorageFull, err)
 		case codeStoreFailed:
 			if strings.HasPrefix(refusal.Description, "maximum ") { // bytes or messages of the stream
@@ -145,19 +150,6 @@ func classify(err error) error {
 		return err
 	}
 	return fmt.Errorf("%w: %w", errAway, err)
-}
-
-// subjects lists a stream's subjects that match a filter, and gives its last sequence number.
-func (s *Store) subjects(ctx context.Context, name, filter string) (map[string]uint64, uint64, error) {
-	stream, err := s.js.Stream(ctx, name) // a handle of its own, since Info writes to it
-	if err != nil {
-		return nil, 0, classify(err)
-	}
-	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(filter))
-	if err != nil {
-		return nil, 0, classify(err)
-	}
-	return info.State.Subjects, info.State.LastSeq, nil
 }
 
 // pause waits, and reports whether ctx is still alive.

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/google/uuid"
+	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/chainmill/chainmill/pkg/jobs"
@@ -31,8 +32,8 @@ func (s *Store) upload(ctx context.Context, chunks jobs.Chunks) (begun []string,
 	defer stop(nil)
 	send := func(subject string, piece []byte) error {
 		sends.Go(func() error {
-			_, err := s.js.Publish(ctx, subject, piece)
-			if err = classify(err); err != nil {
+			_, err := s.publish(ctx, pieceTimeout, &nats.Msg{Subject: subject, Data: piece})
+			if err != nil {
 				stop(err)
 			}
 			return nil
@@ -76,11 +77,9 @@ func (c *cutter) Write(content []byte) (int, error) {
 }
 
 func (s *Store) fetch(ctx context.Context, chunk string, piece int64) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, brokerTimeout) // the client's default gives way to a request's longer one
-	defer cancel()
-	message, err := s.chunks.GetLastMsgForSubject(ctx, pieceSubject(chunk, piece))
+	message, err := s.lastMessage(ctx, s.chunks, pieceSubject(chunk, piece))
 	if err != nil {
-		return nil, classify(err)
+		return nil, err
 	}
 	return message.Data, nil
 }

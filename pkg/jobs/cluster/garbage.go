@@ -32,7 +32,7 @@ func (s *Store) collect(ctx context.Context) {
 			searched, err = time.Now(), s.findStrays(ctx)
 		}
 		if err == nil {
-			err = errors.Join(s.purgeDue(ctx, time.Now()), s.keepReserve(ctx))
+			err = errors.Join(s.purgeDue(ctx, time.Now()), s.keepReserve(ctx), s.keepRoom(ctx))
 		}
 		if err != nil && !errors.Is(err, errAway) {
 			s.log.Error("freeing the space of deleted jobs", zap.Error(err))

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"context"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -38,6 +37,12 @@ func keySubject(owner, key string) string {
 	return fmt.Sprintf("%s%x", recordPrefix, sha256.Sum256(fmt.Appendf(nil, "%q%q", owner, key)))
 }
 
+// marker is the message that deleted a job.
+type marker struct {
+	sequence uint64
+	seen     time.Time
+}
+
 // index is this process's copy of the stream of records. Its records are immutable.
 type index struct {
 	mu                          sync.Mutex
@@ -45,6 +50,7 @@ type index struct {
 	bySubject, byID, unfinished map[string]*record
 	byOwner                     map[string][]string // sorted IDs
 	references                  map[string]int      // by chunk
+	markers                     map[string]marker   // by subject
 	// These are as in [jobs.Usage].
 	stored, promised int64
 	owned            map[string]int64
@@ -56,6 +62,7 @@ func newIndex() *index {
 	return &index{
 		bySubject: map[string]*record{}, byID: map[string]*record{}, unfinished: map[string]*record{},
 		byOwner: map[string][]string{}, references: map[string]int{}, owned: map[string]int64{}, changed: map[string]chan struct{}{},
+		markers: map[string]marker{},
 	}
 }
 
@@ -68,6 +75,23 @@ func (x *index) apply(subject string, sequence uint64, next *record) {
 	}
 	x.position = sequence
 	x.signal("")
+	delete(x.markers, subject)
+	if next == nil {
+		x.markers[subject] = marker{sequence, time.Now()}
+	}
+	x.replace(subject, sequence, next)
+}
+
+// forget removes a record whose deletion the index has missed, unless it has changed since.
+func (x *index) forget(subject string, stale *record) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.bySubject[subject] == stale {
+		x.replace(subject, 0, nil)
+	}
+}
+
+func (x *index) replace(subject string, sequence uint64, next *record) {
 	old := x.bySubject[subject]
 	if old != nil {
 		x.signal(old.ID)
@@ -166,18 +190,4 @@ func (x *index) queue() []*record {
 		queue = append(queue, r)
 	}
 	return queue
-}
-
-// reach waits until the index has a sequence number, for as long as it gets nearer.
-func (x *index) reach(ctx context.Context, sequence uint64) error {
-	for position, moved := x.progress(); position < sequence; position, moved = x.progress() {
-		select {
-		case <-moved:
-		case <-ctx.Done():
-			return classify(ctx.Err())
-		case <-time.After(brokerTimeout):
-			return errAway
-		}
-	}
-	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
 
 	"github.com/chainmill/chainmill/pkg/jobs"
@@ -15,14 +16,15 @@ type census struct {
 	leases map[string]uint64
 	// position is where the index stood before the count. A later record may name a newer replica.
 	position uint64
-	// since is when this process's contact with the broker was last restored, and at the time of the count.
+	// since is when this process last had trouble with the broker, and at the time of the count.
 	since, at  time.Time
 	reconnects uint64
 }
 
-// Ready returns why the store cannot be used, or nil if it can.
+// Ready returns why the store cannot be used, or nil if it can. A change of node or of leader, which
+// persist waits out, leaves it ready.
 func (s *Store) Ready() error {
-	if c := s.census.Load(); c == nil || !s.conn.IsConnected() || c.reconnects != s.conn.Stats().Reconnects {
+	if s.census.Load() == nil || s.replaced.Load() {
 		return errAway
 	}
 	return nil
@@ -36,49 +38,64 @@ func (s *Store) abandoned(r *record) bool {
 		c.at.Sub(c.since) > s.lease && c.leases[leasePrefix+r.Holder] == 0
 }
 
+// keepLease does nothing else, so that nothing else can make it late.
 func (s *Store) keepLease(ctx context.Context) {
-	for renewed := time.Now(); pause(ctx, min(retryPause, s.lease/5)); {
-		if s.Ready() == nil && time.Since(renewed) < s.lease/5 {
+	wait := s.lease / 5
+	for pause(ctx, wait) && !s.replaced.Load() {
+		wait = s.lease / 5
+		if s.renew(ctx) != nil { // the census reports an outage
+			wait = min(wait, retryPause)
+		}
+	}
+}
+
+func (s *Store) renew(ctx context.Context) error {
+	_, err := s.publish(ctx, smallTimeout, nats.NewMsg(leasePrefix+s.name))
+	if errors.Is(err, jobs.ErrStorageFull) { // the broker must stay in use, so that jobs can be deleted
+		return nil
+	}
+	return err
+}
+
+func (s *Store) keepCensus(ctx context.Context) {
+	for pause(ctx, min(retryPause, s.lease/5)) {
+		last := s.census.Load()
+		if last != nil && s.sameConnection(last) && time.Since(last.at) < s.lease/5 {
 			continue
 		}
-		renewed = time.Now()
-		wasAway := s.census.Load() == nil
-		if err := s.renew(ctx); err == nil && wasAway {
-			s.log.Info("the broker is back")
-		} else if errors.Is(err, errReplaced) {
-			s.census.Store(nil)
-			s.log.Error("leaving the cluster", zap.Error(err))
+		err := s.takeCensus(ctx)
+		switch {
+		case s.replaced.Load():
+			s.log.Error("leaving the cluster", zap.Error(errReplaced))
 			return
-		} else if err != nil && ctx.Err() == nil && s.census.Swap(nil) != nil {
+		case err == nil && last == nil:
+			s.log.Info("the broker is back")
+		case err != nil && last != nil && ctx.Err() == nil:
+			s.census.Store(nil)
 			s.log.Warn("the broker is away", zap.Error(err))
 		}
 	}
 }
 
-// renew extends this process's lease, makes sure that the index is fed, and counts the replicas.
-func (s *Store) renew(ctx context.Context) (err error) {
-	next := census{at: time.Now(), reconnects: s.conn.Stats().Reconnects}
-	if _, err := s.js.Publish(ctx, leasePrefix+s.name, nil); err != nil {
-		// A broker that is full refuses leases too, but must stay in use so that jobs can be deleted.
-		if err = classify(err); !errors.Is(err, jobs.ErrStorageFull) {
-			return err
-		}
-		next.since = next.at
-	}
-	if last := s.census.Load(); last == nil || last.reconnects != next.reconnects {
-		next.since = next.at
-		if err := s.follow(ctx); err != nil {
-			return err
-		}
-	} else if next.since.IsZero() {
-		next.since = last.since
-	}
+func (s *Store) sameConnection(c *census) bool {
+	return s.conn.IsConnected() && c.reconnects == s.conn.Stats().Reconnects
+}
+
+func (s *Store) takeCensus(ctx context.Context) (err error) {
+	begun := time.Now()
+	next := census{reconnects: s.conn.Stats().Reconnects}
 	if err := s.catchUp(ctx); err != nil {
 		return err
 	}
 	next.position, _ = s.index.progress()
 	if next.leases, _, err = s.subjects(ctx, leaseStream, leasePrefix+"*"); err != nil {
 		return err
+	}
+	// Whatever has hindered this process may have kept the others from renewing.
+	next.at, next.since = time.Now(), time.Now()
+	last := s.census.Load()
+	if last != nil && s.sameConnection(last) && next.at.Sub(begun) < s.lease/2 && next.leases[leasePrefix+s.name] > 0 {
+		next.since = last.since
 	}
 	s.census.Store(&next)
 	return nil

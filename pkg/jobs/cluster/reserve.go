@@ -7,7 +7,7 @@ import (
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
-// The reserve is a chunk of no job, which keeps some room in the broker. A broker that is full refuses
+// The reserve is a chunk of no job, which keeps some room in the broker. A broker that others have filled refuses
 // the message that deletes a job, but not a purge.
 const reserveChunk, reserveSize = "reserve", 256 << 10
 

@@ -1,12 +1,14 @@
 package cluster
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -31,10 +33,18 @@ type Store struct {
 	records, chunks jetstream.Stream
 	lease           time.Duration
 	index           *index
-	feed            jetstream.ConsumeContext
 	census          atomic.Pointer[census] // nil while the broker is away
 	garbage         sync.Map               // chunk ID to doom
 	reserve         sync.Mutex             // held while the reserve is lent or restored
+
+	pulling   sync.Mutex    // held while records are fetched in place of the feed
+	confirmed atomic.Uint64 // the highest sequence number that the records' leader has given
+	replaced  atomic.Bool   // whether the broker's data is no longer that in the index
+
+	wantedRoom int64
+	fitted     bool // whether the streams have their limits
+	chunkRoom  atomic.Int64
+	crowded    atomic.Bool
 
 	// patience ends when the store is to stop waiting for the broker.
 	patience   context.Context
@@ -48,18 +58,25 @@ func Open(ctx context.Context, o Options) (_ *Store, err error) {
 	if err := os.MkdirAll(o.Scratch, 0o700); err != nil {
 		return nil, err
 	}
-	s := &Store{name: uuid.NewString(), log: o.Log, scratch: o.Scratch, index: newIndex()}
+	s := &Store{name: uuid.NewString(), log: o.Log, scratch: o.Scratch, index: newIndex(), wantedRoom: wantedRoom(o.Storage)}
 	if s.conn, err = connect(o); err != nil {
 		return nil, fmt.Errorf("connecting to NATS: %w", err)
 	}
 	if err = s.setUp(ctx, o); err != nil {
-		s.disconnect()
+		s.conn.Close()
 		return nil, err
 	}
-	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
-	s.patience, s.giveUp = context.WithCancel(ctx)
-	s.background.Go(func() { s.keepLease(ctx) })
-	s.background.Go(func() { s.collect(ctx) })
+	life, stop := context.WithCancel(context.WithoutCancel(ctx))
+	s.stop = stop
+	s.patience, s.giveUp = context.WithCancel(life)
+	s.background.Go(func() { s.keepLease(life) })
+	s.background.Go(func() { s.keepFeed(life) })
+	if err = s.takeCensus(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	s.background.Go(func() { s.keepCensus(life) })
+	s.background.Go(func() { s.collect(life) })
+	s.background.Go(func() { s.tidyRecords(life) })
 	return s, nil
 }
 
@@ -86,6 +103,10 @@ func (s *Store) setUp(ctx context.Context, o Options) (err error) {
 		return err
 	}
 	s.lease = leases.CachedInfo().Config.MaxAge
+	s.chunkRoom.Store(jobs.Unbounded)
+	if err := s.keepRoom(ctx); err != nil { // jobs can be deleted all the same, and collect tries again
+		s.log.Warn("keeping the streams within the broker's limits", zap.Error(err))
+	}
 	return cmp.Or(s.renew(ctx), s.keepReserve(ctx))
 }
 
@@ -93,15 +114,8 @@ func (s *Store) setUp(ctx context.Context, o Options) (err error) {
 func (s *Store) Close() error {
 	s.stop()
 	s.background.Wait()
-	s.disconnect()
-	return nil
-}
-
-func (s *Store) disconnect() {
-	if s.feed != nil {
-		s.feed.Stop()
-	}
 	s.conn.Close()
+	return nil
 }
 
 // Put implements [jobs.Store]. A job that has an attempt number is written only while that attempt is
@@ -122,9 +136,17 @@ func (s *Store) Put(ctx context.Context, job jobs.Job) error {
 }
 
 func (s *Store) add(ctx context.Context, next record) error {
+	isNew := false
 	admit := func(current *record) (*record, error) {
-		if current != nil && current.ID != next.ID {
+		switch {
+		case current == nil && s.crowded.Load():
+			return nil, jobs.ErrStorageFull
+		case current == nil:
+			isNew = true
+		case current.ID != next.ID:
 			return nil, jobs.ErrKeyTaken
+		case isNew: // and a replica has already taken it up
+			return nil, errRepeated
 		}
 		return &next, nil
 	}
@@ -132,8 +154,7 @@ func (s *Store) add(ctx context.Context, next record) error {
 }
 
 func (s *Store) putFenced(ctx context.Context, job jobs.Job) error {
-	errRepeated := errors.New("written already, though the broker's answer was lost")
-	err := s.putWithChunks(ctx, job, func(current *record) (*record, error) {
+	return s.putWithChunks(ctx, job, func(current *record) (*record, error) {
 		switch {
 		case current == nil || current.ID != job.ID || current.Attempt != job.Attempt:
 			return nil, jobs.ErrSuperseded
@@ -148,23 +169,27 @@ func (s *Store) putFenced(ctx context.Context, job jobs.Job) error {
 		}
 		return &next, nil
 	})
-	if errors.Is(err, errRepeated) {
-		return nil
-	}
-	return err
 }
+
+// errRepeated is how a change tells putWithChunks that there is nothing to do.
+var errRepeated = errors.New("written already, though the broker's answer was lost")
 
 // putWithChunks writes the chunks first, so that no record names one that is missing.
 func (s *Store) putWithChunks(ctx context.Context, job jobs.Job, change func(*record) (*record, error)) error {
 	if err := s.current(ctx); err != nil {
 		return err
 	}
-	if _, err := change(s.index.at(subjectOf(job))); err != nil {
+	if _, err := change(s.index.at(subjectOf(job))); errors.Is(err, errRepeated) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	begun, err := s.upload(ctx, job.Chunks)
 	if err == nil {
 		err = s.update(ctx, subjectOf(job), change)
+	}
+	if errors.Is(err, errRepeated) {
+		return nil
 	}
 	// After any other error the record may yet be stored.
 	if errors.Is(err, jobs.ErrStorageFull) || errors.Is(err, jobs.ErrKeyTaken) || errors.Is(err, jobs.ErrSuperseded) {
@@ -180,7 +205,7 @@ func (s *Store) putWithChunks(ctx context.Context, job jobs.Job, change func(*re
 // update replaces the record at a subject by what change makes of it, again if another process got in
 // first. Nil is no record. When it returns, the index has the write.
 func (s *Store) update(ctx context.Context, subject string, change func(current *record) (*record, error)) error {
-	for {
+	for !s.replaced.Load() {
 		current, revision := s.index.at(subject), uint64(0)
 		if current != nil {
 			revision = current.revision
@@ -189,38 +214,49 @@ func (s *Store) update(ctx context.Context, subject string, change func(current 
 		if err != nil {
 			return err
 		}
-		if err = s.write(ctx, subject, revision, next); !errors.Is(err, errConflict) {
+		var text []byte
+		if next != nil {
+			if text, err = jobs.EncodeRecord(next); err != nil {
+				return err
+			}
+		}
+		if err = s.write(ctx, subject, revision, text); !errors.Is(err, errConflict) {
 			return err
 		}
-		last, err := s.records.GetLastMsgForSubject(ctx, subject)
-		switch err = classify(err); {
+		last, err := s.lastMessage(ctx, s.records, subject)
+		switch {
+		case errors.Is(err, jobs.ErrNotFound) && current != nil:
+			s.index.forget(subject, current)
 		case errors.Is(err, jobs.ErrNotFound): // the other write is still in flight
 		case err != nil:
 			return err
+		case bytes.Equal(last.Data, text): // the write was repeated, and met itself
+			return s.reach(ctx, last.Sequence)
 		case current == nil && len(last.Data) == 0: // the key of a deleted job
-			if err = s.write(ctx, subject, last.Sequence, next); !errors.Is(err, errConflict) {
+			if err = s.write(ctx, subject, last.Sequence, text); !errors.Is(err, errConflict) {
 				return err
 			}
 		default:
-			if err = s.index.reach(ctx, last.Sequence); err != nil {
+			if err = s.reach(ctx, last.Sequence); err != nil {
 				return err
 			}
 		}
 	}
+	return errAway
 }
 
-func (s *Store) write(ctx context.Context, subject string, revision uint64, next *record) (err error) {
+func (s *Store) write(ctx context.Context, subject string, revision uint64, text []byte) error {
 	message := nats.NewMsg(subject)
-	if next == nil {
+	message.Data = text
+	if text == nil {
 		message.Header.Set(jetstream.MsgRollup, jetstream.MsgRollupSubject)
-	} else if message.Data, err = jobs.EncodeRecord(next); err != nil {
+	}
+	message.Header.Set(jetstream.ExpectedLastSubjSeqHeader, strconv.FormatUint(revision, 10))
+	ack, err := s.publish(ctx, smallTimeout, message)
+	if err != nil {
 		return err
 	}
-	ack, err := s.js.PublishMsg(ctx, message, jetstream.WithExpectLastSequencePerSubject(revision))
-	if err != nil {
-		return classify(err)
-	}
-	return s.index.reach(ctx, ack.Sequence)
+	return s.reach(ctx, ack.Sequence)
 }
 
 // current brings the index up to date, or fails at once if the broker is known to be away.
@@ -262,10 +298,10 @@ func (s *Store) read(ctx context.Context, look func(*index)) error {
 	return nil
 }
 
-// Usage implements [jobs.Store]. The broker does not tell its clients how much room it has.
+// Usage implements [jobs.Store].
 func (s *Store) Usage(ctx context.Context, owner string) (usage jobs.Usage, err error) {
 	err = s.read(ctx, func(x *index) {
-		usage = jobs.Usage{Stored: x.stored, Promised: x.promised, Owned: x.owned[owner], Free: jobs.Unbounded}
+		usage = jobs.Usage{Stored: x.stored, Promised: x.promised, Owned: x.owned[owner], Free: max(0, s.chunkRoom.Load()-x.stored)}
 	})
 	return usage, err
 }
@@ -337,7 +373,11 @@ func (s *Store) remove(ctx context.Context, job jobs.Job, condition func(*record
 	}
 	err := mark()
 	if errors.Is(err, jobs.ErrStorageFull) {
-		err = s.lendReserve(ctx, mark)
+		// The job's earlier versions make room in the stream, and the reserve in the broker.
+		err = classify(s.records.Purge(ctx, jetstream.WithPurgeSubject(subjectOf(job)), jetstream.WithPurgeKeep(1)))
+		if err == nil {
+			err = s.lendReserve(ctx, mark)
+		}
 	}
 	for _, chunk := range job.Chunks { // also if that failed, since its answer may have been lost
 		s.garbage.Store(chunk.ID, doom{due: time.Now().Add(readersGrace)})

@@ -33,7 +33,7 @@ func startBroker(t *testing.T, options *server.Options) *brokertest.Broker {
 }
 
 func tryOpen(t *testing.T, o Options) (*Store, error) {
-	o.Lease, o.Scratch, o.Log = time.Second, t.TempDir(), cmp.Or(o.Log, zap.NewNop())
+	o.Lease, o.Scratch, o.Log = cmp.Or(o.Lease, time.Second), t.TempDir(), cmp.Or(o.Log, zap.NewNop())
 	s, err := Open(t.Context(), o)
 	if err == nil {
 		t.Cleanup(func() { s.Close() })
@@ -90,17 +90,22 @@ func (e echo) Plan(context.Context, jobs.Chunks, *jobs.Workers) (jobs.Plan, erro
 	}}, nil
 }
 
+func startReplica(t *testing.T, store *Store, kind jobs.Kind) *Replica {
+	replica, err := Start(t.Context(), store, jobs.Config{
+		Limits: jobs.Limits{Workers: 1, Memory: 1 << 20, WorkingMemory: 1 << 20, RunTime: time.Hour, Jobs: 9, JobsPerOwner: 9, RequestTime: time.Minute},
+		Kinds:  map[string]jobs.Kind{"test": kind}, Log: zap.NewNop(),
+	})
+	must(t, err)
+	t.Cleanup(replica.Close)
+	return replica
+}
+
 func TestTakeoverFencesOffTheEarlierAttempt(t *testing.T) {
 	open, ctx := newBroker(t, &server.Options{}), t.Context()
 	late, store := open(), open()
-	replica, err := Start(ctx, store, jobs.Config{
-		Limits: jobs.Limits{Workers: 1, Memory: 1 << 20, WorkingMemory: 1 << 20, RunTime: time.Hour, Jobs: 9, JobsPerOwner: 9, RequestTime: time.Minute},
-		Kinds:  map[string]jobs.Kind{"echo": echo("second")}, Log: zap.NewNop(),
-	})
-	must(t, err)
-	defer replica.Close()
+	replica := startReplica(t, store, echo("second"))
 
-	job := jobs.Job{ID: "plain", State: jobs.Queued, Attempt: 1, Submission: jobs.Submission{Kind: "echo"}}
+	job := jobs.Job{ID: "plain", State: jobs.Queued, Attempt: 1, Submission: jobs.Submission{Kind: "test"}}
 	cancelled, deadly := job, job
 	cancelled.ID, deadly.ID, deadly.Crashes = "cancelled", "deadly", mostCrashes-1
 	for want, held := range map[jobs.State]record{jobs.Succeeded: {Job: job}, jobs.Cancelled: {Job: cancelled, Cancelling: true}, jobs.Failed: {Job: deadly}} {
@@ -122,7 +127,7 @@ func TestTakeoverFencesOffTheEarlierAttempt(t *testing.T) {
 			t.Errorf("the first attempt's write of job %s got %v", id, err)
 		}
 	}
-	job, err = late.Get(ctx, job.ID)
+	job, err := late.Get(ctx, job.ID)
 	must(t, err)
 	if result, err := job.Chunks.Read(ctx, late, jobs.RoleResult); string(result) != "second" {
 		t.Errorf("the result is %q, %v", result, err)
@@ -131,13 +136,8 @@ func TestTakeoverFencesOffTheEarlierAttempt(t *testing.T) {
 
 func TestJobsCanBeDeletedFromAFullBroker(t *testing.T) {
 	for name, limit := range map[string]func(*Store){
-		"server": func(*Store) {},
-		"stream": func(s *Store) {
-			config := s.chunks.CachedInfo().Config
-			config.MaxBytes = 400 << 10
-			_, err := s.js.UpdateStream(t.Context(), config)
-			must(t, err)
-		},
+		"server": unlimit(t),
+		"stream": func(*Store) {},
 	} {
 		s, ctx := newBroker(t, &server.Options{JetStreamMaxStore: 512 << 10, JetStreamMaxMemory: 1 << 20})(), t.Context()
 		limit(s)
@@ -157,4 +157,38 @@ func TestJobsCanBeDeletedFromAFullBroker(t *testing.T) {
 		must(t, s.purgeDue(ctx, time.Now().Add(2*readersGrace)))
 		must(t, s.Put(ctx, jobWith("later", 10<<10)))
 	}
+}
+
+// bulky is a kind that runs until it is stopped, and then has a large result.
+type bulky struct{}
+
+func (bulky) Plan(context.Context, jobs.Chunks, *jobs.Workers) (jobs.Plan, error) {
+	return jobs.Plan{Run: func(ctx context.Context, _ *jobs.Workers) (jobs.Outcome, error) {
+		<-ctx.Done()
+		return jobs.Outcome{Result: make([]byte, 1<<20)}, ctx.Err()
+	}}, nil
+}
+
+func TestCancellingInAFullBroker(t *testing.T) {
+	t.Parallel()
+	s, ctx := newBroker(t, &server.Options{})(), t.Context()
+	replica := startReplica(t, s, bulky{})
+	job, err := replica.Submit(ctx, jobs.Submission{Kind: "test"}, 0)
+	must(t, err)
+	reaches := func(state jobs.State, results int) func() error {
+		return func() error {
+			got, err := replica.Get(ctx, "", job.ID, 0)
+			if err == nil && (got.State != state || len(got.Chunks.WithRole(jobs.RoleResult)) != results) {
+				err = fmt.Errorf("the job is %+v", got)
+			}
+			return err
+		}
+	}
+	eventually(t, reaches(jobs.Running, 0))
+	setLimit(t, s, chunkStream, 512<<10)
+	if got, err := replica.Cancel(ctx, "", job.ID); err != nil || got.State != jobs.Cancelled || len(got.Warnings) != 1 {
+		t.Fatalf("the job is %s, with %v (%v)", got.State, got.Warnings, err)
+	}
+	setLimit(t, s, chunkStream, 2<<20)
+	eventually(t, reaches(jobs.Cancelled, 1))
 }

@@ -3,7 +3,12 @@ package brokertest
 
 import (
 	"errors"
+	"fmt"
 	"net"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -44,4 +49,45 @@ func (b *Broker) Resume() (err error) {
 func (b *Broker) Stop() {
 	b.server.Shutdown()
 	b.server.WaitForShutdown()
+}
+
+// StartCluster starts a JetStream of several nodes, each with a folder of its own in StoreDir.
+func StartCluster(nodes int, options *server.Options) (brokers []*Broker, err error) {
+	routes, err := freeRoutes(nodes)
+	if err != nil {
+		return nil, err
+	}
+	for i, route := range routes {
+		node := options.Clone()
+		node.ServerName, node.Routes = fmt.Sprint("node", i), routes
+		node.StoreDir = filepath.Join(options.StoreDir, node.ServerName)
+		node.Cluster = server.ClusterOpts{Name: "test", Host: "127.0.0.1"}
+		node.Cluster.Port, _ = strconv.Atoi(route.Port())
+		broker, err := Start(node)
+		if err != nil {
+			return brokers, err
+		}
+		brokers = append(brokers, broker)
+	}
+	hasLeader := func(b *Broker) bool {
+		return b.server.JetStreamIsLeader() && len(b.server.JetStreamClusterPeers()) == nodes
+	}
+	for deadline := time.Now().Add(time.Minute); !slices.ContainsFunc(brokers, hasLeader); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			return brokers, errors.New("the nodes elected no leader")
+		}
+	}
+	return brokers, nil
+}
+
+func freeRoutes(n int) (routes []*url.URL, err error) {
+	for range n {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return nil, err
+		}
+		defer listener.Close()
+		routes = append(routes, &url.URL{Scheme: "nats", Host: listener.Addr().String()})
+	}
+	return routes, nil
 }
