@@ -284,5 +284,7 @@ func (k *compiler) emit() {
 		s.code = compile(s.instructions, s.index, p.cells)
 		p.stages = append(p.stages, s.stage)
 	}
+	p.compile = compile
+	p.keepSource(e.stages)
 	k.emitter = e
 }

@@ -105,7 +105,6 @@ func (e *emitter) at(x *node, row int) uint32 {
 func (e *emitter) add(instr vec.Instr) { e.append(replayed{instr, instr.Op == detach}) }
 
 func (e *emitter) append(instr replayed) {
-	const dispatchCost = 1.5
 	e.program.cost += dispatchCost + laneCost(instr.Op)*float64(max(instr.N, 4))
 	e.code = append(e.code, instr.Instr)
 	if e.keep {

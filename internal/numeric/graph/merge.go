@@ -152,9 +152,10 @@ func (s *rowSet) grow() {
 // Nominal nanoseconds a lane, which decide between equivalent programs. They are
 // fixed, so that a model compiles alike on every machine.
 const (
-	cheapCost  = 0.1
-	gatherCost = 0.5
-	callCost   = 30
+	dispatchCost = 1.5 // of an instruction
+	cheapCost    = 0.1
+	gatherCost   = 0.5
+	callCost     = 30
 )
 
 func laneCost(op vec.Op) float64 {

@@ -13,7 +13,13 @@ type Program struct {
 	in, out, gradient span
 	totalSize         span // of what may cancel, in a Hasty trace's program
 	cost              float64
+
+	source  []pendingStage // nil for a program that cannot be put across lanes
+	scalars int            // about how many operations on single numbers that is
+	compile machineCompiler
 }
+
+type machineCompiler = func(code []vec.Instr, index []uint32, cells int) *vec.Program
 
 // stage is a stretch of machine code, and the call into Go, if any, that ends it.
 type stage struct {

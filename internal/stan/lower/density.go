@@ -15,43 +15,33 @@ type Density struct {
 	Natural  bool // points are on the natural scale; outside the constraints they are rejected
 	Jacobian bool // add that of the transforms, and what the program adds with jacobian +=
 	Gradient bool
-	Batch    int // points evaluated at once; 0 means 1
 	// Statements, unless nil, are run in place of the model block.
 	Statements []check.Stmt
 
 	strict bool // see interp.Mode
 }
 
-const (
-	// A batch is traced into one program if a point alone is too little work to fill the vectors.
-	maxBatchedCost  = 1000
-	maxBatchedSteps = 4096 // as every point is traced anew, even where its data collapse
-	maxBatch        = 128
-	// unrolledExits covers most series and Newton iterations.
-	unrolledExits = 32
-)
+// unrolledExits covers most series and Newton iterations.
+const unrolledExits = 32
 
-// Density compiles a log density. Its outputs are one log density for each point.
+// Density compiles a log density. That is its one output.
 func (m *Model) Density(poll func() error, d Density) (*Program, error) {
 	p := m.densityProgram(d)
 	run := func(machine *interp.Machine, x []graph.Real) []graph.Real {
 		return []graph.Real{p.logDensity(machine, x)}
 	}
 	var err error
-	if p.single, err = p.compile(poll, 1, run); err != nil {
+	if p.single, err = p.compile(poll, run); err != nil {
 		return nil, err
 	}
 	if p.single.unbounded {
-		p.unrolled, err = p.compile(poll, 1, func(machine *interp.Machine, x []graph.Real) []graph.Real {
+		p.unrolled, err = p.compile(poll, func(machine *interp.Machine, x []graph.Real) []graph.Real {
 			machine.Unroll = unrolledExits
 			return run(machine, x)
 		})
 		if p.unrolled.interpreted > 0 {
 			p.unrolled = compiled{}
 		}
-	}
-	if d.Batch > 1 && p.Compiled() && p.single.graph.Cost() <= maxBatchedCost && p.single.steps <= maxBatchedSteps {
-		p.batch, err = p.compile(poll, min(d.Batch, maxBatch), run)
 	}
 	return p, err
 }
@@ -102,29 +92,6 @@ func (r *Runner) orRejected(logDensity float64) float64 {
 		return math.Inf(-1)
 	}
 	return logDensity
-}
-
-// LogDensities is LogDensity for points that lie one after another.
-func (r *Runner) LogDensities(xs, logDensities, gradients []float64) {
-	p, n := r.program, len(logDensities)
-	gradientsFrom := func(point int) []float64 { return gradients[min(point*p.inputs, len(gradients)):] }
-	for start := 0; start < n; {
-		end := start + 1
-		if width := p.batch.points; r.batch != nil && n >= width {
-			start = min(start, n-width) // the last batch overlaps the one before
-			end = start + width
-			if r.run(&p.batch, r.batch, xs[start*p.inputs:]) && !r.batch.LostDigits() {
-				copy(gradientsFrom(start), r.batch.Gradient)
-				for _, logDensity := range r.batch.Out {
-					logDensities[start] = r.orRejected(logDensity)
-					start++
-				}
-			}
-		}
-		for ; start < end; start++ {
-			logDensities[start] = r.LogDensity(xs[start*p.inputs:][:p.inputs], gradientsFrom(start))
-		}
-	}
 }
 
 // withoutGraph evaluates a point for which there is no compiled program, or that failed its checks.

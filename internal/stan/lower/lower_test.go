@@ -77,9 +77,10 @@ func TestBatchesEqualSinglePoints(t *testing.T) {
 	}
 	xs[3] = -1
 	single.LogDensities(xs, want[:n], want[n:])
-	p, got := density(t, m, Density{Jacobian: true, Gradient: true, Batch: n}), make([]float64, 3*n)
+	p, got := density(t, m, withGradient).Batched(n), make([]float64, 3*n)
 	p.NewRunner(never).LogDensities(xs, got[:n], got[n:])
-	if p.batch.graph == nil || !math.IsInf(got[1], -1) || !agree(got, want, 1e-14) {
+	copy(got[n+2:], want[n+2:][:2]) // a rejected point's gradient means nothing
+	if p.lanes == nil || !math.IsInf(got[1], -1) || !agree(got, want, 1e-14) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -19,15 +19,15 @@ import (
 func (m *Model) Output(poll func() error, natural bool, variables []*check.Variable) (*Program, error) {
 	p := &Program{model: m, code: m.program, inputs: m.coordinates(natural), density: Density{Natural: natural}, variables: variables}
 	p.last = m.lastBlock(variables)
-	sizes, offset := map[*check.Variable]int{}, 0
+	sizes := map[*check.Variable]int{}
 	for _, v := range m.variables {
 		sizes[v.Variable] = countColumns(v.Shape)
 	}
 	for _, v := range variables {
-		p.offsets, offset = append(p.offsets, offset), offset+sizes[v]
+		p.offsets, p.columns = append(p.offsets, p.columns), p.columns+sizes[v]
 	}
 	var err error
-	p.single, err = p.compile(poll, 1, func(machine *interp.Machine, x []graph.Real) (outputs []graph.Real) {
+	p.single, err = p.compile(poll, func(machine *interp.Machine, x []graph.Real) (outputs []graph.Real) {
 		p.generate(machine, x, p.last, func(syntax.Block) {})
 		for _, v := range variables {
 			outputs = appendColumns(outputs, machine.Value(v))
@@ -112,6 +112,13 @@ func (r *Runner) Write(x []float64, rng *random.Rand, out []float64) bool {
 	if passed && r.single.Out[copy(out, r.single.Out[:len(r.single.Out)-1])] == 0 {
 		return true
 	}
+	r.mend(x, out, passed)
+	return false
+}
+
+// mend follows a compiled run that failed at x, and passed its checks if only draws failed.
+func (r *Runner) mend(x, out []float64, passed bool) {
+	p := r.program
 	r.host.Printer = nil // the point has had its turn
 	r.diagnose(x, slices.Clone(out), passed)
 	if !passed {
@@ -119,7 +126,6 @@ func (r *Runner) Write(x []float64, rng *random.Rand, out []float64) bool {
 		_ = r.interpretOutput(x, out, min(p.last, syntax.TransformedParameters))
 	}
 	r.host.Printer = p.model.printer
-	return false
 }
 
 // diagnose looks for the reason why the compiled program failed, by interpreting the same point

@@ -17,21 +17,23 @@ type Program struct {
 	density   Density           // of a log density; of an Output only the scale is set
 	variables []*check.Variable // of an Output,
 	offsets   []int             // and where each begins,
+	columns   int               // how many numbers they have,
 	last      syntax.Block      // and the last block to run
 
-	single, batch compiled
-	unrolled      compiled // is tried before single, and fails where a loop runs long
+	single   compiled
+	unrolled compiled // is tried before single, and fails where a loop runs long
+
+	lanes  *graph.Lanes // the first of those, for batches; may be nil
+	fewest int          // points for which the lanes are quicker
 }
 
-// compiled is a traced program for some number of points. Without a graph it is interpreted.
+// compiled is a traced program. Without a graph it is interpreted.
 type compiled struct {
 	graph        *graph.Program
-	points       int
 	inconclusive bool
 	unbounded    bool // a loop was left to the interpreter for having no known end
 	mistaken     bool // tracing met a mistake that no point escapes
 	interpreted  int  // statements
-	steps        int  // that tracing took
 }
 
 // body runs the program's text at the point x, and returns the outputs.
@@ -42,14 +44,14 @@ const operandBytes = 32
 
 func (m *Model) traceLimit() int { return m.options.Memory / operandBytes }
 
-// compile traces run at each of the points. Whatever stops that, but for the poll, is left for the
+// compile traces run. Whatever stops that, but for the poll, is left for the
 // interpreter to meet again or to get past.
-func (p *Program) compile(poll func() error, points int, run body) (compiled, error) {
+func (p *Program) compile(poll func() error, run body) (compiled, error) {
 	m := p.model
-	if m.options.Interpret || points*p.inputs >= m.traceLimit()/2 {
+	if m.options.Interpret || p.inputs >= m.traceLimit()/2 {
 		return compiled{}, nil
 	}
-	host, trace := m.newHost(poll, m.options.CompileSteps), graph.NewTrace(points*p.inputs, m.traceLimit())
+	host, trace := m.newHost(poll, m.options.CompileSteps), graph.NewTrace(p.inputs, m.traceLimit())
 	defer host.Close()
 	trace.Hasty = p.isDensity
 	machine := p.code.OnTrace(host, trace)
@@ -63,17 +65,14 @@ func (p *Program) compile(poll func() error, points int, run body) (compiled, er
 	var result compiled
 	err := machine.Try(func() {
 		x := make([]graph.Real, p.inputs)
-		for point := range points {
-			for i := range x {
-				x[i] = trace.Input(point*p.inputs + i)
-			}
-			host.Begin()
-			options.Outputs = append(options.Outputs, run(machine, x)...)
+		for i := range x {
+			x[i] = trace.Input(i)
 		}
+		options.Outputs = run(machine, x)
 		program := trace.Compile(options)
 		if program.WorkspaceBytes() <= m.options.Memory {
 			m.workspaces.Add(int64(program.WorkspaceBytes()))
-			result = compiled{program, points, machine.Inconclusive(), machine.Unbounded(), false, machine.Interpreted(), machine.Steps()}
+			result = compiled{program, machine.Inconclusive(), machine.Unbounded(), false, machine.Interpreted()}
 		}
 	})
 	result.mistaken = interp.IsMistake(err) || interp.IsRejection(err) && machine.Inconclusive()
@@ -98,9 +97,10 @@ func (p *Program) Operations() int {
 
 // Runner runs a Program.
 type Runner struct {
-	program                 *Program
-	host                    *interp.Host
-	single, batch, unrolled *graph.Workspace // any may be nil
+	program          *Program
+	host             *interp.Host
+	single, unrolled *graph.Workspace     // either may be nil,
+	lanes            *graph.LaneWorkspace // and so may this
 
 	tape            *graph.Tape
 	machine         *interp.Machine
@@ -123,8 +123,8 @@ func (p *Program) NewRunner(poll func() error) *Runner {
 	if p.unrolled.graph != nil {
 		r.unrolled = p.unrolled.graph.NewWorkspace(&r.host.Env)
 	}
-	if p.batch.graph != nil {
-		r.batch = p.batch.graph.NewWorkspace(&r.host.Env)
+	if p.lanes != nil {
+		r.lanes = p.lanes.NewWorkspace()
 	}
 	return r
 }
@@ -135,14 +135,24 @@ func (r *Runner) Err() error { return r.err }
 
 // run runs a compiled program on x, and reports whether it passed its checks.
 func (r *Runner) run(c *compiled, w *graph.Workspace, x []float64) bool {
-	const pollInterval = 1e6
-	if r.sincePoll += c.graph.Cost() + 10; r.sincePoll > pollInterval {
-		r.sincePoll = 0
-		r.note(r.host.Poll())
-	}
+	r.pollAfter(c.graph.Cost() + pointCost)
 	r.host.Begin()
 	transfer(w.In, x[:len(w.In)])
 	return r.err == nil && w.Run()
+}
+
+// pollAfter counts work, and polls when there has been enough.
+func (r *Runner) pollAfter(cost float64) {
+	const pollInterval = 1e6
+	r.sincePoll += cost
+	if r.sincePoll > pollInterval {
+		r.poll()
+	}
+}
+
+func (r *Runner) poll() {
+	r.sincePoll = 0
+	r.note(r.host.Poll())
 }
 
 // transfer copies src to dst. For one number, a call would cost as much as a small model does.

@@ -3,7 +3,6 @@ package model
 import (
 	"fmt"
 	"math"
-	"time"
 
 	"github.com/chainmill/chainmill/internal/stan/check"
 	"github.com/chainmill/chainmill/internal/stan/lower"
@@ -114,46 +113,16 @@ type densityKey struct {
 	scale    Scale
 	term     Term
 	gradient bool
-	batch    int
 }
 
 func (t *target) program(poll Poll, gradient bool, batch int) (*lower.Program, error) {
 	m := t.model
-	entry, _ := m.densities.LoadOrStore(densityKey{t.scale, t.term, gradient, batch}, newLazyProgram())
-	return entry.(*lazyProgram).get(poll, m, func() (*lower.Program, error) {
+	entry, _ := m.densities.LoadOrStore(densityKey{t.scale, t.term, gradient}, newLazyPrograms())
+	return entry.(*lazyPrograms).get(poll, m, batch, func() (*lower.Program, error) {
 		return m.bound.Density(poll, lower.Density{
-			Natural: t.scale == Natural, Jacobian: t.term == sampled, Gradient: gradient, Batch: batch, Statements: t.statements,
+			Natural: t.scale == Natural, Jacobian: t.term == sampled, Gradient: gradient, Statements: t.statements,
 		})
 	})
-}
-
-// lazyProgram is compiled by the first goroutine to need it. A failure is not kept, as it may be
-// that goroutine's own cancellation.
-type lazyProgram struct {
-	turn    chan struct{}
-	program *lower.Program
-}
-
-func newLazyProgram() *lazyProgram { return &lazyProgram{turn: make(chan struct{}, 1)} }
-
-// get polls while it waits: the goroutine that is compiling may need the caller's worker to go on.
-func (l *lazyProgram) get(poll Poll, m *Model, compile func() (*lower.Program, error)) (_ *lower.Program, err error) {
-	for waiting := true; waiting; {
-		select {
-		case l.turn <- struct{}{}:
-			waiting = false
-		case <-time.After(time.Millisecond):
-			if err := poll(); err != nil {
-				return nil, err
-			}
-		}
-	}
-	defer func() { <-l.turn }()
-	if l.program == nil {
-		defer m.timeCompiling(time.Now())
-		l.program, err = compile()
-	}
-	return l.program, locate(err)
 }
 
 // evaluator is an Evaluator and a Batch.

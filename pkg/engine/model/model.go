@@ -27,7 +27,7 @@ type Model struct {
 
 	parameters  []lower.Variable
 	coordinates [2]func() []Coordinate // by scale
-	densities   sync.Map               // densityKey to *lazyProgram
+	densities   sync.Map               // densityKey to *lazyPrograms
 	compileTime atomic.Int64
 }
 

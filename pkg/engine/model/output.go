@@ -21,7 +21,7 @@ type Output struct {
 	model     *Model
 	scale     Scale
 	variables []*check.Variable
-	program   *lazyProgram
+	programs  *lazyPrograms
 }
 
 // Output returns the columns of the named variables (nil for all; derived ones are always kept), in
@@ -31,7 +31,7 @@ func (m *Model) Output(scale Scale, keep []string) (*Output, error) {
 	for _, name := range keep {
 		kept[name] = true
 	}
-	o := &Output{model: m, scale: scale, program: newLazyProgram()}
+	o := &Output{model: m, scale: scale, programs: newLazyPrograms()}
 	var names []string
 	for _, v := range m.bound.Variables() {
 		role := roleOf(v.Variable)
@@ -77,12 +77,15 @@ type Writer struct {
 }
 
 // NewWriter returns a workspace. It compiles now, so that the first draw is timed like any other.
-func (o *Output) NewWriter(poll Poll) *Writer {
+func (o *Output) NewWriter(poll Poll) *Writer { return o.NewBatchWriter(poll, 1) }
+
+// NewBatchWriter returns a workspace whose WriteAll is quickest for about n points at once.
+func (o *Output) NewBatchWriter(poll Poll, n int) *Writer {
 	w := &Writer{output: o}
 	if o.Copies {
 		return w
 	}
-	program, err := o.program.get(poll, o.model, func() (*lower.Program, error) {
+	program, err := o.programs.get(poll, o.model, n, func() (*lower.Program, error) {
 		return o.model.bound.Output(poll, o.scale == Natural, o.variables)
 	})
 	if w.err = err; err == nil {
@@ -105,6 +108,19 @@ func (w *Writer) Write(x []float64, rng *random.Rand, draw []float64) bool {
 		return false
 	}
 	return w.runner.Write(x, rng, draw)
+}
+
+// WriteAll is Write for as many points as ok has room for, which lie one after another in xs, as their
+// draws do. Each has its own stream, from which it takes what Write would. It sets ok as Write reports.
+func (w *Writer) WriteAll(xs []float64, streams []*random.Rand, draws []float64, ok []bool) {
+	if w.runner != nil {
+		w.runner.WriteAll(xs, streams, draws, ok)
+		return
+	}
+	written := w.Write(xs, nil, draws[:len(ok)*len(w.output.Columns)])
+	for i := range ok {
+		ok[i] = written
+	}
 }
 
 // FirstFailure says why Write first reported false, or is nil.

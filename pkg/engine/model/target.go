@@ -37,7 +37,7 @@ type Target interface {
 	Operations(poll Poll) (int, error)
 	// NewEvaluator returns a workspace for one goroutine.
 	NewEvaluator(poll Poll) Evaluator
-	// NewBatch returns a workspace that evaluates n points at once.
+	// NewBatch returns a workspace for batches, which is quickest for about n points at once.
 	NewBatch(poll Poll, n int) Batch
 }
 
@@ -53,7 +53,8 @@ type Evaluator interface {
 	Err() error
 }
 
-// Batch is like an Evaluator, for a fixed number of points, which lie one after another in xs and gradients.
+// Batch is like an Evaluator, for as many points as there are log densities. They lie one after another
+// in xs and gradients. A point that is rejected affects no other.
 type Batch interface {
 	LogDensities(xs, logDensities []float64)
 	Gradients(xs, logDensities, gradients []float64)
