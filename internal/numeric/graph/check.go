@@ -31,8 +31,8 @@ func (t *Trace) require(x Real, low, high float64) {
 	}
 	values := &t.checks[*slot].values
 	if values.n == 0 || values.at(values.n-1) != x {
-		t.spend(1)
-		values.append(x)
+		t.spend(rowBytes + operandBytes)
+		t.extend(values, x)
 		t.log = append(t.log, *slot)
 	}
 }

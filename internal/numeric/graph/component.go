@@ -86,6 +86,10 @@ func (t *Trace) findComponents(roots []series, poll func()) []*component {
 		}
 		if found.cyclic {
 			for _, member := range found.classes {
+				t.spendOnRecurrence(member)
+			}
+			poll()
+			for _, member := range found.classes {
 				t.orderRows(member, member.rows)
 			}
 		}

@@ -43,7 +43,7 @@ func (b *Builder) Once(name string, xs []Real, f func() Real) Real {
 	}
 	result := f()
 	if b.trace != nil {
-		b.trace.spend(len(xs) / 4) // a copy takes a quarter of an operand's memory
+		b.trace.spend(8 * len(xs))
 	}
 	if m.results == nil {
 		m.results = map[memoKey]memoResult{}

@@ -34,8 +34,8 @@ type Trace struct {
 	applied   []*class           // Operations, which run even if nothing uses their result
 	diverted  []Real             // the failures of checks since Divert, or nil
 	wholes    map[uint64]*class  // long sums and Operations, by their operands
-	limit     int                // of operands
-	room      int                // how many more operands may be recorded
+	limit     int                // bytes
+	room      int                // how many of them are left
 	row       []Real             // scratch
 }
 
@@ -75,22 +75,17 @@ const (
 	maxArity = 128
 	// maxDepth bounds the classes that a loop inside one site can make.
 	maxDepth = 256
-	// classCost is the memory of a class, counted in operands.
-	classCost = 32
 )
 
 // NewTrace returns a trace with that many inputs. It panics with ErrTooLarge
-// rather than record more than limit operands, which cost up to 32 bytes each.
+// rather than take more than about limit bytes to record and compile.
 func NewTrace(inputs, limit int) *Trace {
-	t := &Trace{byKey: map[uint64]*class{}, wholes: map[uint64]*class{}, checked: map[checkKey]int32{}, guard: Int(1), room: min(limit, 1<<rowBits-1)}
+	t := &Trace{byKey: map[uint64]*class{}, wholes: map[uint64]*class{}, checked: map[checkKey]int32{}, guard: Int(1), room: min(limit, rowBytes*(1<<rowBits-1))}
 	t.trace, t.limit = t, t.room
-	t.spend(inputs)
+	t.spend(inputs * cellBytes)
 	t.newClass(&class{kind: inputClass, rows: inputs, depth: maxDepth})
 	return t
 }
-
-// Bytes bounds the memory of what has been recorded.
-func (t *Trace) Bytes() int { return 32 * (t.limit - t.room) }
 
 // Input returns the symbol for input i.
 func (t *Trace) Input(i int) Real { return reference(0, i) }
@@ -144,21 +139,15 @@ func (t *Trace) fileWhole(c *class, reusable bool) *class {
 		old.operation == c.operation && slices.EqualFunc(old.args, c.args, func(a, b series) bool { return a.equal(&b) }) {
 		return old
 	}
-	t.spend(len(c.args)*c.args[0].n + c.rows)
+	t.spendOnWhole(c)
 	if c.depth = maxDepth; reusable {
 		t.wholes[key] = c
 	}
 	return t.newClass(c)
 }
 
-func (t *Trace) spend(operands int) {
-	if t.room -= operands; t.room < 0 {
-		panic(ErrTooLarge)
-	}
-}
-
 func (t *Trace) newClass(c *class) *class {
-	t.spend(classCost + len(c.args))
+	t.spend(classBytes + seriesBytes*len(c.args))
 	if len(t.classes) == 1<<classBits {
 		panic(ErrTooLarge)
 	}
@@ -223,9 +212,9 @@ func (t *Trace) file(kind classKind, op vec.Op, f *Function, args []Real) Real {
 	if c.rows == 1 && !c.random() && c.firstRowIs(args) { // a loop invariant
 		return reference(c.id, 0)
 	}
-	t.spend(len(args))
+	t.spend(rowBytes + operandBytes*len(args))
 	for i, x := range args {
-		c.args[i].append(x)
+		t.extend(&c.args[i], x)
 	}
 	c.rows++
 	return reference(c.id, c.rows-1)

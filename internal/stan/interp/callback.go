@@ -72,7 +72,7 @@ func (cb *callback) compiler(caller *Machine) ode.Compiler {
 // trace compiles the outputs that record gives on a new machine, within the caller's limits, or returns nil.
 func (cb *callback) trace(caller *Machine, inputs int, gradient bool, record func(*Machine) []graph.Real) (compiled *graph.Program) {
 	_ = caller.Try(func() {
-		m := cb.program.OnTrace(caller.host, graph.NewTrace(inputs, caller.host.limits.Memory/32))
+		m := cb.program.OnTrace(caller.host, graph.NewTrace(inputs, caller.host.limits.Memory))
 		m.reset(Mode{Gradient: gradient, Retry: true})
 		m.Graph = caller.Graph
 		options := caller.Graph

@@ -79,7 +79,7 @@ func (m *Machine) refuel() {
 	if h.Poll() != nil {
 		m.abandon(h.stopped)
 	}
-	m.checkLimits()
+	m.CheckLimits()
 }
 
 // Printer keeps the first part of what a program prints. It is safe for concurrent use.

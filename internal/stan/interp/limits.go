@@ -27,8 +27,8 @@ func (m *Machine) exceed(format string, args ...any) {
 	m.abandon(limitError{fmt.Errorf(format, args...)})
 }
 
-// checkLimits is called between stretches of steps, so recording may run a little ahead of it.
-func (m *Machine) checkLimits() {
+// CheckLimits also claims memory. It is called between stretches of work, so recording may run ahead of it.
+func (m *Machine) CheckLimits() {
 	h := m.host
 	recorded := 8 * (len(m.target.terms) + 4*len(m.log))
 	if m.tape != nil {

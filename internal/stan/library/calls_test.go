@@ -113,7 +113,7 @@ func TestCompiledCallsMatchTheTape(t *testing.T) {
 	all, _ := calls()
 	for _, c := range all {
 		point, values, gradient := onTape(t, c.text)
-		trace, used := graph.NewTrace(len(point), 1<<22), 0
+		trace, used := graph.NewTrace(len(point), 1<<27), 0
 		e := newEvaluator(&trace.Builder, func(float64) graph.Real {
 			used++
 			return trace.Input(used - 1)

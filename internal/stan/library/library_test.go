@@ -101,7 +101,7 @@ func TestFailuresNameTheirCause(t *testing.T) {
 }
 
 func TestASymbolicSizeIsReported(t *testing.T) {
-	trace := graph.NewTrace(0, 1000)
+	trace := graph.NewTrace(0, 1<<15)
 	if _, err := newEvaluator(&trace.Builder, graph.Const).try("rep_vector(0, poisson_rng(3))"); !errors.Is(err, ErrSymbolic) {
 		t.Errorf("got %v, want ErrSymbolic", err)
 	}

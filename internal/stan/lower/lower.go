@@ -143,7 +143,7 @@ func (m *Model) bindData(poll func() error, source Source) (sourceErr error) {
 // measure finds the sizes of the other globals. It declares them on a trace, where a bound is
 // known just if it depends on no parameter.
 func (m *Model) measure(poll func() error) (tooWide error) {
-	host, trace := m.newHost(poll, m.options.CompileSteps), graph.NewTrace(1, m.traceLimit())
+	host, trace := m.newHost(poll, m.options.CompileSteps), graph.NewTrace(1, m.options.Memory)
 	defer host.Close()
 	machine := m.program.OnTrace(host, trace)
 	machine.Start(m.data, interp.Mode{})

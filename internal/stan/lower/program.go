@@ -39,19 +39,14 @@ type compiled struct {
 // body runs the program's text at the point x, and returns the outputs.
 type body func(machine *interp.Machine, x []graph.Real) []graph.Real
 
-// operandBytes is the most memory that a trace takes for an operand.
-const operandBytes = 32
-
-func (m *Model) traceLimit() int { return m.options.Memory / operandBytes }
-
 // compile traces run. Whatever stops that, but for the poll, is left for the
 // interpreter to meet again or to get past.
 func (p *Program) compile(poll func() error, run body) (compiled, error) {
 	m := p.model
-	if m.options.Interpret || p.inputs >= m.traceLimit()/2 {
+	if m.options.Interpret {
 		return compiled{}, nil
 	}
-	host, trace := m.newHost(poll, m.options.CompileSteps), graph.NewTrace(p.inputs, m.traceLimit())
+	host, trace := m.newHost(poll, m.options.CompileSteps), graph.NewTrace(p.inputs, m.options.Memory)
 	defer host.Close()
 	trace.Hasty = p.isDensity
 	machine := p.code.OnTrace(host, trace)
@@ -59,6 +54,7 @@ func (p *Program) compile(poll func() error, run body) (compiled, error) {
 		if err := host.Poll(); err != nil {
 			panic(err)
 		}
+		machine.CheckLimits()
 	}}
 	options := machine.Graph
 	options.Gradient = p.density.Gradient
