@@ -13,7 +13,7 @@ import (
 func (x Real) InputIndex() (i int, ok bool) { return x.row(), !x.known() && x.class() == 0 }
 
 // Spend counts a reader's own memory toward the trace's limit.
-func (t *Trace) Spend(bytes int) { t.spend(bytes / 32) }
+func (t *Trace) Spend(bytes int) { t.spend(bytes) }
 
 // Summands calls visit with each term and its coefficient if x is a linear combination of other
 // values, and reports whether it is.

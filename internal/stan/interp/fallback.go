@@ -32,18 +32,18 @@ func (c *compiler) outerUses(before point) (uses []use) {
 // fallback is a statement that is interpreted if it cannot be traced. Only statements outside all
 // loops and functions are: each runs once, so passing it whole variables costs linear time.
 type fallback struct {
-	source    check.Stmt
-	run       statement
-	variables []use // from outside it, other than data
+	source check.Stmt
+	run    statement
+	uses   []use // of variables from outside it
 }
 
 // interpretable gives a fallback to run, which has been compiled since before. If it may change
 // variables before it declines, they are saved first.
 func (c *compiler) interpretable(s check.Stmt, before point, save bool, run statement) statement {
-	f := &fallback{s, run, slices.DeleteFunc(c.outerUses(before), func(u use) bool { return u.Block <= syntax.TransformedData })}
+	f := &fallback{s, run, c.outerUses(before)}
 	return func(m *Machine) flow {
 		// An Operation's outputs have fixed sizes, so a change of size is left to an enclosing fallback.
-		if m.trace == nil || m.guard != one || slices.ContainsFunc(f.variables, m.mayResize) {
+		if m.trace == nil || m.guard != one || slices.ContainsFunc(f.uses, m.mayResize) {
 			return run(m)
 		}
 		ended, traced := f.trace(m, save)
@@ -58,7 +58,7 @@ func (c *compiler) interpretable(s check.Stmt, before point, save bool, run stat
 func (f *fallback) trace(m *Machine, save bool) (ended flow, traced bool) {
 	mark, traceMark := m.arena.Mark(), m.trace.Mark()
 	var saved []value.Value
-	for _, u := range f.variables {
+	for _, u := range f.uses {
 		if u.written && save {
 			saved = append(saved, m.arena.Clone(m.Value(u.Variable)))
 		}
@@ -81,7 +81,7 @@ func (f *fallback) trace(m *Machine, save bool) (ended flow, traced bool) {
 		m.setGuard(one)
 		m.activation, m.target, m.failures, m.host.depth, m.inconclusive = activation, target, failures, depth, inconclusive
 		m.stack, m.log, m.abandoning = m.stack[:0], m.log[:0], false
-		for _, u := range f.variables {
+		for _, u := range f.uses {
 			if u.written && save {
 				destination{order: 1}.copy(m, m.Value(u.Variable), saved[0])
 				saved = saved[1:]
@@ -97,9 +97,13 @@ func (f *fallback) trace(m *Machine, save bool) (ended flow, traced bool) {
 // record adds the statement to the trace as an Operation.
 func (f *fallback) record(m *Machine) {
 	op := &interpreted{fallback: f, program: m.program, data: m.data, mode: m.Mode}
+	// Known data stays in its frame.
+	op.variables = slices.DeleteFunc(slices.Clone(f.uses), func(u use) bool {
+		return u.Block <= syntax.TransformedData && !slices.ContainsFunc(m.Value(u.Variable).Data, isSymbol)
+	})
 	var inputs []graph.Real
 	var cells []*graph.Real
-	for _, u := range f.variables {
+	for _, u := range op.variables {
 		v := m.Value(u.Variable)
 		if inputs = op.before.add(v, inputs); u.written {
 			for cell := range Cells(v) {
@@ -131,6 +135,11 @@ func (f *fallback) record(m *Machine) {
 	m.interpreted++
 }
 
+func isSymbol(x graph.Real) bool {
+	_, known := x.Const()
+	return !known
+}
+
 // Interpreted is the number of statements that a trace has left to the interpreter.
 func (m *Machine) Interpreted() int { return m.interpreted }
 
@@ -138,10 +147,11 @@ func (m *Machine) Interpreted() int { return m.interpreted }
 // target, and gives the variables that it writes, the target and the number of failed draws.
 type interpreted struct {
 	*fallback
-	program *Program
-	data    *Frame
-	mode    Mode
-	before  snapshot
+	program   *Program
+	data      *Frame
+	mode      Mode
+	variables []use
+	before    snapshot
 }
 
 func (op *interpreted) Instance(env *graph.Env) graph.Instance {

@@ -82,7 +82,7 @@ func (r *Runner) LogDensity(x, gradient []float64) float64 {
 		logDensity, _ := r.interpretDensity(x, gradient)
 		return r.orRejected(logDensity)
 	}
-	transfer(gradient, w.Gradient)
+	transfer(gradient, w.Gradient[:min(len(w.Gradient), len(x))])
 	return r.orRejected(w.Out[0])
 }
 

@@ -43,6 +43,12 @@ const (
 	DefaultCallDepth    = 10_000
 )
 
+func (o Options) withDefaults() Options {
+	o.Memory, o.Printed, o.Steps = cmp.Or(o.Memory, 1<<30), cmp.Or(o.Printed, 64<<10), cmp.Or(o.Steps, DefaultSteps)
+	o.CompileSteps, o.CallDepth = cmp.Or(o.CompileSteps, DefaultCompileSteps), cmp.Or(o.CallDepth, DefaultCallDepth)
+	return o
+}
+
 // Source fills in the value of a variable of the data block, which has its declared shape.
 type Source func(name string, dst value.Value) error
 
@@ -55,6 +61,9 @@ type Model struct {
 	variables     []Variable
 	free, natural int          // coordinates of a point
 	workspaces    atomic.Int64 // bytes
+
+	open          opening
+	drew, printed bool // in the transformed data
 }
 
 // Variable is a global variable with its sizes.
@@ -77,9 +86,8 @@ type Span struct{ Offset, Size int }
 
 // Bind reads and checks the data, runs transformed data and finds the sizes of the other globals.
 func Bind(poll func() error, program *check.Program, source Source, options Options) (*Model, error) {
-	options.Memory, options.Steps = cmp.Or(options.Memory, 1<<30), cmp.Or(options.Steps, DefaultSteps)
-	options.CompileSteps, options.CallDepth = cmp.Or(options.CompileSteps, DefaultCompileSteps), cmp.Or(options.CallDepth, DefaultCallDepth)
-	m := &Model{program: interp.Compile(program), options: options, printer: interp.NewPrinter(cmp.Or(options.Printed, 64<<10))}
+	options = options.withDefaults()
+	m := &Model{program: interp.Compile(program), options: options, printer: interp.NewPrinter(options.Printed)}
 	if err := m.bindData(poll, source); err != nil {
 		return nil, err
 	}
@@ -116,7 +124,7 @@ func (m *Model) globals(block syntax.Block) iter.Seq[*check.Declare] {
 func (m *Model) bindData(poll func() error, source Source) (sourceErr error) {
 	host := m.newHost(poll, m.options.CompileSteps) // never closed, as the data stays
 	host.Printer, host.Env.Rand = m.printer, random.New(m.options.Seed, 0, random.Data)
-	machine := m.program.OnTape(host, graph.NewTape())
+	machine, unused := m.program.OnTape(host, graph.NewTape()), *host.Env.Rand
 	machine.Start(nil, interp.Mode{})
 	err := machine.Try(func() {
 		for d := range m.globals(syntax.Data) {
@@ -131,18 +139,19 @@ func (m *Model) bindData(poll func() error, source Source) (sourceErr error) {
 	if err = cmp.Or(sourceErr, err); err != nil {
 		return err
 	}
-	m.data = machine.Save()
+	m.data, m.drew, m.printed = machine.Save(), *host.Env.Rand != unused, m.Printed() != ""
+	return nil
+}
+
+// measure lists the globals. It declares those that are not data on a trace, where a bound is
+// known just if it depends on no parameter.
+func (m *Model) measure(poll func() error) (tooWide error) {
+	m.variables, m.free, m.natural = nil, 0, 0
 	for _, block := range []syntax.Block{syntax.Data, syntax.TransformedData} {
 		for d := range m.globals(block) {
 			m.variables = append(m.variables, Variable{Variable: d.Variable, Shape: m.data.Value(d.Variable)})
 		}
 	}
-	return nil
-}
-
-// measure finds the sizes of the other globals. It declares them on a trace, where a bound is
-// known just if it depends on no parameter.
-func (m *Model) measure(poll func() error) (tooWide error) {
 	host, trace := m.newHost(poll, m.options.CompileSteps), graph.NewTrace(1, m.options.Memory)
 	defer host.Close()
 	machine := m.program.OnTrace(host, trace)

@@ -46,7 +46,8 @@ func (p *Program) compile(poll func() error, run body) (compiled, error) {
 	if m.options.Interpret {
 		return compiled{}, nil
 	}
-	host, trace := m.newHost(poll, m.options.CompileSteps), graph.NewTrace(p.inputs, m.options.Memory)
+	varying := len(m.varying())
+	host, trace := m.newHost(poll, m.options.CompileSteps), graph.NewTrace(p.inputs+varying, m.options.Memory)
 	defer host.Close()
 	trace.Hasty = p.isDensity
 	machine := p.code.OnTrace(host, trace)
@@ -63,6 +64,10 @@ func (p *Program) compile(poll func() error, run body) (compiled, error) {
 		x := make([]graph.Real, p.inputs)
 		for i := range x {
 			x[i] = trace.Input(i)
+		}
+		if varying > 0 {
+			p.model = m.withSymbols(trace, p.inputs)
+			defer func() { p.model = m }()
 		}
 		options.Outputs = run(machine, x)
 		program := trace.Compile(options)
@@ -102,6 +107,9 @@ type Runner struct {
 	machine         *interp.Machine
 	inputs, columns []graph.Real
 
+	varying  []*graph.Real // in the model's data
+	ownsData bool          // the model is a copy that only this runner has
+
 	sincePoll         float64 // nominal nanoseconds
 	err, firstFailure error
 	forgiving         bool // a mistake fails only its point
@@ -122,6 +130,8 @@ func (p *Program) NewRunner(poll func() error) *Runner {
 	if p.lanes != nil {
 		r.lanes = p.lanes.NewWorkspace()
 	}
+	r.varying = p.model.varying()
+	r.load()
 	return r
 }
 
@@ -133,7 +143,7 @@ func (r *Runner) Err() error { return r.err }
 func (r *Runner) run(c *compiled, w *graph.Workspace, x []float64) bool {
 	r.pollAfter(c.graph.Cost() + pointCost)
 	r.host.Begin()
-	transfer(w.In, x[:len(w.In)])
+	transfer(w.In, x[:r.program.inputs])
 	return r.err == nil && w.Run()
 }
 

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"testing"
@@ -13,7 +14,8 @@ func checkEveryWay(t *testing.T, text string, x, want []float64, tolerance float
 		m := bind(t, text, "{}", Options{Interpret: interpret})
 		got := at(density(t, m, withGradient).NewRunner(never), x...)
 		batch := make([]float64, 2)
-		values := density(t, m, Density{Jacobian: true, Batch: 2}).NewRunner(never)
+		p := density(t, m, Density{Jacobian: true})
+		values := cmp.Or(acrossLanes(p, 2), p.NewRunner(never))
 		values.LogDensities(append(x[:len(x):len(x)], x...), batch, nil)
 		for i, w := range append(want[:len(want):len(want)], want[0]) {
 			if !(math.Abs(append(got, batch[1])[i]-w) <= tolerance*max(1, math.Abs(w))) {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chainmill/chainmill/pkg/engine/data"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/random"
 )
@@ -65,8 +66,8 @@ const (
 	bytesPerModel = 128 << 10
 )
 
-// customs is the models of all trials. What varies between trials is compiled as further parameters,
-// which are then held at each trial's values, so one program serves them all.
+// customs is the models of all trials. What varies between trials is open data, so one program serves
+// them all.
 type customs struct {
 	compiled []compiled
 	of       []int32 // for each trial; nil if there is one model
@@ -76,24 +77,29 @@ type customs struct {
 type compiled struct {
 	pointer string
 	named   *model.Named
-	target  model.Target // nil for a named distribution that is evaluated without a program
-	held    []Numbers    // for each coordinate; zero at free
-	free    int
+	model   *model.Model     // nil for a named distribution that is evaluated without a program
+	varying []Numbers        // for each of its open data
+	bounds  model.Coordinate // in the first trial
 }
 
 // compiler builds customs.
 type compiler struct {
 	*Experiment
 	poll     model.Poll
-	data     json.RawMessage
+	data     *data.Set
 	columns  Table
 	used     map[string]bool
 	programs int
+	trial    int // the first that has the model being added
 }
 
-func (e *Experiment) compile(poll model.Poll, spec *model.Spec, data json.RawMessage) (*customs, error) {
+func (e *Experiment) compile(poll model.Poll, spec *model.Spec, text json.RawMessage) (*customs, error) {
+	set, err := model.ParseData(text)
+	if err != nil {
+		return nil, err
+	}
 	s := &e.Settings
-	c := &compiler{Experiment: e, poll: poll, data: data, columns: Table{}, used: map[string]bool{}}
+	c := &compiler{Experiment: e, poll: poll, data: set, columns: Table{}, used: map[string]bool{}}
 	for _, name := range slices.Sorted(maps.Keys(s.TrialData)) {
 		if name == stimulusName {
 			return nil, refuse("/abs/trial_data/"+name, "a model's stimulus comes from stimuli; give this another name")
@@ -107,7 +113,6 @@ func (e *Experiment) compile(poll model.Poll, spec *model.Spec, data json.RawMes
 		c.columns[stimulusName] = Each(e.stimulus...)
 	}
 	all := new(customs)
-	var err error
 	if spec != nil {
 		err = c.add(all, *spec, "/model")
 	} else {
@@ -139,7 +144,7 @@ func (c *compiler) addEach(all *customs) error {
 		text, err := json.Marshal(spec)
 		place, known := places[string(text)]
 		if err == nil && !known {
-			place = int32(len(all.compiled))
+			place, c.trial = int32(len(all.compiled)), trial
 			places[string(text)], err = place, c.add(all, spec, fmt.Sprintf("/abs/models/%d", trial))
 		}
 		if err = cmp.Or(err, c.poll()); err != nil {
@@ -186,103 +191,91 @@ func (c *compiler) program(into *compiled, spec model.Spec) (integer bool, err e
 	if c.programs++; c.programs > mostModels {
 		return false, refuse("/abs/models", "there are more than %d different models; write one, and put what varies in trial_data", mostModels)
 	}
-	// Checking the text first also keeps the pointers of its faults from being shifted by what is added.
 	description, err := model.Check(c.poll, spec, c.limits)
 	if err != nil {
 		return false, err
 	}
-	for _, needed := range description.Data {
-		switch varies := !c.columns[needed.Name].IsZero(); {
-		case varies && spec.Stan != "":
-			return false, refuse("/model/stan", "%s varies between trials, so declare it as a real in the parameters block; it is held at each trial's value", needed.Name)
-		case varies:
-			spec.Parameters = slices.Concat([]model.Parameter{{Name: needed.Name}}, spec.Parameters)
-		case needed.Name == stimulusName:
+	options, first := model.Options{Seed: c.seed, Limits: c.limits}, []data.Datum{}
+	for _, v := range slices.Concat(description.Data, description.Variables) {
+		switch column := c.columns[v.Name]; {
+		case !column.IsZero() && (v.Role == model.RoleData || v.Role == model.RoleParameter):
+			options.Open, first = append(options.Open, v.Name), append(first, data.Scalar(v.Name, column.at(c.trial)))
+		case v.Name == stimulusName && v.Role == model.RoleData:
 			return false, refuse("/abs/discrim", "discrim is required: the model uses stimulus, which is minus or plus its half")
 		}
 	}
-	m, err := model.Compile(c.poll, spec, c.data, model.Options{Seed: c.seed, Limits: c.limits})
+	m, err := model.CompileSet(c.poll, spec, c.data.With(first...), options)
 	if err != nil {
 		return false, err
 	}
-	if into.target, err = m.Target(model.Natural); err != nil {
+	target, err := m.Target(model.Natural)
+	if err != nil {
 		return false, err
 	}
-	if into.named = m.Named(); c.Settings.Models == nil {
+	if c.Settings.Models == nil {
 		c.Warnings = m.Warnings()
 	}
-	var free []string
-	for i, coordinate := range into.target.Coordinates() {
-		column := c.columns[coordinate.Name]
-		if into.held = append(into.held, column); column.IsZero() {
-			into.free, integer, free = i, coordinate.Integer, append(free, coordinate.Name)
-		} else {
-			c.used[coordinate.Name] = true
+	for _, v := range m.OpenData() {
+		into.varying, c.used[v.Name] = append(into.varying, c.columns[v.Name]), true
+	}
+	coordinates := target.Coordinates()
+	if len(coordinates) != 1 {
+		var names []string
+		for _, coordinate := range coordinates[:min(len(coordinates), 5)] {
+			names = append(names, coordinate.Name)
 		}
+		return false, refuse("/model", "a hypothesis is one number, but apart from stimulus and trial_data this model has %d: %v",
+			len(coordinates), names)
 	}
-	if len(free) != 1 {
-		return false, refuse("/model", "a hypothesis is one number, but apart from stimulus and trial_data this model has %d: %v", len(free), free[:min(len(free), 5)])
-	}
-	return integer, nil
+	into.model, into.named, into.bounds = m, m.Named(), coordinates[0]
+	return into.bounds.Integer, nil
 }
 
 // custom is the hypothesis of an experiment with models.
 type custom struct {
 	*customs
 	poll    model.Poll
-	batches map[batchKey]model.Batch
+	rungs   int
+	batches map[int32]*model.OpenBatch // by place
 	current *compiled
 	place   int32
-	held    []float64   // the current trial's point
-	points  []float64   // a copy of it for each rung; empty when the trial changes
-	batch   model.Batch // for as many points
+	batch   *model.OpenBatch // nil if the current model has no program
+	values  []float64
 	err     error
 }
 
-type batchKey struct {
-	place int32
-	size  int
-}
-
 func (c *custom) show(trial int) {
-	if c.of != nil && c.of[trial] != c.place {
-		c.err, c.batch, c.place = c.Err(), nil, c.of[trial]
+	place := int32(0)
+	if c.of != nil {
+		place = c.of[trial]
 	}
-	c.current, c.held, c.points = &c.compiled[c.place], c.held[:0], c.points[:0]
-	for _, column := range c.current.held {
-		c.held = append(c.held, column.at(trial))
+	if c.current == nil || place != c.place {
+		c.err = c.Err()
+		c.place, c.current, c.batch = place, &c.compiled[place], c.batches[place]
+		if c.batch == nil && c.current.model != nil {
+			c.batch = c.current.model.NewOpenBatch(c.poll, model.Natural, c.rungs)
+			c.batches[place] = c.batch
+		}
+	}
+	c.values = c.values[:0]
+	for _, column := range c.current.varying {
+		c.values = append(c.values, column.at(trial))
+	}
+	if len(c.values) > 0 {
+		c.batch.Set(c.values)
 	}
 }
 
 func (c *custom) logDensities(xs, logDensities []float64) {
-	if c.current.target == nil {
+	if c.batch == nil {
 		c.current.named.LogDensities(xs, logDensities)
 		return
 	}
-	width := len(c.held)
-	if len(c.points) != width*len(xs) {
-		c.resize(len(xs))
-	}
-	for i, x := range xs {
-		c.points[i*width+c.current.free] = x
-	}
-	c.batch.LogDensities(c.points, logDensities)
+	c.batch.LogDensities(xs, logDensities)
 	for i, value := range logDensities {
 		if value > math.MaxFloat64 { // no move is ever accepted from a pole, so it counts as zero density
 			logDensities[i] = math.Inf(-1)
 		}
-	}
-}
-
-func (c *custom) resize(size int) {
-	key := batchKey{c.place, size}
-	if c.err, c.batch = c.Err(), c.batches[key]; c.batch == nil {
-		c.batch = c.current.target.NewBatch(c.poll, size)
-		c.batches[key] = c.batch
-	}
-	c.points = c.points[:0]
-	for range size {
-		c.points = append(c.points, c.held...)
 	}
 }
 

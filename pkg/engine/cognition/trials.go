@@ -51,7 +51,7 @@ type Subject struct {
 func (e *Experiment) NewSubject(poll model.Poll) *Subject {
 	s := &Subject{Experiment: e, poll: poll, gamma: dist.Lookup("gamma", 2), point: sampler.NewPoint(1, false)}
 	if s.density.hypothesis = (&normal{Experiment: e}); e.custom != nil {
-		s.density.hypothesis = &custom{customs: e.custom, poll: poll, batches: map[batchKey]model.Batch{}}
+		s.density.hypothesis = &custom{customs: e.custom, poll: poll, rungs: e.Settings.Temperatures, batches: map[int32]*model.OpenBatch{}}
 	}
 	return s
 }
@@ -101,8 +101,7 @@ func (s *Subject) settle(rng *random.Rand) error {
 
 // findSupport looks ever farther around the stimulus, zero and the bounds for a positive density.
 func (s *Subject) findSupport(rng *random.Rand) error {
-	first := &s.custom.compiled[0]
-	bounds := first.target.Coordinates()[first.free]
+	bounds := s.custom.compiled[0].bounds
 	centres := []float64{s.stimulus[0], 0, bounds.Lower/2 + bounds.Upper/2, bounds.Lower, bounds.Upper}
 	centres = slices.DeleteFunc(centres, func(x float64) bool { return !finite.holds(x) })
 	for try := range 5000 {

@@ -4,8 +4,10 @@
 package data
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 )
@@ -99,6 +101,27 @@ func (s *Set) Has(name string) bool {
 
 // Labels returns what a member's numbers 1, 2 and so on stand for, or nil if they are just numbers.
 func (s *Set) Labels(name string) []string { return s.values[name].Labels }
+
+// Changed lists the members that only one of the sets has, or that they spell differently.
+func (s *Set) Changed(other *Set) (names []string) {
+	for _, name := range s.names {
+		if !other.Has(name) || !s.values[name].equal(other.values[name]) {
+			names = append(names, name)
+		}
+	}
+	for _, name := range other.names {
+		if !s.Has(name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (m member) equal(other member) bool {
+	sameBits := func(x, y float64) bool { return math.Float64bits(x) == math.Float64bits(y) }
+	return bytes.Equal(m.text, other.text) && slices.Equal(m.Dims, other.Dims) &&
+		slices.EqualFunc(m.Numbers, other.Numbers, sameBits)
+}
 
 // Bytes is the memory that the values take.
 func (s *Set) Bytes() int {

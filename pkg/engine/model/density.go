@@ -117,8 +117,7 @@ type densityKey struct {
 
 func (t *target) program(poll Poll, gradient bool, batch int) (*lower.Program, error) {
 	m := t.model
-	entry, _ := m.densities.LoadOrStore(densityKey{t.scale, t.term, gradient}, newLazyPrograms())
-	return entry.(*lazyPrograms).get(poll, m, batch, func() (*lower.Program, error) {
+	return m.lazily(poll, densityKey{t.scale, t.term, gradient}, batch, func() (*lower.Program, error) {
 		return m.bound.Density(poll, lower.Density{
 			Natural: t.scale == Natural, Jacobian: t.term == sampled, Gradient: gradient, Statements: t.statements,
 		})
@@ -132,6 +131,7 @@ type evaluator struct {
 	target *target
 	poll   Poll
 	n      int
+	open   []float64 // the values of the open data, unless they are the model's
 	err    error
 }
 
@@ -148,6 +148,9 @@ func (e *evaluator) prepare(runner **lower.Runner, logDensities []float64) bool 
 		return false
 	}
 	*runner = program.NewRunner(e.poll)
+	if e.open != nil {
+		(*runner).Set(e.open)
+	}
 	return true
 }
 

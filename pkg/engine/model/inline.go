@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/chainmill/chainmill/internal/stan/check"
 	"github.com/chainmill/chainmill/internal/stan/syntax"
@@ -136,6 +137,7 @@ func (s *source) inferFrom(set *data.Set) func(string) (*check.Datum, error) {
 			return nil, nil //nolint:nilnil // the checker reports an unknown name
 		}
 		dims, whole, err := set.Shape(name)
+		whole = whole && !slices.Contains(s.open, name)
 		if len(dims) <= 1 && value.Count(dims) == 1 {
 			// R writes a number and a list of one alike.
 			return &check.Datum{Dims: []int{1}, Types: append(typesOfRank(0, whole), typesOfRank(1, whole)...)}, err

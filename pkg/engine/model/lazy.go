@@ -1,10 +1,13 @@
 package model
 
 import (
+	"sync"
 	"time"
 
 	"github.com/chainmill/chainmill/internal/stan/lower"
 )
+
+type compiler = func() (*lower.Program, error)
 
 // lazyPrograms is one program in its forms for batches of each size. Each is compiled by the first
 // goroutine to need it. A failure is not kept, as it may be that goroutine's own cancellation.
@@ -14,10 +17,25 @@ type lazyPrograms struct {
 	batched map[int]*lower.Program
 }
 
-func newLazyPrograms() *lazyPrograms { return &lazyPrograms{turn: make(chan struct{}, 1)} }
+func lazyEntry(programs *sync.Map, key any) *lazyPrograms {
+	entry, _ := programs.LoadOrStore(key, &lazyPrograms{turn: make(chan struct{}, 1)})
+	return entry.(*lazyPrograms)
+}
+
+// lazily returns the program that a key stands for, in its form for batches of a size. It calls compile
+// unless some model of the family has, so a program may hold the values of open data only through m.bound.
+func (m *Model) lazily(poll Poll, key any, batch int, compile compiler) (*lower.Program, error) {
+	return lazyEntry(&m.programs, key).get(poll, m.timeCompiling, batch, func() (*lower.Program, error) {
+		shared, err := lazyEntry(&m.family.programs, key).get(poll, func(time.Time) {}, 1, compile)
+		if err != nil {
+			return nil, err
+		}
+		return shared.For(m.bound), nil
+	})
+}
 
 // get polls while it waits: the goroutine that is compiling may need the caller's worker to go on.
-func (l *lazyPrograms) get(poll Poll, m *Model, batch int, compile func() (*lower.Program, error)) (*lower.Program, error) {
+func (l *lazyPrograms) get(poll Poll, timed func(time.Time), batch int, compile compiler) (*lower.Program, error) {
 	for waiting := true; waiting; {
 		select {
 		case l.turn <- struct{}{}:
@@ -32,7 +50,7 @@ func (l *lazyPrograms) get(poll Poll, m *Model, batch int, compile func() (*lowe
 	if program := l.batched[batch]; program != nil {
 		return program, nil
 	}
-	defer m.timeCompiling(time.Now())
+	defer timed(time.Now())
 	if l.single == nil {
 		program, err := compile()
 		if err != nil {

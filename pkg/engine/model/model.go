@@ -27,7 +27,8 @@ type Model struct {
 
 	parameters  []lower.Variable
 	coordinates [2]func() []Coordinate // by scale
-	densities   sync.Map               // densityKey to *lazyPrograms
+	programs    sync.Map               // a key of lazily to *lazyPrograms
+	family      *family
 	compileTime atomic.Int64
 }
 
@@ -73,6 +74,13 @@ func (m *Model) bind(poll Poll) (err error) {
 	if m.bound, err = lower.Bind(poll, m.program, m.data.Read, m.options); err != nil {
 		return err
 	}
+	m.listParameters()
+	m.leaveOpen()
+	return nil
+}
+
+func (m *Model) listParameters() {
+	m.parameters = nil
 	for _, v := range m.bound.Variables() {
 		if v.Block == syntax.Parameters {
 			m.parameters = append(m.parameters, v)
@@ -81,7 +89,6 @@ func (m *Model) bind(poll Poll) (err error) {
 	for _, scale := range []Scale{Unconstrained, Natural} {
 		m.coordinates[scale] = sync.OnceValue(func() []Coordinate { return m.listCoordinates(scale) })
 	}
-	return nil
 }
 
 func (m *Model) timeCompiling(start time.Time) { m.compileTime.Add(int64(time.Since(start))) }

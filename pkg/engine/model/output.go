@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/chainmill/chainmill/internal/stan/check"
 	"github.com/chainmill/chainmill/internal/stan/lower"
@@ -21,7 +22,12 @@ type Output struct {
 	model     *Model
 	scale     Scale
 	variables []*check.Variable
-	programs  *lazyPrograms
+	key       outputKey
+}
+
+type outputKey struct {
+	scale Scale
+	names string
 }
 
 // Output returns the columns of the named variables (nil for all; derived ones are always kept), in
@@ -31,8 +37,8 @@ func (m *Model) Output(scale Scale, keep []string) (*Output, error) {
 	for _, name := range keep {
 		kept[name] = true
 	}
-	o := &Output{model: m, scale: scale, programs: newLazyPrograms()}
-	var names []string
+	o := &Output{model: m, scale: scale, key: outputKey{scale: scale}}
+	var names, chosen []string
 	for _, v := range m.bound.Variables() {
 		role := roleOf(v.Variable)
 		if role == RoleData {
@@ -41,6 +47,7 @@ func (m *Model) Output(scale Scale, keep []string) (*Output, error) {
 		if names = append(names, v.Name); keep == nil || kept[v.Name] || role == RoleDerived {
 			delete(kept, v.Name)
 			o.variables = append(o.variables, v.Variable)
+			chosen = append(chosen, v.Name)
 			eachElement(v.Name, v.Shape, drawOrder, func(name string, part value.Value, _ int) {
 				o.Columns = append(o.Columns, Column{Name: name, Variable: v.Name, Role: role, Integer: part.Kind == value.Int})
 			})
@@ -52,6 +59,7 @@ func (m *Model) Output(scale Scale, keep []string) (*Output, error) {
 				WithHint(syntax.DidYouMean(name, names))
 		}
 	}
+	o.key.names = strings.Join(chosen, " ")
 	o.Copies = len(m.program.Blocks[syntax.GeneratedQuantities]) == 0 && (scale == Natural || !m.transforms()) &&
 		slices.EqualFunc(o.Columns, m.coordinates[scale](), func(column Column, c Coordinate) bool { return column.Name == c.Name })
 	return o, nil
@@ -85,7 +93,7 @@ func (o *Output) NewBatchWriter(poll Poll, n int) *Writer {
 	if o.Copies {
 		return w
 	}
-	program, err := o.programs.get(poll, o.model, n, func() (*lower.Program, error) {
+	program, err := o.model.lazily(poll, o.key, n, func() (*lower.Program, error) {
 		return o.model.bound.Output(poll, o.scale == Natural, o.variables)
 	})
 	if w.err = err; err == nil {

@@ -42,6 +42,13 @@ func (p *Program) Bind(poll Poll, set *data.Set, options Options) (*Model, error
 	m := &Model{source: p.source, program: p.checked, data: set, limits: options.Limits, options: options.Limits.lowering()}
 	m.options.Seed, m.options.Disable = options.Seed, options.Disable
 	defer m.timeCompiling(time.Now())
+	if options.Open != nil {
+		var moved bool
+		m.source, moved = p.source.opened(options.Open)
+		if moved {
+			m.program = nil
+		}
+	}
 	if err := m.bind(poll); err != nil {
 		return nil, locate(err)
 	}

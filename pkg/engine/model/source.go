@@ -17,9 +17,10 @@ type source struct {
 	tree     *syntax.Program
 	builtins map[string]*library.Overload
 
-	inline  bool   // its data is not declared
-	density bool   // the last statement of its model block adds a density, not yet its logarithm
-	named   *Named // nil for the other forms
+	inline  bool     // its data is not declared
+	density bool     // the last statement of its model block adds a density, not yet its logarithm
+	named   *Named   // nil for the other forms
+	open    []string // see Options
 }
 
 // read parses a model. Its errors are still to be located.

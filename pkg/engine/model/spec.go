@@ -48,6 +48,10 @@ type Options struct {
 	Derived map[string]string // names to expressions, computed for each draw
 	Seed    uint64            // for random draws in transformed data
 	Limits  Limits
+	// Open names real data whose values may change without compiling again: see Rebind and OpenBatch. A
+	// parameter of such a name is held at its value in the data. If it is nil, a model of much data leaves
+	// the arguments of its priors open.
+	Open    []string
 	Disable []string // optimisations to leave out, for measuring them; see graph.Passes
 }
 
