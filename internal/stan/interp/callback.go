@@ -32,6 +32,9 @@ func (cb *callback) compile(caller *Machine, jacobian bool) {
 		return
 	}
 	cb.values = cb.traced(caller, 1, false)
+	if cb.values == nil {
+		caller.uncompiled = append(caller.uncompiled, cb.program.positions[cb.site])
+	}
 	if jacobian && cb.values != nil && cb.rows <= maxCompiledRows {
 		cb.jacobian = cb.traced(caller, cb.rows, true)
 	}

@@ -49,6 +49,7 @@ func unset(kind value.Kind) graph.Real {
 func (t *sizedType) allocate(m *Machine) value.Value {
 	v := value.Value{Kind: t.kind, Dims: m.arena.Ints(len(t.dims))}
 	for d, dim := range t.dims {
+		m.site = t.site
 		if v.Dims[d] = m.integer(t.site, dim(m)); v.Dims[d] < 0 {
 			m.failf(t.site, "%s is declared with the negative size %d", t.name, v.Dims[d])
 		}

@@ -96,7 +96,10 @@ func (f *fallback) trace(m *Machine, save bool) (ended flow, traced bool) {
 
 // record adds the statement to the trace as an Operation.
 func (f *fallback) record(m *Machine) {
-	op := &interpreted{fallback: f, program: m.program, data: m.data, mode: m.Mode}
+	op := &interpreted{fallback: f, program: m.program, data: m.data, mode: m.Mode, pos: f.source.Where().Pos}
+	if op.pos.Source == nil { // the whole block, for one of its declarations
+		op.pos = m.program.positions[m.site]
+	}
 	// Known data stays in its frame.
 	op.variables = slices.DeleteFunc(slices.Clone(f.uses), func(u use) bool {
 		return u.Block <= syntax.TransformedData && !slices.ContainsFunc(m.Value(u.Variable).Data, isSymbol)
@@ -132,7 +135,7 @@ func (f *fallback) record(m *Machine) {
 	}
 	m.add(&m.target, outputs[len(cells)])
 	m.add(&m.failures, outputs[len(cells)+1])
-	m.interpreted++
+	m.declined = append(m.declined, op.pos)
 }
 
 func isSymbol(x graph.Real) bool {
@@ -141,7 +144,7 @@ func isSymbol(x graph.Real) bool {
 }
 
 // Interpreted is the number of statements that a trace has left to the interpreter.
-func (m *Machine) Interpreted() int { return m.interpreted }
+func (m *Machine) Interpreted() int { return len(m.declined) }
 
 // interpreted is the Operation that runs a statement. It takes the holes of its variables and the
 // target, and gives the variables that it writes, the target and the number of failed draws.
@@ -150,6 +153,7 @@ type interpreted struct {
 	program   *Program
 	data      *Frame
 	mode      Mode
+	pos       syntax.Pos
 	variables []use
 	before    snapshot
 }
@@ -168,6 +172,7 @@ func (it *interpretation) Forward(out, in []float64) error {
 	m := it.m
 	defer m.arena.Release(m.arena.Mark())
 	it.inputs, it.outputs = m.Inputs(it.inputs, in, it.mode.Gradient), it.outputs[:0]
+	before := m.Steps()
 	err := m.Try(func() {
 		m.Start(it.data, it.mode)
 		m.target.running = it.inputs[len(in)-1]
@@ -180,6 +185,7 @@ func (it *interpretation) Forward(out, in []float64) error {
 		}
 		it.run(m)
 	})
+	m.host.interpretation.add(it.pos, m.Steps()-before)
 	if err != nil {
 		return m.host.report(err)
 	}

@@ -10,7 +10,7 @@ import (
 func (f *Frame) Owning(variables []*check.Variable) *Frame {
 	own := &Frame{slices.Clone(f.reals), slices.Clone(f.values)}
 	for _, v := range variables {
-		own.bind(v, keep(f.Value(v)))
+		own.bind(v, f.Value(v).Keep())
 	}
 	return own
 }

@@ -27,6 +27,8 @@ type Host struct {
 	stopped error // for good
 	fault   error // what an Operation found that is worse than a rejection
 
+	interpretation Interpretation
+
 	variables, recorded, claimed int // bytes
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/chainmill/chainmill/internal/stan/check"
 	"github.com/chainmill/chainmill/internal/stan/constraint"
 	"github.com/chainmill/chainmill/internal/stan/library"
+	"github.com/chainmill/chainmill/internal/stan/syntax"
 	"github.com/chainmill/chainmill/internal/stan/value"
 )
 
@@ -74,13 +75,13 @@ type Machine struct {
 	target, failures total
 	declared         constraint.Declared
 
-	guard        graph.Real // 1 where the present statement is reached, else 0
-	log          []write
-	abandoning   bool // a panic is under way that no branch may take for a rejection
-	drawFailed   bool // a panic is under way that an assignment may take, to store NaN
-	inconclusive bool
-	unbounded    bool
-	interpreted  int
+	guard                graph.Real // 1 where the present statement is reached, else 0
+	log                  []write
+	abandoning           bool // a panic is under way that no branch may take for a rejection
+	drawFailed           bool // a panic is under way that an assignment may take, to store NaN
+	inconclusive         bool
+	unbounded            bool
+	declined, uncompiled []syntax.Pos // see Declined
 
 	time     graph.Real // of the ODE whose switches are being watched, or 0
 	switches []switchValue

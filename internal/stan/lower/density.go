@@ -39,11 +39,15 @@ func (m *Model) Density(poll func() error, d Density) (*Program, error) {
 			machine.Unroll = unrolledExits
 			return run(machine, x)
 		})
-		if p.unrolled.interpreted > 0 {
+		if len(p.unrolled.declined) > 0 {
 			p.unrolled = compiled{}
 		}
 	}
-	return p, err
+	if err != nil {
+		return nil, err
+	}
+	const fewestSteps = 100
+	return p, p.weigh(poll, fewestSteps)
 }
 
 func (m *Model) densityProgram(d Density) *Program {

@@ -34,7 +34,11 @@ func (m *Model) Output(poll func() error, natural bool, variables []*check.Varia
 		}
 		return append(outputs, machine.Failures())
 	})
-	return p, err
+	if err != nil {
+		return nil, err
+	}
+	const fewestSteps = 10_000 // as a draw takes many gradients
+	return p, p.weigh(poll, fewestSteps)
 }
 
 // lastBlock is the last that has a wanted variable. Generated quantities that declare nothing are

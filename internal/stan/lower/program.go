@@ -22,6 +22,7 @@ type Program struct {
 
 	single   compiled
 	unrolled compiled // is tried before single, and fails where a loop runs long
+	slowdown Slowdown
 
 	lanes  *graph.Lanes // the first of those, for batches; may be nil
 	fewest int          // points for which the lanes are quicker
@@ -31,9 +32,10 @@ type Program struct {
 type compiled struct {
 	graph        *graph.Program
 	inconclusive bool
-	unbounded    bool // a loop was left to the interpreter for having no known end
-	mistaken     bool // tracing met a mistake that no point escapes
-	interpreted  int  // statements
+	unbounded    bool         // a loop was left to the interpreter for having no known end
+	mistaken     bool         // tracing met a mistake that no point escapes
+	declined     []syntax.Pos // the statements that are interpreted
+	slowdown     Slowdown     // as far as tracing can tell
 }
 
 // body runs the program's text at the point x, and returns the outputs.
@@ -71,17 +73,26 @@ func (p *Program) compile(poll func() error, run body) (compiled, error) {
 		}
 		options.Outputs = run(machine, x)
 		program := trace.Compile(options)
-		if program.WorkspaceBytes() <= m.options.Memory {
-			m.workspaces.Add(int64(program.WorkspaceBytes()))
-			result = compiled{program, machine.Inconclusive(), machine.Unbounded(), false, machine.Interpreted()}
+		if program.WorkspaceBytes() > m.options.Memory {
+			result.slowdown.Cause = OverMemory
+			return
+		}
+		m.workspaces.Add(int64(program.WorkspaceBytes()))
+		statements, functions := machine.Declined()
+		result = compiled{graph: program, inconclusive: machine.Inconclusive(), unbounded: machine.Unbounded(), declined: statements}
+		if len(functions) > 0 {
+			result.slowdown = Slowdown{Untraceable, functions[0]}
 		}
 	})
+	if err != nil {
+		result.slowdown = m.whyNotTraced(err, machine, trace)
+	}
 	result.mistaken = interp.IsMistake(err) || interp.IsRejection(err) && machine.Inconclusive()
 	return result, host.Stopped()
 }
 
 // Compiled reports whether the whole program runs without the interpreter.
-func (p *Program) Compiled() bool { return p.single.graph != nil && p.single.interpreted == 0 }
+func (p *Program) Compiled() bool { return p.single.graph != nil && len(p.single.declined) == 0 }
 
 // Operations estimates the arithmetic operations in one run.
 func (p *Program) Operations() int {

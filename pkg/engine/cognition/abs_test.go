@@ -109,6 +109,8 @@ func TestEachTrialSamplesItsOwnDistribution(t *testing.T) {
 		"inline": {`"trial_data": {"s": ` + sds + `}`, `{"parameters": [{"name": "x"}], "log_density": "-square((x - stimulus) / s) / 2"}`},
 		"stan": {`"temperatures": 1, "trial_data": {"s": ` + sds + `}`,
 			`{"stan": "parameters { real s; real x; real stimulus; } model { x ~ normal(stimulus, s); }"}`},
+		"stan data": {`"trial_data": {"s": ` + sds + `}`, `{"stan": "data { real<lower=0> s; real stimulus; } ` +
+			`transformed data { real v = s^2; } parameters { real x; } model { x ~ normal(stimulus, sqrt(v)); }"}`},
 		"list": {`"models": ` + list(func(i int) string {
 			return fmt.Sprintf(`{"distribution": "normal", "params": {"mean": %v, "sd": %v}}`, mean(i), sd(i))
 		})},
@@ -170,7 +172,6 @@ func TestABSRefusals(t *testing.T) {
 		{fixed + `, "sd": 2`, around, "/abs/sd", "model"},
 		{fixed + `, "trial_data": {"s": 2}`, around, "/abs/trial_data", "no model uses"},
 		{fixed, `{"parameters": [{"name": "x", "size": 2}]}`, "/model", "one number"},
-		{fixed, `{"stan": "data { real stimulus; } parameters { real x; }"}`, "/model/stan", "parameters block"},
 		{fixed + `, "custom_start": 0.5`, `{"distribution": "poisson", "params": {"lambda": 4}}`, "/abs/custom_start", "whole"},
 		{fixed + `, "models": [` + around + `, {"distribution": "nrmal"}]`, "", "/abs/models/1/distribution", "nrmal"},
 	} {

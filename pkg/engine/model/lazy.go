@@ -30,6 +30,7 @@ func (m *Model) lazily(poll Poll, key any, batch int, compile compiler) (*lower.
 		if err != nil {
 			return nil, err
 		}
+		m.slowdowns.note(shared.Slowdown())
 		return shared.For(m.bound), nil
 	})
 }

@@ -2,9 +2,6 @@ package model
 
 import (
 	"encoding/json"
-	"fmt"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -29,6 +26,7 @@ type Model struct {
 	coordinates [2]func() []Coordinate // by scale
 	programs    sync.Map               // a key of lazily to *lazyPrograms
 	family      *family
+	slowdowns   slowdowns
 	compileTime atomic.Int64
 }
 
@@ -104,24 +102,3 @@ func (m *Model) Data() *data.Set { return m.data }
 
 // Named returns the model's named distribution or mixture, or nil if it has another form.
 func (m *Model) Named() *Named { return m.source.named }
-
-// Warnings lists what was noticed in compiling, such as data that the model does not use.
-func (m *Model) Warnings() []Warning {
-	const mostListed = 20
-	used := map[string]bool{}
-	for _, v := range m.bound.Variables() {
-		used[v.Name] = v.Block == syntax.Data
-	}
-	unused := slices.DeleteFunc(slices.Clone(m.data.Names()), func(name string) bool { return used[name] })
-	if len(unused) == 0 {
-		return nil
-	}
-	list := strings.Join(unused[:min(len(unused), mostListed)], ", ")
-	if len(unused) > mostListed {
-		list += fmt.Sprintf(" and %d more", len(unused)-mostListed)
-	}
-	return []Warning{{
-		Code:    "unused_data",
-		Message: "The model does not use this data: " + list + ". Check the spelling, or leave it out.",
-	}}
-}

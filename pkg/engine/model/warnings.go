@@ -1,0 +1,85 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/chainmill/chainmill/internal/stan/lower"
+	"github.com/chainmill/chainmill/internal/stan/syntax"
+	"github.com/chainmill/chainmill/pkg/fault"
+)
+
+// Warnings lists what has been noticed in compiling so far: data that the model does not use, and parts
+// that are left to the interpreter.
+func (m *Model) Warnings() []Warning {
+	return slices.Concat(m.unusedData(), m.slowdowns.warnings())
+}
+
+func (m *Model) unusedData() []Warning {
+	const mostListed = 20
+	used := map[string]bool{}
+	for _, v := range m.bound.Variables() {
+		used[v.Name] = v.Block == syntax.Data
+	}
+	unused := slices.DeleteFunc(slices.Clone(m.data.Names()), func(name string) bool { return used[name] })
+	if len(unused) == 0 {
+		return nil
+	}
+	list := strings.Join(unused[:min(len(unused), mostListed)], ", ")
+	if len(unused) > mostListed {
+		list += fmt.Sprintf(" and %d more", len(unused)-mostListed)
+	}
+	return []Warning{{
+		Code:    "unused_data",
+		Message: "The model does not use this data: " + list + ". Check the spelling, or leave it out.",
+	}}
+}
+
+// slowdowns are the messages about a model's interpreted programs.
+type slowdowns struct {
+	mutex    sync.Mutex
+	messages []string
+}
+
+func (s *slowdowns) note(slowdown lower.Slowdown) {
+	var message string
+	switch slowdown.Cause {
+	case lower.NotSlow:
+		return
+	case lower.OverMemory:
+		message = "Compiling the model needs more memory than --max-model-memory allows, so it is interpreted, " +
+			"which can be hundreds of times slower. Raise that limit, or use less data."
+	case lower.OverSteps:
+		message = "Compiling the model takes more steps than --max-compile-steps allows, so it is interpreted, " +
+			"which can be hundreds of times slower. Raise that limit, or use less data."
+	case lower.Untraceable:
+		message = "What begins at " + describePlace(slowdown.Pos) + " is interpreted, which is much slower. " +
+			"It prints, or a parameter or a draw decides an index, a size or when a loop ends."
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if i, noted := slices.BinarySearch(s.messages, message); !noted {
+		s.messages = slices.Insert(s.messages, i, message)
+	}
+}
+
+func describePlace(pos syntax.Pos) string {
+	switch {
+	case pos.Source == nil:
+		return "/model"
+	case pos.Source.Text == "":
+		return pos.Source.Name
+	}
+	return fmt.Sprintf("line %d of %s", pos.Line(), pos.Source.Name)
+}
+
+func (s *slowdowns) warnings() (warnings []Warning) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for _, message := range s.messages {
+		warnings = append(warnings, fault.Warn("interpreted", "%s", message))
+	}
+	return warnings
+}
