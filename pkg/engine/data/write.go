@@ -3,6 +3,7 @@ package data
 import (
 	"encoding/json"
 	"math"
+	"slices"
 	"strconv"
 )
 
@@ -17,20 +18,47 @@ func (s *Set) JSON(poll func() error) ([]byte, error) {
 		}
 		quoted, _ := json.Marshal(name) // a string cannot fail
 		w.text = append(append(w.text, quoted...), ':')
-		m := s.values[name]
-		if m.text != nil {
-			w.text = append(w.text, m.text...)
-		} else if err := w.array(m.Dims, m.Numbers); err != nil {
+		if err := w.member(s.values[name]); err != nil {
 			return nil, err
 		}
 	}
 	return append(w.text, '}'), nil
 }
 
+// Text returns a member as JSON, or nil if there is none. It fails only with the poll's error.
+func (s *Set) Text(poll func() error, name string) ([]byte, error) {
+	m, ok := s.values[name]
+	if !ok || m.text != nil {
+		return m.text, nil
+	}
+	w := writer{poll: poll}
+	err := w.member(m)
+	return w.text, err
+}
+
+// WithText is With for one member that is a JSON value. Without any text, it leaves the member out.
+func (s *Set) WithText(name string, text []byte) *Set {
+	with := s.With(Scalar(name, 0))
+	with.values[name] = member{text: text}
+	if len(text) == 0 {
+		delete(with.values, name)
+		with.names = slices.DeleteFunc(with.names, func(other string) bool { return other == name })
+	}
+	return with
+}
+
 type writer struct {
 	text    []byte
 	poll    func() error
 	written int // numbers
+}
+
+func (w *writer) member(m member) error {
+	if m.text == nil {
+		return w.array(m.Dims, m.Numbers)
+	}
+	w.text = append(w.text, m.text...)
+	return nil
 }
 
 func (w *writer) array(dims []int, numbers []float64) error {
