@@ -20,8 +20,8 @@ func (b *Builder) Cancelling(size Real, plain, careful func() Real) Real {
 	case !b.trace.Hasty:
 		return b.Select(b.Less(Const(safeSize), size), careful(), plain())
 	}
-	b.trace.spend(rowBytes + operandBytes)
-	b.trace.extend(&b.trace.sizes, b.Select(b.trace.guard, size, Real{}))
+	b.trace.spend(1)
+	b.trace.sizes.append(b.Select(b.trace.guard, size, Real{}))
 	return plain()
 }
 

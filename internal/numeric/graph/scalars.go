@@ -78,7 +78,8 @@ func scalarsOf(p *Program) (s *scalars, results []scalarID) {
 	}
 	outputs, gradient := s.cells[p.out.start:][:p.out.n], s.cells[p.gradient.start:][:p.gradient.n]
 	for _, size := range s.cells[p.totalSize.start:][:p.totalSize.n] {
-		s.doubtDigits(size, outputs)
+		// Whether digits are lost is for Workspace.LostDigits to say.
+		s.doubt = s.op(vec.Select, s.op(vec.LessEq, size, s.number(safeSize)), s.doubt, s.number(math.NaN()))
 	}
 	status := s.passed
 	if s.doubt != 0 {
@@ -253,16 +254,6 @@ func (s *scalars) settleChecks() {
 	s.checked = s.checked[:0]
 	for i := start; i < len(s.all); i++ {
 		s.all[i].checks = true
-	}
-}
-
-// doubtDigits doubts the points at which Workspace.LostDigits would report true.
-func (s *scalars) doubtDigits(size scalarID, outputs []scalarID) {
-	safe := s.number(safeSize)
-	for _, out := range outputs {
-		scaled := s.op(vec.Mul, safe, s.op(vec.Abs, out))
-		kept := s.op(vec.Add, s.op(vec.LessEq, size, safe), s.op(vec.LessEq, size, scaled))
-		s.doubt = s.op(vec.Select, kept, s.doubt, s.number(math.NaN()))
 	}
 }
 
