@@ -104,6 +104,14 @@ func (p *Plan) Sampler() string { return p.plan.Sampler() }
 // Cost is what Run will take. Nothing of that size exists before Run.
 func (p *Plan) Cost() run.Cost { return p.plan.Cost() }
 
+// Warnings are those that are known before Run, such as that the model is interpreted.
+func (p *Plan) Warnings() []fault.Warning {
+	if warner, ok := p.plan.(run.Warner); ok {
+		return warner.Warnings()
+	}
+	return nil
+}
+
 // Run samples. If ctx ends first, it returns both the context's error and the draws so far, with
 // their summary if that is quick to compute. A panic in a task becomes a [*run.PanicError].
 func (p *Plan) Run(ctx context.Context, scheduler Scheduler) (*Output, error) {

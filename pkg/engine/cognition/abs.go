@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/chainmill/chainmill/pkg/engine/data"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/sampler"
 	"github.com/chainmill/chainmill/pkg/engine/sampler/metropolis"
@@ -78,7 +79,8 @@ type Experiment struct {
 }
 
 // NewExperiment checks the settings. Unless spec is nil, it is the hypothesis distribution.
-func NewExperiment(poll model.Poll, settings ABS, spec *model.Spec, data json.RawMessage, options model.Options) (*Experiment, error) {
+func NewExperiment(poll model.Poll, settings ABS, spec *model.Spec, set *data.Set, options model.Options) (*Experiment, error) {
+	set = cmp.Or(set, new(data.Set))
 	e := &Experiment{Settings: settings, seed: options.Seed, limits: options.Limits}
 	s, custom := &e.Settings, spec != nil || settings.Models != nil
 	if err := s.checkPresence(custom, spec != nil); err != nil {
@@ -102,8 +104,8 @@ func NewExperiment(poll model.Poll, settings ABS, spec *model.Spec, data json.Ra
 	switch {
 	case err != nil:
 	case custom:
-		e.custom, err = e.compile(poll, spec, data)
-	case len(data) > 0:
+		e.custom, err = e.compile(poll, spec, set)
+	case len(set.Names()) > 0:
 		err = refuse("/data", "data does not apply: without a model, the hypothesis distribution is a normal")
 	}
 	if err != nil {

@@ -93,11 +93,7 @@ type compiler struct {
 	trial    int // the first that has the model being added
 }
 
-func (e *Experiment) compile(poll model.Poll, spec *model.Spec, text json.RawMessage) (*customs, error) {
-	set, err := model.ParseData(text)
-	if err != nil {
-		return nil, err
-	}
+func (e *Experiment) compile(poll model.Poll, spec *model.Spec, set *data.Set) (*customs, error) {
 	s := &e.Settings
 	c := &compiler{Experiment: e, poll: poll, data: set, columns: Table{}, used: map[string]bool{}}
 	for _, name := range slices.Sorted(maps.Keys(s.TrialData)) {
@@ -113,6 +109,7 @@ func (e *Experiment) compile(poll model.Poll, spec *model.Spec, text json.RawMes
 		c.columns[stimulusName] = Each(e.stimulus...)
 	}
 	all := new(customs)
+	var err error
 	if spec != nil {
 		err = c.add(all, *spec, "/model")
 	} else {

@@ -79,6 +79,9 @@ func (f *Fit) Method() Method { return f.method }
 // Sampler implements [run.Plan].
 func (f *Fit) Sampler() string { return f.setup.Sampler.Name }
 
+// Warnings implements [run.Warner].
+func (f *Fit) Warnings() []fault.Warning { return f.setup.Model.Warnings() }
+
 // Tasks implements [run.Plan].
 func (f *Fit) Tasks() []run.Lendable { return f.method.Tasks() }
 

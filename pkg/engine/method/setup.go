@@ -55,7 +55,7 @@ func NewSetup(w *run.Worker, r run.Request) (*Setup, error) {
 		return nil, err
 	}
 	options := model.Options{Derived: r.Derived, Seed: *r.Seed, Limits: s.limits.Model, Disable: r.DisablePasses}
-	if s.Model, err = model.CompileSet(w.Poll, r.Model, data, options); err != nil {
+	if s.Model, err = r.Models.Compile(w.Poll, r.Model, data, options); err != nil {
 		return nil, err
 	}
 	if s.Starts, err = run.ReadStarts(s.Model, r.Start, *r.Seed); err != nil {

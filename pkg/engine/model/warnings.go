@@ -11,6 +11,9 @@ import (
 	"github.com/chainmill/chainmill/pkg/fault"
 )
 
+// Interpreted is the code of the warning that the interpreter makes a model much slower.
+const Interpreted = "interpreted"
+
 // Warnings lists what has been noticed in compiling so far: data that the model does not use, and parts
 // that are left to the interpreter.
 func (m *Model) Warnings() []Warning {
@@ -79,7 +82,7 @@ func (s *slowdowns) warnings() (warnings []Warning) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for _, message := range s.messages {
-		warnings = append(warnings, fault.Warn("interpreted", "%s", message))
+		warnings = append(warnings, fault.Warn(Interpreted, "%s", message))
 	}
 	return warnings
 }

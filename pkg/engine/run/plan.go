@@ -2,7 +2,11 @@
 // tasks that other replicas can take, starts, tables of draws, summaries and the result.
 package run
 
-import "math"
+import (
+	"math"
+
+	"github.com/chainmill/chainmill/pkg/fault"
+)
 
 // Plan is a request that has been checked and compiled: the fit of a method, or a study. It is immutable.
 type Plan interface {
@@ -16,6 +20,9 @@ type Plan interface {
 	// Run computes. When the crew's context ends, it returns what it has along with the error.
 	Run(c *Crew) (*Output, error)
 }
+
+// Warner is a Plan that can warn before it runs.
+type Warner interface{ Warnings() []fault.Warning }
 
 // Cost is what a plan will take, known before it runs.
 type Cost struct {

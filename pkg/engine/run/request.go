@@ -44,6 +44,8 @@ type Request struct {
 	ABS json.RawMessage `json:"abs,omitempty"`
 	// DisablePasses names optimisations of the compiler to leave out, to measure or test them.
 	DisablePasses []string `json:"-"`
+	// Models, if set, spares a series of requests the compiling that they have in common. It changes no result.
+	Models *model.Cache `json:"-"`
 }
 
 // Keep chooses what a run records.
@@ -98,16 +100,6 @@ func (r *Request) TakeData() (*data.Set, error) {
 		return set, nil
 	}
 	return model.ParseData(text)
-}
-
-// TakeDataText is [Request.TakeData] for a reader of JSON.
-func (r *Request) TakeDataText(poll model.Poll) (json.RawMessage, error) {
-	text, set := r.Data, r.Values
-	r.Data, r.Values = nil, nil
-	if set != nil {
-		return set.JSON(poll)
-	}
-	return text, nil
 }
 
 // Only refuses any field that the request sets, apart from its model, data and seed and the named

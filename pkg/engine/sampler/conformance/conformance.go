@@ -16,10 +16,10 @@ import (
 	"testing"
 
 	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/method/exact"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/random"
 	"github.com/chainmill/chainmill/pkg/engine/sampler"
-	"github.com/chainmill/chainmill/pkg/engine/method/exact"
 )
 
 const seed = 20250101

@@ -54,7 +54,7 @@ func New(w *run.Worker, r run.Request) (run.Plan, error) {
 	if r.HasModel() {
 		spec = &r.Model
 	}
-	data, err := r.TakeDataText(w.Poll)
+	data, err := r.TakeData()
 	if err != nil {
 		return nil, err
 	}

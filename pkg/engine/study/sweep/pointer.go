@@ -8,6 +8,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/chainmill/chainmill/pkg/engine/data"
+	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/run"
 )
 
@@ -21,6 +23,20 @@ func setMember(object map[string]json.RawMessage, path []string, value json.RawM
 		delete(object, name)
 	}
 	return err
+}
+
+// setDatum is setMember for data. It reads only the member that it changes.
+func setDatum(poll model.Poll, set *data.Set, path []string, value json.RawMessage) (*data.Set, error) {
+	name := path[0]
+	old, err := set.Text(poll, name)
+	if err != nil {
+		return nil, err
+	}
+	object := map[string]json.RawMessage{name: old}
+	if err := setMember(object, path, value); err != nil {
+		return nil, err
+	}
+	return set.WithText(name, object[name]), nil
 }
 
 func replaced(old json.RawMessage, path []string, value json.RawMessage) (_ json.RawMessage, err error) {

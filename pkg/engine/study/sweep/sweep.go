@@ -16,6 +16,7 @@ import (
 // CellPlan is a cell's request, ready to run.
 type CellPlan interface {
 	Cost() run.Cost
+	Warnings() []fault.Warning
 	Run(ctx context.Context, scheduler run.Scheduler) (*run.Output, error)
 }
 
@@ -30,21 +31,24 @@ type study struct {
 	prices  []price // for each variation
 	task    run.Task[struct{}, Cell]
 	reading time.Duration
+	models  *model.Cache
 }
 
 // price is what each replicate of a variation needs, or why it cannot run.
 type price struct {
 	run.Cost
+	held    int64 // the bytes of its model
 	refusal *fault.Error
+	slow    *fault.Warning // if its model is interpreted
 }
 
 // New reads a request's sweep, and prepares each variation once to learn its cost. It keeps none of the plans.
 func New(c *run.Crew, r run.Request, prepare Prepare) (run.Plan, error) {
-	s := &study{prepare: prepare, workers: c.Size()}
+	s := &study{prepare: prepare, workers: c.Size(), models: new(model.Cache)}
 	s.task = run.Task[struct{}, Cell]{Name: "cells", Do: s.runCell, Coordinates: true}
-	err := c.One(func(w *run.Worker) (err error) {
+	err := c.One(func(*run.Worker) (err error) {
 		began := time.Now()
-		if s.variations, err = readVariations(w, &r); err != nil {
+		if s.variations, err = readVariations(&r); err != nil {
 			return err
 		}
 		s.request, err = s.echo(r)
@@ -58,6 +62,7 @@ func New(c *run.Crew, r run.Request, prepare Prepare) (run.Plan, error) {
 	if err := c.Coordinate(s.count, s.price); err != nil {
 		return nil, err
 	}
+	s.models = new(model.Cache) // a sweep that waits for its turn has no memory reserved
 	return s, s.checkPrices()
 }
 
@@ -66,7 +71,12 @@ func (s *study) price(w *run.Worker, variation int) error {
 	defer memory.giveBack()
 	plan, err := s.prepareCell(w.Context(), variation*s.replicates, &cellScheduler{Scheduler: memory, workers: s.workersPerCell()})
 	if err == nil {
-		s.prices[variation].Cost = plan.Cost()
+		s.prices[variation].Cost, s.prices[variation].held = plan.Cost(), memory.claimed.Load()
+		for _, warning := range plan.Warnings() {
+			if warning.Code == model.Interpreted {
+				s.prices[variation].slow = &warning
+			}
+		}
 	} else if refusal, ok := fault.InRequest(err); ok {
 		s.prices[variation].refusal = refusal
 		return nil
@@ -98,20 +108,32 @@ func (s *study) Request() run.Request  { return s.request }
 func (s *study) Sampler() string       { return "" }
 func (s *study) Tasks() []run.Lendable { return []run.Lendable{s.task} }
 
+// Warnings implements [run.Warner]. Once they have run, the cells have their own.
+func (s *study) Warnings() []fault.Warning {
+	for _, p := range s.prices {
+		if p.slow != nil {
+			return []fault.Warning{*p.slow}
+		}
+	}
+	return nil
+}
+
 func (s *study) cells() int          { return s.count * s.replicates }
 func (s *study) workersPerCell() int { return (s.workers + s.cells() - 1) / s.cells() }
 
 func (s *study) Cost() (cost run.Cost) {
 	const perCell = 2048 // its values, timing and warnings
 	replicates, work, largest := float64(s.replicates), 0.0, 0.0
+	kept := int64(0)
 	for _, p := range s.prices {
+		kept = max(kept, p.held)
 		work, largest = work+float64(p.Work)*replicates, max(largest, p.Memory)
 		cost.Draws += p.Draws * replicates
 		cost.Result += (p.Result + perCell) * replicates
 	}
 	cost.Work, cost.Output = int64(min(work, 1<<62)), cost.Result
-	// A cell has its own copy of the data, as text and as numbers.
-	cost.Memory = cost.Result + float64(min(s.workers, s.cells()))*(largest+float64(4*s.size))
+	// A cell may have its own copy of the data, as text and as numbers, and the last model is kept.
+	cost.Memory = cost.Result + float64(kept) + float64(min(s.workers, s.cells()))*(largest+float64(4*s.size))
 	return cost
 }
 
@@ -136,10 +158,13 @@ func (s *study) newCell(i int) Cell {
 }
 
 func (s *study) prepareCell(ctx context.Context, i int, scheduler run.Scheduler) (CellPlan, error) {
-	request, err := run.Compute(ctx, scheduler, func(model.Poll) (run.Request, error) { return s.cellRequest(i, scheduler.Claim) })
+	request, err := run.Compute(ctx, scheduler, func(poll model.Poll) (run.Request, error) {
+		return s.cellRequest(poll, i, scheduler.Claim)
+	})
 	if err != nil {
 		return nil, err
 	}
+	request.Models = s.models
 	return s.prepare(ctx, request, scheduler)
 }
 

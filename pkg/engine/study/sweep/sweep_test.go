@@ -9,6 +9,7 @@ import (
 
 	. "github.com/chainmill/chainmill/internal/enginetest"
 	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/data"
 	"github.com/chainmill/chainmill/pkg/engine/run"
 	"github.com/chainmill/chainmill/pkg/engine/study/sweep"
 	"github.com/chainmill/chainmill/pkg/fault"
@@ -104,4 +105,42 @@ func TestACellIsReadAsARequestIs(t *testing.T) {
 	WantRefusal(t, cells[2].Error, "/keep/variables", "cannot be empty")
 	WantRefusal(t, cells[3].Error, "/model/parameters/0/nmae", `did you mean "name"`)
 	WantRefusal(t, cells[4].Error, "/seed", "at least 0")
+}
+
+// Only the first cell compiles, and yet each gives the very draws of its request.
+func TestASweepOfPriorsOverLargeDataEqualsItsRequests(t *testing.T) {
+	program := Stan(`data { real width; } transformed data { vector[20000] y = sin(linspaced_vector(20000, 0, 99)); }
+		parameters { real mu; real<lower=0> sigma; } model { mu ~ normal(1, width); y ~ normal(mu, sigma); }`)
+	widths := []float64{0.001, 0.3, 7}
+	grid := `"data": {"width": 1}, "draws": 50, "sweep": {"grid": {"/data/width": [0.001, 0.3, 7]}}`
+	for i, cell := range sweep.Report.Of(Run(t, program, grid).Result.Reports) {
+		alone := Run(t, program, fmt.Sprintf(`"data": {"width": %v}, "draws": 50, "seed": %d`, widths[i], cell.Seed))
+		if !reflect.DeepEqual(alone.Result.Summary, cell.Result.Summary) {
+			t.Errorf("cell %d is %+v, and alone %+v", i, cell.Result.Summary, alone.Result.Summary)
+		}
+	}
+}
+
+func TestPointersReachIntoTypedData(t *testing.T) {
+	request := Request(t, Stan("data { vector[2] y; real z; } generated quantities { real total = sum(y) + z; }"),
+		`"draws": 1, "sweep": {"list": [{}, {"/data/y/1": 20}, {"/data": {"y": [0, 0]}, "/data/z": 7}, {"/data/z": null}]}`)
+	request.Values = data.New(data.Column("y", []float64{1, 2}), data.Scalar("z", 100))
+	out, err := engine.Run(t.Context(), request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	cells := sweep.Report.Of(out.Result.Reports)
+	for i, want := range []float64{103, 121, 7} {
+		Within(t, "the total", cells[i].Result.Summary[0].Mean, want, 0)
+	}
+	WantRefusal(t, cells[3].Error, "/data/z", "not given")
+}
+
+func TestAnInterpretedModelIsAWarningBeforeItRuns(t *testing.T) {
+	program := Stan("parameters { real x; } model { for (i in 1:500) { x ~ normal(i, 1); print(x); } }")
+	for _, rest := range []string{`"draws": 1`, `"sweep": {"replicates": 2}`} {
+		if warnings := Prepare(t, program, rest).Warnings(); len(warnings) != 1 || warnings[0].Code != "interpreted" {
+			t.Errorf("with %s the warnings are %v", rest, warnings)
+		}
+	}
 }

@@ -15,6 +15,8 @@ import (
 
 	"github.com/chainmill/chainmill/api"
 	"github.com/chainmill/chainmill/internal/decode"
+	"github.com/chainmill/chainmill/pkg/engine/data"
+	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/random"
 	"github.com/chainmill/chainmill/pkg/engine/run"
 	"github.com/chainmill/chainmill/pkg/fault"
@@ -38,7 +40,8 @@ type Settings struct {
 
 // variations makes the requests of a sweep, on demand.
 type variations struct {
-	base              map[string]json.RawMessage // the fields of the request that is varied
+	base              map[string]json.RawMessage // the fields of the request that is varied,
+	data              *data.Set                  // but for this
 	seed              uint64
 	axes              []axis // of a grid; the last moves fastest
 	list              []map[string]jsontext.Value
@@ -59,16 +62,17 @@ type change struct {
 }
 
 // readVariations takes the data from the request.
-func readVariations(w *run.Worker, r *run.Request) (*variations, error) {
+func readVariations(r *run.Request) (*variations, error) {
 	var settings Settings
 	if err := (decode.Object{Schema: api.Schema("Sweep"), Pointer: "/sweep"}).Read(r.Sweep, &settings); err != nil {
 		return nil, err
 	}
-	data, err := r.TakeDataText(w.Poll)
+	set, err := r.TakeData()
 	if err != nil {
 		return nil, err
 	}
-	v := &variations{seed: *r.Seed, count: 1, replicates: *cmp.Or(settings.Replicates, new(1)), size: len(data) + len(r.Sweep)}
+	v := &variations{data: set, seed: *r.Seed, count: 1, replicates: *cmp.Or(settings.Replicates, new(1))}
+	v.size = set.Bytes() + len(r.Sweep)
 	switch {
 	case settings.Grid != nil && settings.List != nil:
 		err = fault.At("/sweep/list", "give a grid or a list, not both")
@@ -90,9 +94,6 @@ func readVariations(w *run.Worker, r *run.Request) (*variations, error) {
 	text, err := json.Marshal(base)
 	if err == nil {
 		err = json.Unmarshal(text, &v.base)
-	}
-	if run.Given(data) && err == nil {
-		v.base["data"] = data
 	}
 	return v, err
 }
@@ -256,11 +257,20 @@ func (v *variations) seedOf(cell int) uint64 {
 }
 
 // cellRequest reads a cell's whole request. Cells count from 0, and replicates are adjacent.
-func (v *variations) cellRequest(cell int, claim func(int) error) (r run.Request, err error) {
-	fields := maps.Clone(v.base)
+func (v *variations) cellRequest(poll model.Poll, cell int, claim func(int) error) (r run.Request, err error) {
+	fields, set := maps.Clone(v.base), v.data
 	for _, c := range v.changes(cell / v.replicates) {
-		if err := setMember(fields, slices.Collect(jsontext.Pointer(c.pointer).Tokens()), json.RawMessage(c.value)); err != nil {
-			return r, fault.At(c.pointer, "%.100s cannot be set: %v", c.pointer, err)
+		path, value := slices.Collect(jsontext.Pointer(c.pointer).Tokens()), json.RawMessage(c.value)
+		if c.pointer == "/data" {
+			set = nil
+		}
+		if path[0] == "data" && set != nil {
+			set, err = setDatum(poll, set, path[1:], value)
+		} else {
+			err = setMember(fields, path, value)
+		}
+		if err != nil {
+			return r, cmp.Or(poll(), error(fault.At(c.pointer, "%.100s cannot be set: %v", c.pointer, err)))
 		}
 	}
 	members := make(decode.Members, len(fields))
@@ -268,6 +278,6 @@ func (v *variations) cellRequest(cell int, claim func(int) error) (r run.Request
 		members[name] = jsontext.Value(text)
 	}
 	err = decode.Object{Schema: api.Schema("JobRequest"), Claim: claim}.Fill(members, &r)
-	r.Seed = new(v.seedOf(cell))
+	r.Seed, r.Values = new(v.seedOf(cell)), set
 	return r, err
 }
