@@ -75,6 +75,8 @@ func isObject(text []byte) bool { return text[0] == '{' && text[len(text)-1] == 
 // readPart returns the fields that a part stands for.
 func (s *service) readPart(c *call, name string, text []byte) (members, error) {
 	switch {
+	case name == "data" && len(bytes.TrimSpace(text)) == 0:
+		return nil, jobs.Faultf(malformed, "the data part is empty; send a table, or a JSON object")
 	case name == "request", name == "data" && c.bodySchema().Properties["data"] == nil:
 		return s.readObject(text, "the "+name+" part")
 	case name == "model":
@@ -87,7 +89,7 @@ func (s *service) readPart(c *call, name string, text []byte) (members, error) {
 	case name == "data":
 		// Stan's data files may hold a bare NaN. From there on, the engine's reader is the judge.
 		fault, ok := errors.AsType[*jsontext.SyntacticError](jsontext.NewDecoder(bytes.NewBuffer(text)).SkipValue())
-		if len(bytes.TrimSpace(text)) == 0 || ok && !atBareNonFinite(text, fault) {
+		if ok && !atBareNonFinite(text, fault) {
 			return nil, notJSON("the data part", text, fault)
 		}
 		return members{"data": bytes.TrimSpace(text)}, nil

@@ -128,11 +128,17 @@ func (c Column) IsWords() bool {
 // Text reads the column as labels, in Unicode's composed form. It refuses a missing one, and two
 // that look like one label typed in two ways.
 func (c Column) Text() ([]string, error) {
-	labels := make([]string, c.table.Rows())
+	labels, _, err := c.Labels()
+	return labels, err
+}
+
+// Labels is [Column.Text], and also lists each label once.
+func (c Column) Labels() (labels, distinct []string, err error) {
+	labels = make([]string, c.table.Rows())
 	composed, firstLike := map[string]string{}, map[string]int{}
 	for i := range labels {
 		if err := c.table.pollAt(i); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		cell := c.cell(i)
 		var seen bool
@@ -140,23 +146,23 @@ func (c Column) Text() ([]string, error) {
 			continue
 		}
 		if isMissing(cell) {
-			return nil, c.missing(i)
+			return nil, nil, c.missing(i)
 		} else if why := whyNoValue(cell); why != "" {
-			return nil, c.Errorf(i, "is no label%s", why)
+			return nil, nil, c.Errorf(i, "is no label%s", why)
 		} else if !utf8.ValidString(cell) {
-			return nil, c.Errorf(i, `is not UTF-8 text; save the file as "CSV UTF-8"`)
+			return nil, nil, c.Errorf(i, `is not UTF-8 text; save the file as "CSV UTF-8"`)
 		}
 		labels[i] = strings.Clone(norm.NFC.String(cell))
 		composed[cell] = labels[i]
 		likeness := likenessOf(cell)
 		if j, ok := firstLike[likeness]; !ok {
-			firstLike[likeness] = i
+			firstLike[likeness], distinct = i, append(distinct, labels[i])
 		} else if labels[j] != labels[i] {
-			return nil, c.Errorf(i, "differs from %.60q in row %d only in how it is typed; spell them alike, or "+
+			return nil, nil, c.Errorf(i, "differs from %.60q in row %d only in how it is typed; spell them alike, or "+
 				"rename one", labels[j], c.table.rows[j].line)
 		}
 	}
-	return labels, nil
+	return labels, distinct, nil
 }
 
 // YesNo reads the column as 1 and 0, if its cells say yes and no, or the like. Any missing cell is NaN.
@@ -208,11 +214,15 @@ func whyNoValue(cell string) string {
 	return ""
 }
 
-// unseen is what a label may hold without showing it: a terminal's colour codes, soft hyphens, marks of direction.
-var unseen = regexp.MustCompile(`\x1b\[[\d;]*m|\p{Cf}`)
+// unseen is what a label may hold without showing it: a terminal's colour codes, soft hyphens, marks of
+// direction, and HTML's emphasis.
+var unseen = regexp.MustCompile(`\x1b\[[\d;]*m|\p{Cf}|</?(b|i|u|em|strong|span|br ?/?)>`)
 
 // likenessOf is the same for labels that a reader would take for one.
 func likenessOf(label string) string {
 	plain := strings.ToLower(norm.NFKC.String(unseen.ReplaceAllString(label, "")))
+	if strings.HasPrefix(plain, "*") && strings.HasSuffix(plain, "*") && strings.Trim(plain, "*") != "" {
+		plain = strings.Trim(plain, "*")
+	}
 	return strings.Join(strings.Fields(strings.TrimSuffix(plain, ".")), " ")
 }

@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"encoding/csv"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -223,6 +224,17 @@ func withLineFeeds(text []byte) []byte {
 		return text
 	}
 	return bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+}
+
+var fenced = regexp.MustCompile("^```\\w*\r?\n")
+
+// withoutFence empties the lines of backticks around a table that was copied from Markdown.
+func withoutFence(text []byte) []byte {
+	opening := fenced.Find(text)
+	if opening == nil {
+		return text
+	}
+	return bytes.TrimSuffix(bytes.TrimRight(text[len(opening)-1:], "\r\n"), []byte("```"))
 }
 
 // withoutComments empties comment lines. In a file that does not start with one, such a line is data.

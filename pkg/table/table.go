@@ -96,7 +96,7 @@ func parseText(poll func() error, text []byte, separators string) (*Table, error
 		return nil, Errorf("the file is over the limit of 2 GiB")
 	}
 	t := &Table{byKey: map[string][]int{}, poll: poll}
-	text, t.Comments = withoutComments(withLineFeeds(text))
+	text, t.Comments = withoutComments(withoutFence(withLineFeeds(text)))
 	layout, err := findLayout(text, separators)
 	if err != nil {
 		return nil, err

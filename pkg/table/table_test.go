@@ -46,6 +46,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"title and doses":       "Study,2019\n\nrt,0.5,1,2\n0.5,1,2,3\n1.234,4,5,6\n-2,7,8,9\n",
 		"a state, and a name":   "g,who,rt\nND,Ann,0.5\nNE,Bo,1.234\nSD,Max,-2\n",
 		"a rating":              "g,rt\ngood,0.5\naverage,1.234\npoor,-2\n",
+		"from Markdown":         "```csv\nrt\n0.5\n1.234\n-2\n```\n",
 		"exact name first":      "RT,rt\n1,0.5\n2,1.234\n3,-2\n",
 	} {
 		if got, err := numbers(text, "rt", NoGaps); err != nil || !slices.Equal(got, []float64{0.5, 1.234, -2}) {
@@ -144,7 +145,7 @@ func TestLabels(t *testing.T) {
 }
 
 func TestLabelsThatDifferUnseenAreRefused(t *testing.T) {
-	for _, other := range []string{"con\u00adtrol", "\u200econtrol", "\x1b[31mcontrol\x1b[0m"} {
+	for _, other := range []string{"con\u00adtrol", "\u200econtrol", "<b>control</b>", "**control**", "\x1b[31mcontrol\x1b[0m"} {
 		table, err := Parse(never, []byte("group,rt\ncontrol,1\n"+other+",2\n"))
 		if err != nil {
 			t.Fatal(err)

@@ -207,3 +207,22 @@ func TestMissingCells(t *testing.T) {
 		{regression, "x 1  2", `"missing": "nan"`, "row 3 is empty"},
 	})
 }
+
+func BenchmarkBind(b *testing.B) {
+	var file strings.Builder
+	file.WriteString("g,x")
+	for row := range 300_000 {
+		fmt.Fprintf(&file, "\ng%d,%.3f", row%50, float64(row)/7)
+	}
+	program, _ := model.Parse(never, model.Spec{Stan: strings.Replace(exchangeable, "int J;", "int J; vector[N] x;", 1)}, nil, model.Limits{})
+	b.SetBytes(int64(file.Len()))
+	for b.Loop() {
+		t, err := table.Parse(never, []byte(file.String()))
+		if err == nil {
+			_, err = Data(never, program, Input{Table: t, Given: new(data.Set)}, model.Limits{})
+		}
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+}

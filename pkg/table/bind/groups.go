@@ -70,8 +70,8 @@ func (b *binder) pools() [][]*variable {
 		for _, name := range v.Indexes {
 			join(v, key{indexed: name})
 		}
-		for i := 0; v.Upper == "" && i < len(v.labels); i++ {
-			join(v, key{label: v.labels[i]})
+		for i := 0; v.Upper == "" && i < len(v.distinct); i++ {
+			join(v, key{label: v.distinct[i]})
 		}
 	}
 	var pools [][]*variable
@@ -94,7 +94,7 @@ func (b *binder) numberLabels(pool []*variable) error {
 	} else {
 		var all []string
 		for _, v := range pool {
-			all = append(all, v.labels...)
+			all = append(all, v.distinct...)
 		}
 		shared.levels, _ = table.Levels(all)
 		evidence = table.EvidenceOf(shared.levels)

@@ -13,9 +13,10 @@ import (
 // variable is a datum that comes from columns.
 type variable struct {
 	model.Need
-	columns []table.Column
-	numbers [][]float64 // by column
-	labels  []string    // by row, if it has them
+	columns  []table.Column
+	numbers  [][]float64 // by column
+	labels   []string    // by row, if it has them
+	distinct []string    // those labels, each once
 
 	levels    []string // the labels in order
 	levelsKey string   // the request's name for those, if it gave them
@@ -49,10 +50,9 @@ func (b *binder) readColumns() error {
 }
 
 // read adds a column's numbers, or sets the labels.
-func (v *variable) read(column table.Column, gaps table.Gaps) (err error) {
+func (v *variable) read(column table.Column, gaps table.Gaps) error {
 	if v.levels != nil {
-		v.labels, err = column.Text()
-		return err
+		return v.readLabels(column)
 	}
 	numbers, err := column.Numbers(gaps)
 	if _, unread := errors.AsType[*table.Error](err); unread && column.IsText() {
@@ -91,8 +91,12 @@ func (v *variable) readText(column table.Column, gaps table.Gaps, notNumbers err
 	case !v.Integer && !v.Inferred:
 		return nil, notNumbers
 	}
-	v.labels, err = column.Text()
-	return nil, err
+	return nil, v.readLabels(column)
+}
+
+func (v *variable) readLabels(column table.Column) (err error) {
+	v.labels, v.distinct, err = column.Labels()
+	return err
 }
 
 func (v *variable) datum() data.Datum {

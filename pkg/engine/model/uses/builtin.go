@@ -92,16 +92,12 @@ func (a *analysis) builtin(e *check.Builtin) shape {
 			use.Binary = true
 		}
 	}
-	withKinds, scalars, containers := name, make([]value.Type, len(args)), 0
-	for i, arg := range e.Args {
-		t := arg.Type()
-		kind := t.Kind.String()
-		if t.Depth > 0 {
-			kind = "array"
-		}
-		withKinds, scalars[i], containers = withKinds+":"+kind, value.Real.Type(), containers+min(1, t.Rank())
-		if t.Kind == value.Int {
-			scalars[i] = value.Int.Type()
+	withKinds := name
+	for _, arg := range e.Args {
+		if arg.Type().Depth > 0 {
+			withKinds += ":array"
+		} else {
+			withKinds += ":" + arg.Type().Kind.String()
 		}
 	}
 	for _, key := range []string{withKinds, name} {
@@ -109,14 +105,9 @@ func (a *analysis) builtin(e *check.Builtin) shape {
 			return a.contract(name, axes, e, args)
 		}
 	}
-	// A function that also takes scalars acts on each element, or sums over them.
-	if _, err := library.Resolve(name, scalars); err == nil && (name != "/" || containers < 2 &&
-		len(args[1].axes) == 0) {
+	if takesScalars(name, e.Args) {
 		s := a.elementwise(name, e.T.Rank(), args)
-		if e.T.IsScalar() && len(args) == 2 && args[0].size != "" && args[1].size != "" &&
-			len(args[0].size+args[1].size) < 100 {
-			s.size = "(" + args[0].size + name + args[1].size + ")"
-		}
+		s.size = spellSize(name, args)
 		return s
 	}
 	if name == "cumulative_sum" {
@@ -127,6 +118,29 @@ func (a *analysis) builtin(e *check.Builtin) shape {
 		return shape{axes: args[0].axes}
 	}
 	return a.opaque("it applies "+name+" to them", e.T.Rank(), args...)
+}
+
+// takesScalars reports whether a function also takes scalars, and so acts on each element or sums over them.
+// Dividing by a matrix is the exception, as products are in [symmetric].
+func takesScalars(name string, args []check.Expr) bool {
+	scalars := make([]value.Type, len(args))
+	for i, arg := range args {
+		scalars[i] = value.Real.Type()
+		if arg.Type().Kind == value.Int {
+			scalars[i] = value.Int.Type()
+		}
+	}
+	_, err := library.Resolve(name, scalars)
+	return err == nil && (name != "/" || args[1].Type().IsScalar())
+}
+
+// spellSize lets J - 1 be known for one size wherever it is written.
+func spellSize(operator string, args []shape) string {
+	const longest = 100
+	if len(args) != 2 || args[0].size == "" || args[1].size == "" || len(args[0].size)+len(args[1].size) > longest {
+		return ""
+	}
+	return "(" + args[0].size + operator + args[1].size + ")"
 }
 
 // withoutComputing follows the functions that count, compare or move elements, whatever numbers they are.
@@ -169,7 +183,7 @@ func (a *analysis) withoutComputing(name string, e *check.Builtin, args []shape)
 		first := a.opaque("it applies "+name+" to them", 1, append([]shape{{axes: x.axes[:1]}}, args[1:]...)...)
 		moved.axes = append(first.axes, x.axes[1:]...)
 	case "append_row", "append_col":
-		return a.extend(name, rank, x, args[1])
+		return a.join(name, rank, x, args[1]), true
 	default:
 		return shape{}, false
 	}
@@ -188,30 +202,36 @@ func count(name string, t value.Type, x shape) shape {
 	return shape{}
 }
 
-// extend follows the adding of one element, row or column, which is how a level of reference is written.
-func (a *analysis) extend(name string, rank int, first, second shape) (result shape, ok bool) {
-	for _, s := range []*shape{&first, &second} {
-		if rank == 1 && len(s.axes) == 1 && s.axes[0].root().size == "1" {
-			s.axes = nil
-		}
-	}
-	one, rest, l := first, second, afterOne
-	if len(first.axes) == rank {
-		one, rest, l = second, first, beforeOne
-	}
-	if len(one.axes) != rank-1 || len(rest.axes) != rank {
-		return shape{}, false
-	}
-	along := 0
+// join follows append_row and append_col. Adding one element, row or column is how a level of reference is written.
+func (a *analysis) join(name string, rank int, first, second shape) shape {
+	along, result := 0, shape{axes: newDomains(rank)}
 	if name == "append_col" {
 		along = rank - 1
 	}
-	a.asNumbers(one)
-	a.asNumbers(rest)
-	a.align(one, shape{axes: slices.Delete(slices.Clone(rest.axes), along, along+1)})
-	result.axes = slices.Clone(rest.axes)
-	result.axes[along] = a.build(l, rest.axes[along])
-	return result, true
+	var runs []shape // what each adds along that axis; nothing stands for one place
+	for _, s := range []shape{first, second} {
+		a.asNumbers(s)
+		var run shape
+		if len(s.axes) == rank {
+			if s.axes[along].root().size != "1" {
+				run.axes = s.axes[along:][:1]
+			}
+			s.axes = slices.Delete(slices.Clone(s.axes), along, along+1)
+		}
+		if rank == 2 {
+			a.unify(result.axes[1-along], s.axes[0])
+		}
+		runs = append(runs, run)
+	}
+	switch {
+	case runs[0].axes == nil && runs[1].axes != nil:
+		result.axes[along] = a.build(afterOne, runs[1].axes[0])
+	case runs[0].axes != nil && runs[1].axes == nil:
+		result.axes[along] = a.build(beforeOne, runs[0].axes[0])
+	default:
+		result.axes[along] = a.opaque("it applies "+name+" to them", 1, runs...).axes[0]
+	}
+	return result
 }
 
 func (a *analysis) elementwise(name string, rank int, args []shape) shape {

@@ -37,6 +37,7 @@ data { int N; int J; array[N] int<lower=1, upper=J> g; vector[N] x; vector[N] y;
 // Each case is "parameters | transformed parameters | model", beside the parameters a, z and s.
 var cases = map[uses.Reliance][]string{
 	uses.Nothing: {
+		"|| matrix[J, 3] m = append_col(append_col(a, z), a .* z); y ~ normal(append_row(m', z')[3][g], 1);",
 		"|| a ~ normal(0, s); y ~ normal(a[g], 1);",
 		"| vector[J] m = 1 + s * z; | z ~ std_normal(); y ~ normal(m[g] + a[g] .* x, 1);",
 		"| vector[J] m; for (j in 1:J) m[j] = s * z[j]; | for (n in 1:N) y[n] ~ normal(m[g[n]], 1);",
