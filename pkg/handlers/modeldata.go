@@ -72,7 +72,11 @@ func (s *service) decodeModel(c *call, into any, raw bulk, fields modelFields) (
 		if err != nil {
 			return bind.Binding{}, err
 		}
-		return bind.Data(poll, program, in, limits)
+		binding, err := bind.Data(poll, program, in, limits)
+		if sweep := raw["sweep"]; err == nil && sweep != nil && len(binding.Labels) > 0 {
+			err = checkSweptModels(poll, *sweep, *fields.spec, in, limits)
+		}
+		return binding, err
 	})
 	if err != nil {
 		return 0, nil, err

@@ -130,6 +130,22 @@ func TestLevelsGiveLabelsTheirOrder(t *testing.T) {
 	uploader.call("POST /v1/jobs", body).refusal(http.StatusUnprocessableEntity, "cannot vary")
 }
 
+func TestEveryModelOfASweepIsAskedAboutLabels(t *testing.T) {
+	localOnly(t)
+	c := start(t)
+	const file = "dose,y\nHigh,5\nLow,0\nMedium,1\n"
+	alike := strings.Replace(steps, "cumulative_sum(step)", "step", 1)
+	for _, sweep := range []string{
+		`{"grid": {"/draws": [1], "/model/stan": [%q, %q]}}`,
+		`{"list": [{"/model": {"stan": %q}, "/draws": 1}, {"/draws": 1, "/model/stan": %q}]}`,
+	} {
+		uploader, body := c.upload("model", alike, "data", file, "request", fmt.Sprintf(`{"sweep": `+sweep+"}", alike, alike))
+		uploader.call("POST /v1/jobs?wait=1m", body).want(http.StatusCreated)
+		uploader, body = c.upload("model", alike, "data", file, "request", fmt.Sprintf(`{"sweep": `+sweep+"}", alike, steps))
+		uploader.call("POST /v1/jobs", body).refusal(http.StatusUnprocessableEntity, "no evident order")
+	}
+}
+
 func TestEveryRouteReadsAWorkbookAsItsCSV(t *testing.T) {
 	localOnly(t)
 	c := start(t)

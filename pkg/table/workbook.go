@@ -252,7 +252,7 @@ func (w *workbook) checkXML(content []byte) error {
 	decoder.CharsetReader = w.CharsetReader
 	for depth, inRow, count := 0, 0, 0; ; count++ {
 		token, err := decoder.Token()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return damaged(err)

@@ -127,7 +127,7 @@ func (b *binder) isOpen(name string) bool {
 }
 
 func (b *binder) warn(code, format string, args ...any) {
-	b.Warnings = append(b.Warnings, model.Warning(fault.Warn(code, format, args...)))
+	b.Warnings = append(b.Warnings, fault.Warn(code, format, args...))
 }
 
 func (b *binder) dropMissing() error {

@@ -77,7 +77,7 @@ func (a *analysis) statement(statement check.Stmt) {
 		if s.Value != nil {
 			a.store(&a.result, a.expr(s.Value))
 		}
-		a.leave(a.loops[a.frame.outside:])
+		a.leave(a.loops[a.outside:])
 	}
 }
 
