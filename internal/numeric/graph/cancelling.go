@@ -14,16 +14,23 @@ func (b *Builder) Cancelling(size Real, plain, careful func() Real) Real {
 	value, atHand := b.Value(size)
 	switch {
 	case atHand && value > safeSize:
-		return careful()
+		return b.Whole(careful())
 	case atHand:
-		return plain()
+		return b.Vouch(plain)
 	case !b.trace.Hasty:
-		return b.Select(b.Less(Const(safeSize), size), careful(), plain())
+		huge, outer := b.Less(Const(safeSize), size), b.trace.guard
+		b.Guard(b.Mul(outer, huge)) // which spares the other rows its Functions
+		rare := careful()
+		b.Guard(outer)
+		return b.Select(huge, rare, plain())
 	}
 	b.trace.spend(1)
 	b.trace.sizes.append(b.Select(b.trace.guard, size, Real{}))
-	return plain()
+	return b.Vouch(plain)
 }
+
+// Whole returns x, as a term that the compiler will not take apart and add up in another order.
+func (b *Builder) Whole(x Real) Real { return b.Min(x, Const(math.Inf(1))) }
 
 // LostDigits reports whether the last Run of a Hasty trace's program may have lost the digits of an
 // output, so that the point needs a tape. Far from its mode a density is itself huge, and loses none.
@@ -33,7 +40,7 @@ func (w *Workspace) LostDigits() bool {
 		return false
 	}
 	for _, out := range w.Out {
-		if !(size[0] <= safeSize*math.Abs(out)) {
+		if !finite(out) || !(size[0] <= safeSize*math.Abs(out)) {
 			return true
 		}
 	}

@@ -61,6 +61,14 @@ func (b *Builder) SetEnds(y Real, stated ...End) Real {
 // IsPositive reports whether an End shows x to be above 0, even if it has been rounded to 0.
 func (b *Builder) IsPositive(x Real) bool { return b.endAt(x, 0).Scale > 0 }
 
+// IsShare reports whether x is sure to lie strictly between 0 and 1, but for rounding.
+func (b *Builder) IsShare(x Real) bool {
+	if x.known() {
+		return 0 < x.float() && x.float() < 1
+	}
+	return b.IsPositive(x) && b.endAt(x, 1).Scale < 0 || b.operationOf(x).op == vec.InvLogit
+}
+
 // Unrounded returns x, computed from its End at 0 if it has one.
 func (b *Builder) Unrounded(x Real) Real {
 	end := b.endAt(x, 0)

@@ -16,11 +16,25 @@ const fewTotals = 8
 
 func (t term) isFar() bool { return t.x.known() && math.Abs(t.x.float()) > farOffset }
 
+// Vouch returns f(), whose large numbers are not offsets, so that its sums may be taken apart. The
+// counts of a Poisson density and the data of an exponential are such numbers.
+func (b *Builder) Vouch(f func() Real) Real {
+	if b.trace == nil || b.trace.vouching {
+		return f()
+	}
+	b.trace.vouching = true
+	defer func() { b.trace.vouching = false }()
+	return f()
+}
+
 // findOffsets marks the linear classes whose rows may be small differences of large terms, as y - mu
 // and a + b x are when y or x is a time stamp. Such a row must be computed before it is summed.
 func (k *compiler) findOffsets() {
 	for _, component := range k.components {
 		for _, c := range component.classes {
+			if c.vouched {
+				continue
+			}
 			if c.kind == elementwiseClass && gates(c.op) {
 				c.offset = k.largestTerm(c)
 			}

@@ -34,6 +34,7 @@ type link struct {
 	op           vec.Op
 	i            int
 	own, partial *node
+	quotient     *node // if own is its divisor
 }
 
 // pole returns how steep the link can be, as hazards counts it.
@@ -53,9 +54,14 @@ func (d *differentiator) across(a adjoint, l link) adjoint {
 	if a.steep {
 		a = d.stopped(a, l)
 	}
+	whole := l.partial
+	if l.quotient != nil { // x / y² may be out of range where its product with the adjoint is not
+		a = d.times(a, d.unary(vec.Neg, l.quotient))
+		l.partial = d.binary(vec.Div, d.number(1), l.own)
+	}
 	switch {
 	case l.pole() > 0 && !l.own.traits.has(positive):
-		a = d.acrossPole(a, l)
+		a = d.acrossPole(a, l, whole)
 	case l.op == vec.Sqrt: // only underflow makes it zero
 		a = d.times(a, d.elementwise(vec.Select, l.own, l.partial, d.number(0)))
 	// Where an exponential overflows and the value does not, the adjoint is zero.
@@ -70,8 +76,9 @@ func (d *differentiator) across(a adjoint, l link) adjoint {
 	return a
 }
 
-// acrossPole multiplies at once, and so that zero times infinity is NaN.
-func (d *differentiator) acrossPole(a adjoint, l link) adjoint {
+// acrossPole multiplies at once, and so that zero times infinity is NaN. The link's partial
+// may be what is left of the whole one.
+func (d *differentiator) acrossPole(a adjoint, l link, whole *node) adjoint {
 	// Any other pole makes the value infinite, unless an adjoint of zero shuts it out.
 	a.steep = a.steep || l.op == vec.Sqrt || a.varies && a.needs != 0
 	if !a.varies && l.op != vec.Sqrt {
@@ -83,21 +90,24 @@ func (d *differentiator) acrossPole(a adjoint, l link) adjoint {
 	}
 	p := l.partial
 	if a.needs != 0 {
-		p = d.withoutNaN(p)
+		p = d.withoutNaN(whole, p)
 	}
 	product := adjoint{factor: a.factor, hazards: a.hazards}
 	a.factor = 1
 	return product.holding(d.binary(vec.Mul, d.value(a), p))
 }
 
-// withoutNaN is for the partials of a branch that was not taken.
-func (g *columns) withoutNaN(p *node) *node {
-	return g.binary(vec.MulZero, g.binary(vec.Equal, p, p), p)
+// withoutNaN is for the partials of a branch that was not taken. It is p, but 0 where whole is NaN.
+func (g *columns) withoutNaN(whole, p *node) *node {
+	return g.binary(vec.MulZero, g.binary(vec.Equal, whole, whole), p)
 }
 
 // stopped makes a steep adjoint zero where the link is flat, or mends the order of one root.
 func (d *differentiator) stopped(a adjoint, l link) adjoint {
 	open, h := l.partial, a.hazards
+	if l.quotient != nil { // which does not underflow as early
+		open = l.quotient
+	}
 	switch {
 	case open.always(nonzero), l.op == vec.Abs:
 		return a

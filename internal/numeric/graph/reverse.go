@@ -121,6 +121,9 @@ func (d *differentiator) chainElementwise(x *node, op vec.Op, i int, a adjoint) 
 	default:
 		l.partial = partial(d.columns, op, i, x.args[0], x.args[min(1, len(x.args)-1)], x)
 	}
+	if op == vec.Div && i == 1 {
+		l.quotient = x
+	}
 	if gates(op) {
 		d.contribute(l.own, d.gated(a, l.partial, false), x.n)
 	} else {

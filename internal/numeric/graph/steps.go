@@ -183,12 +183,12 @@ func (d *differentiator) pullSteps(x *node, a adjoint) {
 			}
 			o := &s.operands[i]
 			o.partial = partial(d.columns, s.op, i, first, second, d.slice(x, s.offset, s.n))
-			links[o] = link{s.op, i, d.operandColumn(x, s, i), o.partial}
+			links[o] = link{op: s.op, i: i, own: d.operandColumn(x, s, i), partial: o.partial}
 			if o.inner == nil {
 				continue
 			}
 			if o.pole = links[o].pole() > 0; o.pole {
-				o.partial, a.steep, a.poles = d.withoutNaN(o.partial), true, sharp
+				o.partial, a.steep, a.poles = d.withoutNaN(o.partial, o.partial), true, sharp
 			}
 			args = append(args, o.partial)
 		}

@@ -151,6 +151,9 @@ func ordinary(x float64) bool { return math.Float64bits(x)<<1-1 < 0x7FF<<53-1 }
 func (t *Tape) record(op vec.Op, x, y, _ Real) Real {
 	a, _ := t.Value(x)
 	b, _ := t.Value(y)
+	if op == vec.Div && !y.known() && ordinary(a/b) && ordinary(1/b) && !moderate(a/b/b) {
+		return t.recordInTwoSteps(x, y, a/b, 1/b)
+	}
 	if len(t.ends) > 0 && flows(op, 0) {
 		t.history = append(t.history, recorded{op, x, y, len(t.values)})
 	}
@@ -196,6 +199,17 @@ func (t *Tape) record(op vec.Op, x, y, _ Real) Real {
 		}
 	}
 	return t.Input(out)
+}
+
+func moderate(x float64) bool { return 1e-290 < math.Abs(x) && math.Abs(x) < 1e290 }
+
+// recordInTwoSteps records x / y where the partial, x / y², is out of range. Its product with the adjoint may not be.
+func (t *Tape) recordInTwoSteps(x, y Real, quotient, reciprocal float64) Real {
+	t.link(y, reciprocal)
+	relativeChange := t.Input(1)
+	t.link(x, reciprocal)
+	t.link(relativeChange, -quotient)
+	return t.Input(quotient)
 }
 
 func (t *Tape) call(f *Function, args []Real, values []float64) Real {

@@ -26,6 +26,7 @@ type Trace struct {
 	byKey     map[uint64]*class
 	recent    [1024]*class // a cache before byKey
 	guard     Real
+	vouching  bool
 	sizes     series // the sizes given to Cancelling
 	checks    []*check
 	checked   map[checkKey]int32 // indexes checks
@@ -66,6 +67,7 @@ type class struct {
 	site    uint32
 	depth   int // of the chain of classes within the site that ends here
 	rewound bool
+	vouched bool // see Vouch
 
 	analysis
 }
@@ -151,7 +153,7 @@ func (t *Trace) newClass(c *class) *class {
 	if len(t.classes) == 1<<classBits {
 		panic(ErrTooLarge)
 	}
-	c.id, c.site = len(t.classes), t.site
+	c.id, c.site, c.vouched = len(t.classes), t.site, t.vouching
 	t.classes = append(t.classes, c)
 	return c
 }
