@@ -22,7 +22,15 @@ func cylinder(name string, f func(n int, x float64) float64) *graph.Function {
 	}}
 }
 
-var besselJ, besselY = cylinder("bessel_first_kind", math.Jn), cylinder("bessel_second_kind", math.Yn)
+// besselJn is math.Jn, whose first order loses the sign of a tiny x.
+func besselJn(n int, x float64) float64 {
+	if n%2 != 0 && (x < 0) != (n < 0) {
+		return -math.Jn(max(n, -n), math.Abs(x))
+	}
+	return math.Jn(max(n, -n), math.Abs(x))
+}
+
+var besselJ, besselY = cylinder("bessel_first_kind", besselJn), cylinder("bessel_second_kind", math.Yn)
 
 // BesselJ returns the Bessel function of the first kind, of integer order.
 func BesselJ(b *graph.Builder, order, x graph.Real) graph.Real { return b.Call(besselJ, order, x) }

@@ -50,22 +50,81 @@ func LogChoose(b *graph.Builder, n, k graph.Real) graph.Real {
 // LogPoisson returns k log(mean) - mean - log Γ(k+1) for real k > -1, without the cancellation
 // that large k brings (Loader 2000).
 func LogPoisson(b *graph.Builder, k, mean graph.Real) graph.Real {
+	return LogPoissonByLog(b, k, mean, b.Log(mean))
+}
+
+// LogPoissonByLog is LogPoisson for a mean that may have underflowed, where its logarithm has not.
+func LogPoissonByLog(b *graph.Builder, k, mean, logMean graph.Real) graph.Real {
 	return Choose(b, b.Less(k, graph.Const(stirlingFrom)),
-		func() graph.Real { return b.Sub(b.Sub(b.MulZero(k, b.Log(mean)), mean), b.LogGamma(b.Shift(k, 1))) },
+		func() graph.Real { return b.Sub(b.Sub(b.MulZero(k, logMean), mean), b.LogGamma(b.Shift(k, 1))) },
 		func() graph.Real {
 			excess, logK := b.Sub(mean, k), b.Log(k)
-			logRatio := b.Select(b.Less(b.Scale(2, mean), k), b.Sub(b.Log(mean), logK), b.Log1p(b.Div(excess, k)))
+			logRatio := b.Select(b.Less(b.Scale(2, mean), k), b.Sub(logMean, logK), b.Log1p(b.Div(excess, k)))
 			deviance := b.Sub(excess, b.Mul(k, logRatio))
 			return b.Sub(b.Shift(b.Scale(-0.5, logK), -HalfLog2Pi), b.Add(deviance, stirlingError(b, k)))
 		})
 }
 
-// LogBinomial returns the log probability of real counts of successes and failures, whose chances
-// x and y sum to 1. It is dearer than the plain sum, but keeps its digits when the counts are huge.
-func LogBinomial(b *graph.Builder, successes, failures, x, y graph.Real) graph.Real {
-	trials := b.Add(successes, failures)
-	parts := b.Add(LogPoisson(b, successes, b.Mul(trials, x)), LogPoisson(b, failures, b.Mul(trials, y)))
-	return b.Sub(parts, LogPoisson(b, trials, trials))
+// LogGammaDensity returns (a - 1) log x - x - log Γ(a), given log x too. It keeps its digits for any a > 0.
+func LogGammaDensity(b *graph.Builder, a, x, logX graph.Real) graph.Real {
+	k := b.Shift(a, -1)
+	return Choose(b, b.Less(a, one),
+		func() graph.Real { return b.Sub(b.Sub(b.Mul(k, logX), x), b.LogGamma(a)) },
+		func() graph.Real { return LogPoissonByLog(b, k, x, logX) })
+}
+
+// LogMultinomial returns the log probability of real counts, given the logarithms of chances that sum to 1.
+// As a ratio of Poisson probabilities it is dearer than the plain sum, but keeps its digits for huge counts.
+func LogMultinomial(b *graph.Builder, counts, logChances []graph.Real) graph.Real {
+	trials := totalOf(b, counts)
+	total, logTrials := b.Neg(LogPoisson(b, trials, trials)), b.Log(trials)
+	for i, count := range counts {
+		mean := b.Mul(trials, b.Exp(logChances[i]))
+		total = b.Add(total, LogPoissonByLog(b, count, mean, b.Add(logTrials, logChances[i])))
+	}
+	return total
+}
+
+// LogBinomial is LogMultinomial for two outcomes.
+func LogBinomial(b *graph.Builder, successes, failures, logX, logY graph.Real) graph.Real {
+	return LogMultinomial(b, []graph.Real{successes, failures}, []graph.Real{logX, logY})
+}
+
+// LogDirichlet returns the log density of shares that sum to 1, as LogMultinomial does a probability.
+func LogDirichlet(b *graph.Builder, shapes, shares []graph.Real) graph.Real {
+	mass := totalOf(b, shapes)
+	logMass := b.Log(mass)
+	total := b.Sub(b.Scale(float64(len(shapes)-1), logMass), LogGammaDensity(b, mass, mass, logMass))
+	for i, shape := range shapes {
+		total = b.Add(total, LogGammaDensity(b, shape, b.Mul(mass, shares[i]), b.Add(logMass, b.Log(shares[i]))))
+	}
+	return total
+}
+
+// LogDirichletMultinomial returns the log probability of real counts whose chances have a Dirichlet
+// distribution. It is likelihood times prior over posterior at the posterior's mean, where none is huge.
+func LogDirichletMultinomial(b *graph.Builder, counts, shapes []graph.Real) graph.Real {
+	posterior, chances := make([]graph.Real, len(counts)), make([]graph.Real, len(counts))
+	for i, count := range counts {
+		posterior[i] = b.Add(shapes[i], count)
+	}
+	mass := totalOf(b, posterior)
+	for i, shape := range posterior {
+		chances[i] = b.Detach(b.Div(shape, mass))
+	}
+	ratio := b.Sub(LogDirichlet(b, shapes, chances), LogDirichlet(b, posterior, chances))
+	for i, chance := range chances {
+		chances[i] = b.Log(chance)
+	}
+	return b.Add(LogMultinomial(b, counts, chances), ratio)
+}
+
+// totalOf is Builder.Sum for a list that is not to escape to the heap.
+func totalOf(b *graph.Builder, xs []graph.Real) (total graph.Real) {
+	for _, x := range xs {
+		total = b.Add(total, x)
+	}
+	return total
 }
 
 // LogBetaKernel returns log(x^p y^q / B(p, q)), given the logarithms of x and of y = 1 - x.
@@ -76,9 +135,8 @@ func LogBetaKernel(b *graph.Builder, p, q, logX, logY graph.Real) graph.Real {
 	if hugeP == zero || hugeQ == zero {
 		return plain
 	}
-	cancels := b.Mul(b.Mul(hugeP, hugeQ), b.Less(graph.Const(-600), b.Add(logX, logY)))
-	careful := b.Sub(LogBinomial(b, p, q, b.Exp(logX), b.Exp(logY)), b.Log(b.Add(b.Div(one, p), b.Div(one, q))))
-	return b.Select(cancels, careful, plain)
+	careful := b.Sub(LogBinomial(b, p, q, logX, logY), b.Log(b.Add(b.Div(one, p), b.Div(one, q))))
+	return b.Select(b.Mul(hugeP, hugeQ), careful, plain)
 }
 
 var (

@@ -9,17 +9,41 @@ import (
 // LogGammaTail returns the logarithm of the regularised incomplete gamma function: P(a, x), or
 // Q(a, x) if upper.
 func LogGammaTail(b *graph.Builder, a, x graph.Real, upper bool) graph.Real {
+	return LogGammaTailByLog(b, a, x, b.Log(x), upper)
+}
+
+// LogGammaTailByLog is LogGammaTail for an x that may have underflowed, where its logarithm has not.
+func LogGammaTailByLog(b *graph.Builder, a, x, logX graph.Real, upper bool) graph.Real {
 	if a == graph.Int(1) { // as in a count that is truncated at zero
-		return eitherTail(b, graph.Bool(upper), b.Select(b.Less(x, zero), graph.Const(math.NaN()), b.Neg(x)))
+		tail := eitherTail(b, graph.Bool(upper), b.Select(b.Less(x, zero), graph.Const(math.NaN()), b.Neg(x)))
+		if upper {
+			return tail
+		}
+		return b.Select(b.Less(x, graph.Const(1e-100)), logX, tail)
 	}
 	fraction := gammaFraction
 	if shape, known := a.Const(); known && shape == math.Floor(shape) && 0 < shape && shape < maxSeriesShape {
 		fraction = countFraction
 	}
 	below := b.Less(x, b.Shift(a, 1))
-	near := b.Sub(b.Add(LogPoisson(b, a, x), b.Log(a)), b.Call(fraction, a, x))
-	near = b.Select(b.Equal(x, graph.Const(math.Inf(1))), graph.Const(math.Inf(-1)), near)
-	return eitherTail(b, b.Equal(below, graph.Bool(!upper)), near)
+	wanted := b.Equal(below, graph.Bool(!upper))
+	near := func() graph.Real {
+		tail := b.Sub(b.Add(LogPoissonByLog(b, a, x, logX), b.Log(a)), b.Call(fraction, a, x))
+		return b.Select(b.Equal(x, graph.Const(math.Inf(1))), graph.Const(math.Inf(-1)), tail)
+	}
+	plain := func() graph.Real { return eitherTail(b, wanted, near()) }
+	return b.Cancelling(b.Add(a, b.Div(one, a)), plain, func() graph.Real {
+		sd := b.Sqrt(a)
+		z := b.Div(b.Sub(x, a), sd)
+		return Choose(b, b.Mul(b.Less(one, a), isCentral(b, z)),
+			func() graph.Real {
+				return nearlyNormalTail(b, z, b.Div(graph.Int(2), sd), b.Div(graph.Int(6), a), upper)
+			},
+			func() graph.Real {
+				return eitherTail(b, wanted, Choose(b, b.Mul(b.Less(a, one), below),
+					func() graph.Real { return slightGamma(b, a, x, logX) }, near))
+			})
+	})
 }
 
 // LogBetaTail returns the logarithm of the regularised incomplete beta function I_x(p, q), or of
@@ -30,9 +54,23 @@ func LogBetaTail(b *graph.Builder, p, q, logX, log1mX graph.Real, upper bool) gr
 	}
 	x, y := b.Exp(logX), b.Exp(log1mX)
 	below := b.Less(b.Mul(x, b.Shift(q, 1)), b.Mul(y, b.Shift(p, 1)))
-	fraction := b.Call(betaFraction, b.Select(below, p, q), b.Select(below, q, p), b.Select(below, x, y), b.Select(below, y, x))
-	near := b.Sub(LogBetaKernel(b, p, q, logX, log1mX), fraction)
-	return eitherTail(b, b.Equal(below, graph.Bool(!upper)), near)
+	wanted := b.Equal(below, graph.Bool(!upper))
+	own, other, share := b.Select(below, p, q), b.Select(below, q, p), b.Select(below, x, y)
+	near := func() graph.Real {
+		fraction := b.Call(betaFraction, own, other, share, b.Select(below, y, x))
+		return b.Sub(LogBetaKernel(b, p, q, logX, log1mX), fraction)
+	}
+	plain := func() graph.Real { return eitherTail(b, wanted, near()) }
+	least := b.Min(p, q)
+	return b.Cancelling(b.Add(least, b.Div(one, least)), plain, func() graph.Real {
+		z, skewness, kurtosis := standardiseBeta(b, p, q, x, y)
+		return Choose(b, b.Mul(b.Less(one, least), isCentral(b, z)),
+			func() graph.Real { return nearlyNormalTail(b, z, skewness, kurtosis, upper) },
+			func() graph.Real {
+				return eitherTail(b, wanted, Choose(b, b.Less(own, graph.Const(1e-6)),
+					func() graph.Real { return slightBeta(b, own, other, share, b.Select(below, logX, log1mX)) }, near))
+			})
+	})
 }
 
 // eitherTail returns the log probability logTail if wanted, and else its complement.
@@ -42,14 +80,21 @@ func eitherTail(b *graph.Builder, wanted, logTail graph.Real) graph.Real {
 }
 
 // GammaP returns the regularised lower incomplete gamma function.
-func GammaP(b *graph.Builder, a, x graph.Real) graph.Real { return b.Exp(LogGammaTail(b, a, x, false)) }
+func GammaP(b *graph.Builder, a, x graph.Real) graph.Real {
+	return b.Select(IsFirstPowerOfZero(b, x, a), x, b.Exp(LogGammaTail(b, a, x, false)))
+}
 
 // GammaQ returns the regularised upper incomplete gamma function.
-func GammaQ(b *graph.Builder, a, x graph.Real) graph.Real { return b.Exp(LogGammaTail(b, a, x, true)) }
+func GammaQ(b *graph.Builder, a, x graph.Real) graph.Real {
+	return b.Select(IsFirstPowerOfZero(b, x, a), b.Sub(one, x), b.Exp(LogGammaTail(b, a, x, true)))
+}
 
 // IncBeta returns the regularised incomplete beta function I_x(p, q).
 func IncBeta(b *graph.Builder, p, q, x graph.Real) graph.Real {
-	return b.Exp(LogBetaTail(b, p, q, b.Log(x), Log1m(b, x), false))
+	rest := b.Sub(one, x)
+	inside := b.Exp(LogBetaTail(b, p, q, b.Log(x), Log1m(b, x), false))
+	inside = b.Select(IsFirstPowerOfZero(b, rest, q), b.Sub(one, b.Mul(p, rest)), inside)
+	return b.Select(IsFirstPowerOfZero(b, x, p), b.Mul(q, x), inside)
 }
 
 // InvIncBeta returns the x at which I_x(p, q) is probability.
@@ -145,21 +190,24 @@ var countFraction = &graph.Function{Name: "count_fraction", Eval: func(args, par
 // betaFraction is the logarithm of x^p y^q / B(p, q) over I_x(p, q), for y = 1-x and x below the
 // mean (DiDonato and Morris 1992, equation 40). The derivative along x + y = 1 is given to x.
 var betaFraction = &graph.Function{Name: "beta_fraction", Eval: func(args, partials []float64) float64 {
-	p, q := dual{v: args[0], d0: 1}, dual{v: args[1], d1: 1}
-	x, y := dual{v: args[2], d2: 1}, dual{v: args[3], d2: -1}
+	// Each argument moves at a pace that keeps the slopes in range, whatever the shapes.
+	paces := [...]float64{max(1, args[0]), max(1, args[1]), 1 / max(1, args[0], args[1])}
+	p, q := dual{v: args[0], d0: paces[0]}, dual{v: args[1], d1: paces[1]}
+	x, y := dual{v: args[2], d2: paces[2]}, dual{v: args[3], d2: -paces[2]}
 	if !(p.v > 0 && q.v > 0) {
 		return math.NaN()
 	}
-	if partials != nil {
-		partials[3] = 0
-	}
 	gap := p.times(y).minus(q.times(x)).shift(1)
-	return logFraction(partials, p.times(gap).over(p.shift(1)), func(m float64) (dual, dual) {
+	value := logFraction(partials, p.times(gap).over(p.shift(1)), func(m float64) (dual, dual) {
 		ratio := x.over(p.shift(2*m - 1))
 		shared := q.shift(-m).times(ratio).scale(m)
 		return p.shift(m - 1).times(ratio).times(p.plus(q).shift(m - 1)).times(shared),
 			shared.shift(m).plus(p.shift(m).over(p.shift(2*m + 1)).times(gap.plus(y.shift(1).scale(m))))
 	})
+	if partials != nil {
+		copy(partials, []float64{partials[0] / paces[0], partials[1] / paces[1], partials[2] / paces[2], 0})
+	}
+	return value
 }}
 
 // maxFractionTerms is enough for shapes of 1e12, where the number needed is greatest at the mean

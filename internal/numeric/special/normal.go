@@ -67,6 +67,38 @@ func millsRatio(z float64) float64 {
 	return math.Sqrt(math.Pi/2) * valueOf(&b, b.Erfcx(graph.Const(-z/math.Sqrt2)))
 }
 
+// millsSlope returns the derivative of the logarithm of millsRatio, z + φ(z)/Φ(z), and its own derivative.
+func millsSlope(z float64) (slope, curvature float64) {
+	if z > -100 {
+		hazard := 1 / millsRatio(z)
+		return z + hazard, 1 - hazard*(z+hazard)
+	}
+	r := 1 / (z * z) // the two terms would cancel; this follows from Abramowitz and Stegun 26.2.12
+	return -(1 - r*(2-r*(10-74*r))) / z, r * (1 - r*(6-r*(50-518*r)))
+}
+
+// LogMillsFall returns how much log(Φ/φ) falls from z to z - k, for k > 0. It keeps its digits
+// however slight the fall, and however far z is below 0.
+func LogMillsFall(b *graph.Builder, z, k graph.Real) graph.Real { return b.Call(millsFall, z, k) }
+
+var millsFall = &graph.Function{Name: "mills_fall", Eval: func(args, partials []float64) float64 {
+	z, k := args[0], args[1]
+	here, _ := millsSlope(z)
+	there, _ := millsSlope(z - k)
+	fall, byZ := math.Log(millsRatio(z)/millsRatio(z-k)), here-there
+	switch {
+	case k < 1e-4*max(1, -z): // the midpoint rule
+		slope, curvature := millsSlope(z - k/2)
+		fall, byZ = k*slope, k*curvature
+	case z > 30 && k < z:
+		fall = k*(z-k/2) - logPhi(z-k)
+	case z > 30:
+		fall = z*z/2 + HalfLog2Pi - math.Log(millsRatio(z-k))
+	}
+	copy(partials, []float64{byZ, there})
+	return fall
+}}
+
 var invLogPhi = unary("std_normal_log_qf", func(logP float64) float64 {
 	switch {
 	case logP > -math.Ln2:

@@ -57,12 +57,8 @@ func owensT(h, a float64) float64 {
 func LogSkewPhi(b *graph.Builder, z, slant graph.Real) graph.Real { return b.Call(skewPhi, z, slant) }
 
 var skewPhi = &graph.Function{Name: "log_skew_phi", Eval: func(args, partials []float64) float64 {
-	z, slant := args[0], args[1]
-	value := logSkewPhi(z, slant)
-	if partials != nil {
-		partials[0] = math.Exp(math.Ln2 - z*z/2 - HalfLog2Pi + logPhi(slant*z) - value)
-		partials[1] = -math.Exp(-z*z*(1+slant*slant)/2-value) / (math.Pi * (1 + slant*slant))
-	}
+	value, byZ, bySlant := logSkewPhi(args[0], args[1])
+	copy(partials, []float64{byZ, bySlant})
 	return value
 }}
 
@@ -71,20 +67,28 @@ func logPhi(z float64) float64 {
 	return valueOf(&b, LogPhi(&b, graph.Const(z)))
 }
 
-func logSkewPhi(z, slant float64) float64 {
-	switch {
-	case z > 0:
-		return math.Log1p(-math.Exp(logSkewPhi(-z, -slant)))
-	case slant < 0:
-		return logPhi(z) + math.Log(2-math.Exp(logSkewPhi(z, -slant)-logPhi(z)))
+// logSkewPhi also gives the derivatives, in which it cancels the large exponents of a far tail by hand.
+func logSkewPhi(z, slant float64) (value, byZ, bySlant float64) {
+	if z > 0 {
+		other, byZ, bySlant := logSkewPhi(-z, -slant)
+		odds := 1 / math.Expm1(-other)
+		return -math.Log1p(odds), odds * byZ, odds * bySlant
 	}
-	// Below z the log density falls at least as fast as this parabola.
-	slope, curvature := slant/millsRatio(slant*z)-z, 1+2/math.Pi*slant*slant
+	// Below z the log density of the positive slant falls at least as fast as this parabola.
+	size := math.Abs(slant)
+	slope, curvature := size/millsRatio(size*z)-z, 1+2/math.Pi*slant*slant
 	reach := 2 * negligible / (slope + math.Sqrt(slope*slope+2*negligible*curvature))
-	sum, stretch := 0.0, 1+slant*slant
+	area, stretch := 0.0, 1+slant*slant
 	for i, node := range bellRule.Nodes {
 		t := node * reach
-		sum += bellRule.Weights[i] * millsRatio(slant*(z-t)) * math.Exp(stretch*t*(z-t/2))
+		area += reach * bellRule.Weights[i] * millsRatio(size*(z-t)) * math.Exp(stretch*t*(z-t/2))
 	}
-	return math.Log(sum*reach/math.Pi) - stretch*z*z/2
+	if slant >= 0 {
+		return math.Log(area/math.Pi) - stretch*z*z/2, millsRatio(slant*z) / area, -1 / (stretch * area)
+	}
+	// The two slants' distribution functions add up to 2Φ(z).
+	mills := millsRatio(z)
+	unit := math.Sqrt(2/math.Pi) * math.Exp(-slant*z*slant*z/2) / mills
+	factor := 2 - unit*area
+	return logPhi(z) + math.Log(factor), math.Erfc(-slant*z/math.Sqrt2) / (mills * factor), -unit / (stretch * factor)
 }

@@ -57,6 +57,16 @@ func LogDiffExp(b *graph.Builder, x, y graph.Real) graph.Real {
 // LogInvLogit returns log(1 / (1 + exp(-x))).
 func LogInvLogit(b *graph.Builder, x graph.Real) graph.Real { return b.Neg(b.Log1pExp(b.Neg(x))) }
 
+// IsFirstPowerOfZero returns 1 where x is 0 and the power 1. There x^power has a slope that is
+// neither 0 nor infinite, and which a formula in logarithms cannot find.
+func IsFirstPowerOfZero(b *graph.Builder, x, power graph.Real) graph.Real {
+	isOne := b.Equal(power, one)
+	if isOne == zero || b.IsPositive(x) {
+		return zero
+	}
+	return b.Select(x, zero, isOne)
+}
+
 var (
 	sine       = unary("sin", math.Sin, func(x, _ float64) float64 { return math.Cos(x) })
 	cosine     = unary("cos", math.Cos, func(x, _ float64) float64 { return -math.Sin(x) })

@@ -46,12 +46,12 @@ func logitBetaTail(b *graph.Builder, alpha, beta, logit graph.Real, upper bool) 
 var beta = define(Family{
 	Name: "beta", Params: []Param{positive("alpha"), positive("beta")}, support: unit,
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
-		successes, failures, total := b.Shift(p[0], -1), b.Shift(p[1], -1), b.Add(p[0], p[1])
-		if huge(total) {
-			return b.Add(special.LogBinomial(b, successes, failures, y, b.Sub(one, y)), b.Log(b.Shift(total, -1)))
-		}
-		constant := b.Sub(b.LogGamma(total), b.Add(b.LogGamma(p[0]), b.LogGamma(p[1])))
-		return b.Add(constant, b.Add(logPower(b, successes, b.Log(y)), logPower(b, failures, special.Log1m(b, y))))
+		total := b.Add(p[0], p[1])
+		return b.Cancelling(total, func() graph.Real {
+			constant, inside := b.Sub(b.LogGamma(total), b.Add(b.LogGamma(p[0]), b.LogGamma(p[1]))), b.IsShare(y)
+			return b.Add(constant, b.Add(logPower(b, b.Shift(p[0], -1), b.Log(y), inside),
+				logPower(b, b.Shift(p[1], -1), special.Log1m(b, y), inside)))
+		}, func() graph.Real { return special.LogDirichlet(b, p[:2], []graph.Real{y, b.Sub(one, y)}) })
 	},
 	tail: func(b *graph.Builder, y graph.Real, p Args, upper bool) graph.Real {
 		return special.LogBetaTail(b, p[0], p[1], b.Log(y), special.Log1m(b, y), upper)

@@ -40,15 +40,28 @@ var bernoulliLogit = define(Family{
 
 func upToFirstParam(_ *graph.Builder, p Args) (low, high graph.Real) { return zero, p[0] }
 
+// rarerCount is the size of the terms that cancel in the probability of y successes in that many trials.
+func rarerCount(b *graph.Builder, y, trials graph.Real) graph.Real {
+	if varies(y) {
+		return trials
+	}
+	return b.Min(y, b.Sub(trials, y))
+}
+
+// logitBinomial is special.LogBinomial, given the log odds of success.
+func logitBinomial(b *graph.Builder, successes, failures, logit graph.Real) graph.Real {
+	return special.LogBinomial(b, successes, failures, special.LogInvLogit(b, logit), special.LogInvLogit(b, b.Neg(logit)))
+}
+
 var binomial = define(Family{
 	Name: "binomial", Params: []Param{count("N"), probability("theta")}, Discrete: true,
 	support: nonNegatives, bounds: upToFirstParam,
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
 		failures := b.Sub(p[0], y)
-		if huge(p[0]) {
-			return special.LogBinomial(b, y, failures, p[1], b.Sub(one, p[1]))
-		}
-		return b.Add(special.LogChoose(b, p[0], y), b.Add(b.MulZero(y, b.Log(p[1])), b.MulZero(failures, special.Log1m(b, p[1]))))
+		return b.Cancelling(rarerCount(b, y, p[0]), func() graph.Real {
+			kernel := b.Add(b.MulZero(y, b.Log(p[1])), b.MulZero(failures, special.Log1m(b, p[1])))
+			return b.Add(special.LogChoose(b, p[0], y), kernel)
+		}, func() graph.Real { return special.LogBinomial(b, y, failures, b.Log(p[1]), special.Log1m(b, p[1])) })
 	},
 	tail: func(b *graph.Builder, y graph.Real, p Args, upper bool) graph.Real {
 		return beta.tail(b, p[1], Args{b.Shift(y, 1), b.Sub(p[0], y)}, !upper)
@@ -63,7 +76,13 @@ var _ = define(Family{
 		// Counting the rarer outcome keeps the two terms from cancelling.
 		failures := b.Sub(p[0], y)
 		logit := b.Mul(signOf(b, b.LessEq(y, failures)), p[1])
-		return b.Add(special.LogChoose(b, p[0], y), b.Sub(b.Mul(b.Min(y, failures), logit), b.Mul(p[0], b.Log1pExp(logit))))
+		plain := func() graph.Real {
+			kernel := b.Sub(b.Mul(b.Min(y, failures), logit), b.Mul(p[0], b.Log1pExp(logit)))
+			return b.Add(special.LogChoose(b, p[0], y), kernel)
+		}
+		return b.Cancelling(rarerCount(b, y, p[0]), plain, func() graph.Real {
+			return logitBinomial(b, y, failures, p[1])
+		})
 	},
 	tail: func(b *graph.Builder, y graph.Real, p Args, upper bool) graph.Real {
 		return logitBetaTail(b, b.Shift(y, 1), b.Sub(p[0], y), p[1], !upper)
@@ -71,13 +90,16 @@ var _ = define(Family{
 	draw: func(r *random.Rand, p Values) float64 { return drawBinomial(r, p[0], 1/(1+math.Exp(-p[1]))) },
 })
 
+func poissonMass(b *graph.Builder, y, mean, logMean graph.Real) graph.Real {
+	return b.Cancelling(sizeOf(mean, y),
+		func() graph.Real { return b.Sub(b.Sub(b.MulZero(y, logMean), mean), logFactorial(b, y)) },
+		func() graph.Real { return special.LogPoissonByLog(b, y, mean, logMean) })
+}
+
 var poisson = define(Family{
 	Name: "poisson", Params: []Param{{Name: "lambda", Domain: graph.NonNegative}}, Discrete: true, support: nonNegatives,
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
-		if huge(p[0]) && p[0] != infinity {
-			return special.LogPoisson(b, y, p[0])
-		}
-		return b.Sub(b.Sub(b.MulZero(y, b.Log(p[0])), p[0]), logFactorial(b, y))
+		return poissonMass(b, y, p[0], b.Log(p[0]))
 	},
 	tail: func(b *graph.Builder, y graph.Real, p Args, upper bool) graph.Real {
 		return special.LogGammaTail(b, b.Shift(y, 1), p[0], !upper)
@@ -88,10 +110,10 @@ var poisson = define(Family{
 var poissonLog = define(Family{
 	Name: "poisson_log", Params: []Param{{Name: "alpha", Domain: graph.NotNaN}}, Discrete: true, support: nonNegatives,
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
-		return b.Sub(b.Sub(b.MulZero(y, p[0]), b.Exp(p[0])), logFactorial(b, y))
+		return poissonMass(b, y, b.Exp(p[0]), p[0])
 	},
 	tail: func(b *graph.Builder, y graph.Real, p Args, upper bool) graph.Real {
-		return poisson.tail(b, y, Args{b.Exp(p[0])}, upper)
+		return special.LogGammaTailByLog(b, b.Shift(y, 1), b.Exp(p[0]), p[0], !upper)
 	},
 	draw: func(r *random.Rand, p Values) float64 { return drawPoisson(r, math.Exp(p[0])) },
 })
@@ -102,13 +124,24 @@ func negativeBinomial(convert func(b *graph.Builder, p Args) (size, logOdds grap
 	f.Discrete, f.support = true, nonNegatives
 	f.density = func(b *graph.Builder, y graph.Real, p Args) graph.Real {
 		size, logOdds := convert(b, p)
-		return b.Add(logMultisets(b, size, y), b.Sub(b.MulZero(y, logOdds), b.Mul(b.Add(y, size), b.Log1pExp(logOdds))))
+		trials := b.Add(y, size)
+		return b.Cancelling(countSize(b, y, size, logOdds), func() graph.Real {
+			return b.Add(logMultisets(b, size, y), b.Sub(b.MulZero(y, logOdds), b.Mul(trials, b.Log1pExp(logOdds))))
+		}, func() graph.Real { return b.Add(logitBinomial(b, y, size, logOdds), logRatio(b, size, trials)) })
 	}
 	f.tail = func(b *graph.Builder, y graph.Real, p Args, upper bool) graph.Real {
 		size, logOdds := convert(b, p)
 		return logitBetaTail(b, b.Shift(y, 1), size, logOdds, !upper)
 	}
 	return define(f)
+}
+
+// countSize is a negative binomial's count or, if that varies, its mean.
+func countSize(b *graph.Builder, y, size, logOdds graph.Real) graph.Real {
+	if varies(y) {
+		return b.Mul(size, b.Exp(logOdds))
+	}
+	return y
 }
 
 // logMultisets returns the logarithm of (size + n - 1) choose n.
@@ -174,7 +207,12 @@ var betaBinomial = define(Family{
 	Name: "beta_binomial", Params: []Param{count("N"), positive("alpha"), positive("beta")}, Discrete: true,
 	support: nonNegatives, bounds: upToFirstParam, variate: graph.NotNaN, zeroOutside: true,
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
-		return b.Add(special.LogChoose(b, p[0], y), logBetaRatio(b, p[1], p[2], y, b.Sub(p[0], y)))
+		failures := b.Sub(p[0], y)
+		return b.Cancelling(p[0],
+			func() graph.Real {
+				return b.Add(special.LogChoose(b, p[0], y), logBetaRatio(b, p[1], p[2], y, failures))
+			},
+			func() graph.Real { return special.LogDirichletMultinomial(b, []graph.Real{y, failures}, p[1:3]) })
 	},
 	tail: func(b *graph.Builder, y graph.Real, p Args, upper bool) graph.Real {
 		return betaMixedTail(b, y, b.Sub(p[0], y), p[1], p[2], upper)
@@ -186,7 +224,12 @@ var _ = define(Family{
 	Name: "beta_neg_binomial", Params: []Param{positive("r"), positive("alpha"), positive("beta")}, Discrete: true,
 	support: nonNegatives,
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
-		return b.Add(logMultisets(b, p[0], y), logBetaRatio(b, p[1], p[2], p[0], y))
+		trials := b.Add(p[0], y)
+		return b.Cancelling(trials,
+			func() graph.Real { return b.Add(logMultisets(b, p[0], y), logBetaRatio(b, p[1], p[2], p[0], y)) },
+			func() graph.Real {
+				return b.Add(special.LogDirichletMultinomial(b, []graph.Real{p[0], y}, p[1:3]), logRatio(b, p[0], trials))
+			})
 	},
 	tail: func(b *graph.Builder, y graph.Real, p Args, upper bool) graph.Real {
 		return betaMixedTail(b, y, p[0], p[2], p[1], upper)
@@ -200,7 +243,12 @@ var _ = define(Family{
 		return b.Add(b.Log(p[0]), special.LogBeta(b, y, b.Shift(p[0], 1)))
 	},
 	tail: func(b *graph.Builder, y graph.Real, p Args, upper bool) graph.Real {
-		return complemented(b, b.Add(b.Log(y), special.LogBeta(b, y, b.Shift(p[0], 1))), !upper)
+		survival := b.Cancelling(b.Div(one, p[0]),
+			func() graph.Real { return b.Add(b.Log(y), special.LogBeta(b, y, b.Shift(p[0], 1))) },
+			func() graph.Real {
+				return b.Sub(special.LogSlightRising(b, one, p[0]), special.LogSlightRising(b, b.Shift(y, 1), p[0]))
+			})
+		return complemented(b, survival, !upper)
 	},
 	draw: func(r *random.Rand, p Values) float64 {
 		return 1 + math.Floor(r.Exponential()/math.Log1p(1/math.Expm1(r.Exponential()/p[0])))
@@ -218,8 +266,16 @@ var hypergeometric = define(Family{
 		}
 	},
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
-		ways := b.Add(special.LogChoose(b, p[1], y), special.LogChoose(b, p[2], b.Sub(p[0], y)))
-		return b.Sub(ways, special.LogChoose(b, b.Add(p[1], p[2]), p[0]))
+		others, items := b.Sub(p[0], y), b.Add(p[1], p[2])
+		ratio := func(ways func(n, k graph.Real) graph.Real) graph.Real {
+			return b.Sub(b.Add(ways(p[1], y), ways(p[2], others)), ways(items, p[0]))
+		}
+		return b.Cancelling(p[0], func() graph.Real {
+			return ratio(func(n, k graph.Real) graph.Real { return special.LogChoose(b, n, k) })
+		}, func() graph.Real { // any one chance cancels, and this one keeps the probabilities moderate
+			taken, left := b.Log(b.Div(p[0], items)), b.Log(b.Div(b.Sub(items, p[0]), items))
+			return ratio(func(n, k graph.Real) graph.Real { return special.LogBinomial(b, k, b.Sub(n, k), taken, left) })
+		})
 	},
 	// The count is at most y if fewer than N items come before the marked one that is y+1 in line.
 	tail: func(b *graph.Builder, y graph.Real, p Args, upper bool) graph.Real {

@@ -43,8 +43,16 @@ var fisher = define(Family{
 	Name: "f", namedOnly: true, Params: []Param{positive("df1"), positive("df2")}, support: nonNegatives,
 	density: func(b *graph.Builder, y graph.Real, p Args) graph.Real {
 		first, second, ratio := b.Scale(0.5, p[0]), b.Scale(0.5, p[1]), b.Div(p[0], p[1])
-		constant := b.Sub(b.Mul(first, b.Log(ratio)), special.LogBeta(b, first, second))
-		return b.Add(constant, b.Sub(logPower(b, b.Shift(first, -1), b.Log(y)), b.Mul(b.Add(first, second), b.Log1p(b.Mul(ratio, y)))))
+		odds := b.Mul(ratio, y)
+		return b.Cancelling(first, func() graph.Real {
+			constant := b.Sub(b.Mul(first, b.Log(ratio)), special.LogBeta(b, first, second))
+			power := logPower(b, b.Shift(first, -1), b.Log(y), false)
+			return b.Add(constant, b.Sub(power, b.Mul(b.Add(first, second), b.Log1p(odds))))
+		}, func() graph.Real { // odds / (1 + odds) has a beta distribution
+			rest := b.Div(one, b.Shift(odds, 1))
+			density := special.LogDirichlet(b, []graph.Real{first, second}, []graph.Real{b.Mul(odds, rest), rest})
+			return b.Add(density, b.MulAdd(graph.Int(2), b.Log(rest), b.Log(ratio)))
+		})
 	},
 	draw: func(r *random.Rand, p Values) float64 { return drawOdds(r, p[0]/2, p[1]/2) * p[1] / p[0] },
 })

@@ -44,6 +44,8 @@ type Family struct {
 	// it accepts outside the bounds or the support is an error unless zeroOutside is set.
 	variate     graph.Domain
 	zeroOutside bool
+	// slopesAtLow says that the upper tail's formula holds at the least value too, and has a slope there.
+	slopesAtLow bool
 	// relate checks what the parameters' domains cannot: how they stand to each other.
 	relate func(b *graph.Builder, p Args, function string)
 

@@ -231,7 +231,7 @@ func TestErrorsAndEdges(t *testing.T) {
 		{f: over(uniform.LogDensity), x: []float64{3, 0, 1}, want: none},
 		{f: over(weibull.LogDensity), x: []float64{-1, 2, 1}, want: none},
 		{f: over(weibull.LogDensity), x: []float64{0, 1, 1}},
-		{f: over(invGamma.LogDensity), x: []float64{0, 2, 1}, want: none},
+		{f: over(Lookup("inv_gamma", 2).LogDensity), x: []float64{0, 2, 1}, want: none},
 		{f: over(lognormal.LogDensity), x: []float64{0, 0, 1}, want: none},
 		{f: over(pareto.LogDensity), x: []float64{-1, 2, 1}, want: none},
 		{f: over(betaBinomial.LogDensity), x: []float64{6, 5, 1, 1}, want: none},

@@ -37,12 +37,17 @@ func (f *Family) checkTail(b *graph.Builder, y graph.Real, p Args, function stri
 func (f *Family) maskedTail(b *graph.Builder, y graph.Real, p Args, upper bool) graph.Real {
 	low, high := f.Support(b, p)
 	before, after := b.LessEq(y, low), b.LessEq(high, y)
-	if f.Discrete {
+	if f.Discrete || f.slopesAtLow && upper && (varies(y) || varies(low)) {
 		before = b.Less(y, low)
 	}
 	return special.Choose(b, b.Add(before, after),
 		func() graph.Real { return b.Select(b.Equal(before, graph.Bool(upper)), zero, logOfZero) },
 		func() graph.Real { return f.tail(b, y, p, upper) })
+}
+
+func varies(x graph.Real) bool {
+	_, known := x.Const()
+	return !known
 }
 
 // LogMass returns the log probability of a value from low to high, both included: what truncation

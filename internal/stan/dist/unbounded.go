@@ -167,9 +167,29 @@ var _ = define(Family{
 func delayedMass(b *graph.Builder, z, k graph.Real) graph.Real {
 	gap := b.Sub(k, z)
 	ahead := b.Less(gap, zero)
-	scaled := b.Scale(0.5, b.Erfcx(b.Scale(1/math.Sqrt2, b.Select(ahead, b.Neg(gap), gap))))
+	// The slope of Erfcx cancels far out, where Erfcx(x) goes as (1 - 1/(2x²)) / x. So a huge rate's
+	// gap is shrunk. That is right unless z is also huge, which then swamps the error.
+	const far = 1e4
+	shrink := b.Detach(b.Div(graph.Const(far), b.Max(k, graph.Const(far))))
+	restore := b.Mul(shrink, b.Shift(b.Scale(-0.5/(far*far), b.Square(shrink)), 0.5+0.5/(far*far)))
+	scaled := b.Mul(restore, b.Erfcx(b.Mul(b.Scale(1/math.Sqrt2, shrink), b.Select(ahead, b.Neg(gap), gap))))
 	factor := b.Select(ahead, b.Sub(one, b.Mul(scaled, b.Exp(b.Scale(-0.5, b.Square(gap))))), scaled)
 	return b.Add(b.Log(factor), b.Select(ahead, b.Mul(k, b.Sub(b.Scale(0.5, k), z)), b.Scale(-0.5, b.Square(z))))
+}
+
+// delayedTail is a tail of the sum of those two variates.
+func delayedTail(b *graph.Builder, z, k graph.Real, upper bool) graph.Real {
+	if upper {
+		return b.LogAddExp(special.LogPhi(b, b.Neg(z)), delayedMass(b, z, k))
+	}
+	// The lower tail is Φ(z) less delayedMass, which differ by a share of about k / |z|, and have
+	// logarithms of about z².
+	depth := b.Max(b.Neg(z), one)
+	return b.Cancelling(b.Mul(b.Square(b.Square(depth)), b.Shift(b.Div(graph.Int(100), k), 1)), func() graph.Real {
+		return special.LogDiffExp(b, special.LogPhi(b, z), delayedMass(b, z, k))
+	}, func() graph.Real {
+		return b.Add(special.LogPhi(b, z), special.Log1mExp(b, b.Neg(special.LogMillsFall(b, z, k))))
+	})
 }
 
 var _ = define(Family{
@@ -178,12 +198,7 @@ var _ = define(Family{
 		return b.Add(b.Log(p[2]), delayedMass(b, standardise(b, y, p[0], p[1]), b.Mul(p[1], p[2])))
 	},
 	tail: func(b *graph.Builder, y graph.Real, p Args, upper bool) graph.Real {
-		z := standardise(b, y, p[0], p[1])
-		delayed := delayedMass(b, z, b.Mul(p[1], p[2]))
-		if upper {
-			return b.LogAddExp(special.LogPhi(b, b.Neg(z)), delayed)
-		}
-		return special.LogDiffExp(b, special.LogPhi(b, z), delayed)
+		return delayedTail(b, standardise(b, y, p[0], p[1]), b.Mul(p[1], p[2]), upper)
 	},
 	draw: func(r *random.Rand, p Values) float64 { return p[0] + p[1]*r.Normal() + r.Exponential()/p[2] },
 })

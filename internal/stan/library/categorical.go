@@ -40,11 +40,7 @@ func init() {
 	g.density("multinomial_logit_lpmf", counts, func(e *Env, a []value.Value) graph.Real {
 		return e.multinomial(a[0].Data, e.logSoftmax(e.logWeights(a[1].Data)))
 	})
-	g.density("dirichlet_multinomial_lpmf", counts, func(e *Env, a []value.Value) graph.Real {
-		y, alpha := a[0].Data, e.concentrations(a[1].Data)
-		ways := e.logArrangements(y, len(alpha))
-		return e.Add(ways, e.Sub(e.Sum(e.pairwise(alpha, y, special.LogRising)), special.LogRising(e.Builder, e.Sum(alpha), e.Sum(y))))
-	})
+	g.density("dirichlet_multinomial_lpmf", counts, dirichletMultinomial)
 	g.def("multinomial_rng", drawsCounts, func(e *Env, a []value.Value) value.Value {
 		return e.drawCounts(e.simplex("the vector of probabilities", a[0].Data), a[1].Data[0])
 	})
@@ -135,19 +131,33 @@ func (e *Env) logArrangements(counts []graph.Real, categories int) graph.Real {
 
 func (e *Env) multinomial(counts, logTheta []graph.Real) graph.Real {
 	ways := e.logArrangements(counts, len(logTheta))
-	return e.Add(ways, e.Sum(e.pairwise(counts, logTheta, (*graph.Builder).MulZero)))
+	return e.Cancelling(e.Sum(counts),
+		func() graph.Real { return e.Add(ways, e.Sum(e.pairwise(counts, logTheta, (*graph.Builder).MulZero))) },
+		func() graph.Real { return special.LogMultinomial(e.Builder, counts, logTheta) })
+}
+
+func dirichletMultinomial(e *Env, a []value.Value) graph.Real {
+	y, alpha := a[0].Data, e.concentrations(a[1].Data)
+	ways, trials := e.logArrangements(y, len(alpha)), e.Sum(y)
+	return e.Cancelling(trials, func() graph.Real {
+		rising := e.Sum(e.pairwise(alpha, y, special.LogRising))
+		return e.Add(ways, e.Sub(rising, special.LogRising(e.Builder, e.Sum(alpha), trials)))
+	}, func() graph.Real { return special.LogDirichletMultinomial(e.Builder, y, alpha) })
 }
 
 func dirichlet(e *Env, a []value.Value) graph.Real {
 	thetas, alphas, n := e.pairedRows(a[0], a[1])
+	totals := e.list(alphas.Rows(), func(i int) graph.Real { return e.Sum(e.concentrations(row(alphas, i))) })
 	normalisers := e.list(alphas.Rows(), func(i int) graph.Real {
-		alpha := e.concentrations(row(alphas, i))
-		return e.Sub(e.LogGamma(e.Sum(alpha)), e.sum(len(alpha), func(k int) graph.Real { return e.LogGamma(alpha[k]) }))
+		alpha := row(alphas, i)
+		return e.Sub(e.LogGamma(totals[i]), e.sum(len(alpha), func(k int) graph.Real { return e.LogGamma(alpha[k]) }))
 	})
 	return e.sum(n, func(i int) graph.Real {
 		theta, alpha := e.simplex("the variate", recycledRow(thetas, i)), recycledRow(alphas, i)
-		kernel := e.sum(len(theta), func(k int) graph.Real { return e.MulZero(e.Shift(alpha[k], -1), e.Log(theta[k])) })
-		return e.Add(kernel, normalisers[i%len(normalisers)])
+		return e.Cancelling(totals[i%len(totals)], func() graph.Real {
+			kernel := e.sum(len(theta), func(k int) graph.Real { return e.MulZero(e.Shift(alpha[k], -1), e.Log(theta[k])) })
+			return e.Add(kernel, normalisers[i%len(normalisers)])
+		}, func() graph.Real { return special.LogDirichlet(e.Builder, alpha, theta) })
 	})
 }
 

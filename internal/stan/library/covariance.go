@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/chainmill/chainmill/internal/numeric/graph"
+	"github.com/chainmill/chainmill/internal/numeric/special"
 	"github.com/chainmill/chainmill/internal/stan/dist"
 	"github.com/chainmill/chainmill/internal/stan/value"
 )
@@ -78,9 +79,23 @@ func (e *Env) wishart(l value.Value, nu graph.Real, s value.Value, inverse bool)
 	if inverse {
 		logRatio, over, under = e.Neg(logRatio), s, l
 	}
-	z := e.solveLower(under, over).Data
-	kernel := e.Sub(e.Mul(nu, logRatio), e.Add(e.Scale(float64(k+1), logDet), e.Scale(0.5, e.Dot(z, z))))
-	return e.Sub(kernel, e.Add(e.Scale(float64(k)*math.Ln2/2, nu), logMultivariateGamma(e.Builder, k, e.Scale(0.5, nu))))
+	z, volume := e.solveLower(under, over), e.Scale(float64(k+1), logDet)
+	return e.Cancelling(nu, func() graph.Real {
+		kernel := e.Sub(e.Mul(nu, logRatio), e.Add(volume, e.Scale(0.5, e.Dot(z.Data, z.Data))))
+		return e.Sub(kernel, e.Add(e.Scale(float64(k)*math.Ln2/2, nu), logMultivariateGamma(e.Builder, k, e.Scale(0.5, nu))))
+	}, func() graph.Real { return e.Sub(e.bartlett(z, nu), volume) })
+}
+
+// bartlett is the part of a Wishart density that depends on nu and the whitened factor z, as a gamma
+// density of each square on the diagonal and a normal one of the rest.
+func (e *Env) bartlett(z value.Value, nu graph.Real) graph.Real {
+	return e.sum(z.Rows(), func(i int) graph.Real {
+		x, before := e.Scale(0.5, e.Square(at(z, i, i))), row(z, i)[:i]
+		logX := e.Log(x)
+		gamma := special.LogGammaDensity(e.Builder, e.Scale(0.5, e.Shift(nu, -float64(i))), x, logX)
+		normal := e.Scale(-0.5, e.Shift(e.Dot(before, before), float64(i)*math.Log(math.Pi)))
+		return e.Add(e.Add(gamma, e.Scale(float64(i)/2+1, logX)), normal)
+	})
 }
 
 // drawWishartFactor uses Bartlett's decomposition. With the degrees of freedom in reverse order
@@ -109,11 +124,26 @@ func (e *Env) drawWishartFactor(nu graph.Real, s value.Value, inverse bool) valu
 func (e *Env) lkj(l value.Value, eta graph.Real) graph.Real {
 	e.require(graph.PositiveFinite, "the shape", eta)
 	last := max(0, l.Rows()-1)
-	top := e.LogGamma(e.Shift(eta, float64(last)/2))
-	normaliser := e.sum(last, func(i int) graph.Real {
-		return e.Shift(e.Sub(top, e.LogGamma(e.Shift(eta, float64(i)/2))), -float64(last-i)/2*math.Log(math.Pi))
+	density := func(logRising func(x graph.Real, n float64) graph.Real, logDiagonal graph.Real) graph.Real {
+		normaliser := e.sum(last, func(i int) graph.Real {
+			n := float64(last-i) / 2
+			return e.Shift(logRising(e.Shift(eta, float64(i)/2), n), -n*math.Log(math.Pi))
+		})
+		return e.Add(normaliser, e.MulZero(e.Shift(e.Scale(2, eta), -2), logDiagonal))
+	}
+	return e.Cancelling(eta, func() graph.Real {
+		top := e.LogGamma(e.Shift(eta, float64(last)/2))
+		return density(func(x graph.Real, _ float64) graph.Real { return e.Sub(top, e.LogGamma(x)) }, e.logDiagonal(l))
+	}, func() graph.Real {
+		// The diagonal rounds to 1, so what it lacks is taken from the rest of each row.
+		logDiagonal := e.sum(l.Rows(), func(i int) graph.Real {
+			lack := e.Dot(row(l, i)[:i], row(l, i)[:i])
+			return e.Select(e.Less(lack, graph.Const(0.5)), e.Scale(0.5, special.Log1m(e.Builder, lack)), e.Log(at(l, i, i)))
+		})
+		return density(func(x graph.Real, n float64) graph.Real {
+			return special.LogRising(e.Builder, x, graph.Const(n))
+		}, logDiagonal)
 	})
-	return e.Add(normaliser, e.MulZero(e.Shift(e.Scale(2, eta), -2), e.logDiagonal(l)))
 }
 
 // drawLKJFactor draws the partial correlations of a C-vine (the same paper, section 2.4).

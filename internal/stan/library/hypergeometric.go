@@ -58,20 +58,24 @@ var hypergeometric = special.Adaptive("hypergeometric", func(b *graph.Builder, x
 		v, _ := b.Value(a)
 		settled = max(settled, -v)
 	}
-	sum, term, largest := one, one, 1.0
+	// A series that ends at a factor of 0 goes on in its derivative, whose terms have the size reach.
+	sum, term, largest, reach, ended := one, one, 1.0, 1.0, false
 	for k := 0.0; k < maxTerms && graph.Finite.Contains(largest); k++ {
-		previous := size(term)
-		term = b.Mul(term, b.Scale(1/(k+1), z))
+		previous, step := reach, b.Scale(1/(k+1), z)
 		for i, a := range parameters {
-			switch {
+			switch factor := b.Shift(a, k); {
+			case i < p && size(factor) == 0 && !ended:
+				term, ended = b.Mul(term, factor), true
 			case i < p:
-				term = b.Mul(term, b.Shift(a, k))
-			case size(term) != 0 || size(b.Shift(a, k)) != 0: // a series may end just before a pole
-				term = b.Div(term, b.Shift(a, k))
+				step = b.Mul(step, factor)
+			case !ended || size(factor) != 0: // a series may end just before a pole
+				step = b.Div(step, factor)
 			}
 		}
+		term, reach = b.Mul(term, step), reach*size(step)
 		sum, largest = b.Add(sum, term), max(largest, size(term))
-		if t := size(term); t == 0 || k > settled && t < 1e-18*size(sum)*(1-t/previous) {
+		converged := reach == 0 || k > settled && reach < 1e-18*size(sum)*(1-reach/previous)
+		if converged || ended && (k > settled+1000 || reach > 1e100 || size(sum) == 0) {
 			if largest > maxCancellation*size(sum) && size(sum) != 0 {
 				break
 			}

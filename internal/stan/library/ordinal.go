@@ -29,7 +29,12 @@ var (
 	probit = link{
 		logCDF: special.LogPhi,
 		logMass: func(b *graph.Builder, location, low, high graph.Real) graph.Real {
-			return stdNormal.LogMass(b, b.Sub(low, location), b.Sub(high, location), dist.Args{})
+			width, from := b.Sub(high, low), b.Sub(low, location)
+			return b.Cancelling(b.Div(one, width), func() graph.Real {
+				return stdNormal.LogMass(b, from, b.Sub(high, location), dist.Args{})
+			}, func() graph.Real { // the midpoint rule
+				return b.Add(b.Log(width), stdNormal.LogDensity(b, b.MulAdd(graph.Const(0.5), width, from), dist.Args{}))
+			})
 		},
 		draw: (*Env).drawNormal,
 	}

@@ -1,6 +1,9 @@
 package library
 
 import (
+	"math"
+	"slices"
+
 	"github.com/chainmill/chainmill/internal/numeric/graph"
 	"github.com/chainmill/chainmill/internal/stan/value"
 )
@@ -151,9 +154,35 @@ func logMix(e *Env, a []value.Value) value.Value {
 	sameSize("the number of proportions", len(weights.Data), "the number of log densities", densities.Cols())
 	e.require(graph.Probability, "a mixing proportion", weights.Data...)
 	logWeights := e.each(weights, (*graph.Builder).Log).Data
+	mayVanish := slices.ContainsFunc(weights.Data, func(w graph.Real) bool { return !hasLogarithms(e.Builder, w) })
 	return e.real(e.sum(densities.Rows(), func(i int) graph.Real {
+		if mayVanish {
+			return logWeightedSum(e.Builder, weights.Data, row(densities, i))
+		}
 		return e.LogSumExp(e.pairwise(logWeights, row(densities, i), (*graph.Builder).Add))
 	}))
+}
+
+// hasLogarithms reports whether a proportion can pass through log(w) and log(1 - w) without losing its slope.
+func hasLogarithms(b *graph.Builder, w graph.Real) bool {
+	_, known := w.Const()
+	v, atHand := b.Value(w)
+	return known || atHand && 0 < v && v < 1 || b.IsShare(w)
+}
+
+// logWeightedSum returns log Σ weight × exp(log), which has a slope in a weight of 0 too.
+func logWeightedSum(b *graph.Builder, weights, logs []graph.Real) graph.Real {
+	nothing := graph.Const(-math.MaxFloat64)
+	top := nothing
+	for i, w := range weights {
+		top = b.Max(top, b.Select(w, logs[i], nothing))
+	}
+	top = b.Detach(b.Min(top, graph.Const(math.MaxFloat64)))
+	total := zero
+	for i, w := range weights {
+		total = b.Add(total, b.MulZero(w, b.Exp(b.Sub(logs[i], top))))
+	}
+	return b.Add(b.Log(total), top)
 }
 
 // asRows views a vector, or an array of them, as the rows of a matrix.

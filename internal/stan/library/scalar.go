@@ -77,7 +77,10 @@ func init() {
 	g.unary("exp", eachReal, (*graph.Builder).Exp)
 	g.unary("exp2", eachReal, powerOfTwo)
 	g.unary("expm1", eachReal, (*graph.Builder).Expm1)
-	g.binary("ldexp", realAndInt, func(b *graph.Builder, x, n graph.Real) graph.Real { return b.Mul(x, powerOfTwo(b, n)) })
+	g.binary("ldexp", realAndInt, func(b *graph.Builder, x, n graph.Real) graph.Real {
+		half := b.Floor(b.Scale(0.5, n)) // the whole power may be out of range where the product is not
+		return b.Mul(b.Whole(b.Mul(x, powerOfTwo(b, half))), powerOfTwo(b, b.Sub(n, half)))
+	})
 	g.unary("log", eachReal, (*graph.Builder).Log)
 	// These are exact at powers of the base, as programs round them to sizes.
 	g.unary("log2", eachReal, exactWhenKnown(math.Log2, math.Ln2))
@@ -91,7 +94,10 @@ func init() {
 	g.binary("lmultiply", eachPair, func(b *graph.Builder, x, y graph.Real) graph.Real { return b.MulZero(x, b.Log(y)) })
 	g.scalar("log_mix", "(real, real, real) => real", func(b *graph.Builder, x []graph.Real) graph.Real {
 		b.Require(x[0], graph.Probability, "log_mix", "the mixing proportion")
-		return b.LogAddExp(b.Add(b.Log(x[0]), x[1]), b.Add(special.Log1m(b, x[0]), x[2]))
+		if hasLogarithms(b, x[0]) {
+			return b.LogAddExp(b.Add(b.Log(x[0]), x[1]), b.Add(special.Log1m(b, x[0]), x[2]))
+		}
+		return logWeightedSum(b, []graph.Real{x[0], b.Sub(one, x[0])}, x[1:3])
 	})
 }
 
@@ -105,7 +111,8 @@ func init() {
 	g.binary("log_inv_logit_diff", eachPair, logInvLogitDiff)
 	g.unary("inv_cloglog", eachReal, func(b *graph.Builder, x graph.Real) graph.Real { return b.Neg(b.Expm1(b.Neg(b.Exp(x)))) })
 	g.unary("Phi_approx", eachReal, func(b *graph.Builder, x graph.Real) graph.Real {
-		return b.InvLogit(b.Mul(x, b.Shift(b.Scale(0.07056, b.Square(x)), 1.5976)))
+		square := b.Min(b.Square(x), graph.Const(1e4)) // from there on the result is 0 or 1, and nothing need overflow
+		return b.InvLogit(b.Mul(x, b.Shift(b.Scale(0.07056, square), 1.5976)))
 	})
 	g.binary("binary_log_loss", intAndReal, func(b *graph.Builder, y, p graph.Real) graph.Real {
 		return b.Neg(b.Select(y, b.Log(p), special.Log1m(b, p)))
@@ -123,8 +130,8 @@ func init() {
 	g.unary("atan", eachReal, special.Atan)
 	g.scalar("atan2", eachPair, calling(&graph.Function{Name: "atan2", Eval: func(x, partials []float64) float64 {
 		if partials != nil {
-			r2 := x[0]*x[0] + x[1]*x[1]
-			partials[0], partials[1] = x[1]/r2, -x[0]/r2
+			r := math.Hypot(x[0], x[1])
+			partials[0], partials[1] = x[1]/r/r, -x[0]/r/r
 		}
 		return math.Atan2(x[0], x[1])
 	}}))

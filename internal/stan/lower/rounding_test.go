@@ -89,6 +89,7 @@ func TestPolesAtRoundedStructures(t *testing.T) {
 		{"ordered[2] c", "c[2] - c[1] ~ gamma(0.2, 1)", []float64{3, -50}, []float64{gamma - 10, 0, 0.2}},
 		{"positive_ordered[2] c", "c[2] - c[1] ~ gamma(0.2, 1)", []float64{3, -50}, []float64{gamma - 7, 1, 0.2}},
 		{"ordered[2] c", "2 ~ ordered_logistic(3, c)", []float64{3, -50}, []float64{-2*math.Ln2 - 100, 0, 2}},
+		{"ordered[2] c", "2 ~ ordered_probit(3, c)", []float64{3, -50}, []float64{-math.Log(2*math.Pi)/2 - 100, 0, 2}},
 		{"real a; real<lower=a> x", "x - a ~ gamma(0.2, 1)", []float64{3, -50}, []float64{gamma - 10, 0, 0.2}},
 		{"real a; real<lower=a, upper=4> x", "4 - x ~ gamma(0.2, 1)", []float64{3, 50}, []float64{gamma - 10, -0.2, -0.2}},
 	} {

@@ -42,7 +42,7 @@ type Target interface {
 }
 
 // Evaluator computes a log density without allocating. Where the model rejects a point or gives
-// NaN, the log density is -Inf and the gradient means nothing.
+// NaN, or a density to be sampled gives +Inf, the log density is -Inf and the gradient means nothing.
 type Evaluator interface {
 	// LogDensity evaluates the point x.
 	LogDensity(x []float64) float64
