@@ -30,7 +30,7 @@ linters:
           files:
             - "**/pkg/**"
             - "**/internal/{stan,numeric}/**"
-            - "!**/pkg/{server,handlers,plot,table,jobs,fit,fault}/**"
+            - "!**/pkg/{server,handlers,plot,export,table,jobs,fit,fault}/**"
             - "!**/pkg/engine/*.go"
             - "!**/pkg/engine/{study,method,inspect,run,cognition,sampler,diagnostics,model,data,random,vec}/**"
             - "!**/internal/stan/{lower,interp,check,library,constraint,value,dist,syntax}/**"
@@ -49,16 +49,16 @@ linters:
             - pkg: github.com/chainmill/chainmill/bench
             - pkg: github.com/chainmill/chainmill/examples
         server:
-          files: ["**/pkg/{handlers,plot,table,jobs,engine}/**", "!$test"]
+          files: ["**/pkg/{handlers,plot,export,table,jobs,fit,engine}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/server}]
         http:
-          files: ["**/pkg/{plot,table,jobs,engine}/**", "!$test"]
+          files: ["**/pkg/{plot,export,table,jobs,fit,engine}/**", "!$test"]
           deny:
             - pkg: github.com/chainmill/chainmill/pkg/handlers
             - pkg: net/http
         plot:
-          files: ["**/pkg/{table,jobs,engine}/**", "!$test"]
-          deny: [{pkg: github.com/chainmill/chainmill/pkg/plot}]
+          files: ["**/pkg/{table,jobs,fit,engine}/**", "!$test"]
+          deny: [{pkg: github.com/chainmill/chainmill/pkg/plot}, {pkg: github.com/chainmill/chainmill/pkg/export}]
         stores: # only the server chooses one
           files: ["**/pkg/handlers/**", "**/pkg/jobs/sampling/**", "!$test"]
           deny:
@@ -71,10 +71,10 @@ linters:
             - pkg: github.com/chainmill/chainmill/pkg/jobs/sampling
             - pkg: github.com/chainmill/chainmill/pkg/engine
         jobs:
-          files: ["**/pkg/{plot,table,engine}/**", "!$test"]
+          files: ["**/pkg/{plot,export,table,fit,engine}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/jobs}]
         table:
-          files: ["**/pkg/engine/**", "!$test"]
+          files: ["**/pkg/{fit,engine}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/table}]
         engine:
           files: ["**/pkg/engine/*/**", "!**/sampler/conformance/**", "!$test"] # that suite is itself a test

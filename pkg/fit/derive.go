@@ -16,8 +16,16 @@ type Derivation struct {
 	seed    uint64
 }
 
-// PlanDerivation compiles expressions for the draws of a model. The seed is for those that draw at random.
-func PlanDerivation(poll model.Poll, m *model.Model, draws run.Draws, derived map[string]string, seed uint64) (*Derivation, error) {
+// PlanDerivation compiles expressions for the kept draws of a run.
+func (o Origin) PlanDerivation(poll model.Poll, limits model.Limits, draws run.Draws,
+	derived map[string]string) (*Derivation, error) {
+	if run.Given(o.Request.ABS) {
+		return nil, fault.New(fault.WrongState, "a job with abs has trials, and no model to derive from")
+	}
+	m, err := o.Model(poll, limits)
+	if err != nil {
+		return nil, err
+	}
 	over, err := m.OverDraws(poll, derived)
 	if err != nil {
 		return nil, err
@@ -30,7 +38,8 @@ func PlanDerivation(poll model.Poll, m *model.Model, draws run.Draws, derived ma
 	if err != nil {
 		return nil, err
 	}
-	d := &Derivation{draws: draws, columns: run.PickColumns(output, func(model.Column) bool { return true }), seed: seed}
+	columns := run.PickColumns(output, func(model.Column) bool { return true })
+	d := &Derivation{draws: draws, columns: columns, seed: *o.Request.Seed}
 	places := map[string]int{}
 	for i, name := range draws.Variables() {
 		places[name] = i

@@ -6,6 +6,7 @@ import (
 
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
 	"github.com/chainmill/chainmill/pkg/engine/run"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // lags is the longest lag of the autocorrelation in Details.
@@ -34,7 +35,12 @@ type VariableDetails struct {
 }
 
 // Diagnose computes the details of a finished run.
-func Diagnose(ctx context.Context, result *run.Result, draws map[run.Kind]run.Draws, scheduler run.Scheduler) (*Details, error) {
+func Diagnose(ctx context.Context, out *run.Output, scheduler run.Scheduler) (*Details, error) {
+	result, draws := out.Result, out.Draws
+	if len(result.Chains) == 0 {
+		return nil, fault.New(fault.WrongState,
+			"a job with per_step, sweep or abs has no chains to diagnose; its figures are in its result")
+	}
 	kept := draws[run.KindDraws]
 	d := &Details{Chains: make([]ChainDetails, len(result.Chains)), Variables: make([]VariableDetails, len(kept.Variables()))}
 	longest := 0

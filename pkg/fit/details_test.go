@@ -10,7 +10,7 @@ import (
 
 func TestDiagnose(t *testing.T) {
 	out := Run(t, Binomial)
-	details, err := fit.Diagnose(t.Context(), &out.Result, out.Draws, engine.Workers(2))
+	details, err := fit.Diagnose(t.Context(), out, engine.Workers(2))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -31,9 +31,9 @@ type Criteria struct {
 	Warnings     []fault.Warning   `json:"warnings"`
 }
 
-// Predict computes PSIS-LOO and WAIC from draws in which each variable is one observation's log
+// predict computes PSIS-LOO and WAIC from draws in which each variable is one observation's log
 // likelihood. An efficiency of 0 is estimated from the chains.
-func Predict(ctx context.Context, logLikelihood run.Draws, efficiency float64, scheduler run.Scheduler) (*Criteria, error) {
+func predict(ctx context.Context, logLikelihood run.Draws, efficiency float64, scheduler run.Scheduler) (*Criteria, error) {
 	names := logLikelihood.Variables()
 	n := len(names)
 	fitted, loo, waic, ks := make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
@@ -85,10 +85,23 @@ type Compared struct {
 	ELPDDiff diagnostics.Stat `json:"elpd_diff"`
 	SEDiff   diagnostics.Stat `json:"se_diff"`
 	Criteria
+	// Dropped are the rows of its file that the fit left out, if it was made from a file.
+	Dropped []int `json:"-"`
 }
 
 // Compare sorts models, best first, and puts their differences in place of their pointwise figures.
 func Compare(models []Compared) error {
+	var dropped []int // by the models so far
+	for i, m := range models {
+		if m.Dropped == nil {
+			continue
+		}
+		if dropped != nil && !slices.Equal(dropped, m.Dropped) {
+			return fault.At(fmt.Sprint("/jobs/", i), "job %.40q: missing=drop left out other rows than in an earlier job, "+
+				"so the observations differ; remove the rows that either model lacks from the file, and fit both again", m.Job)
+		}
+		dropped = m.Dropped
+	}
 	for i, m := range models {
 		if m.Observations != models[0].Observations {
 			return fault.At(fmt.Sprint("/jobs/", i), "job %s has %d observations, but job %s has %d; only models of the same observations can be compared",

@@ -1,10 +1,11 @@
-// Package fit is what can be asked of draws once a run has ended: summaries at chosen levels,
-// diagnostics by chain, derived quantities, and how well the model predicts.
+// Package fit is what can be asked of draws once a run has ended: some of them, summaries at chosen levels,
+// diagnostics by chain, derived quantities, and how well the model predicts. Package export writes them.
 package fit
 
 import (
 	"context"
 	"math"
+	"runtime"
 	"strconv"
 
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
@@ -23,6 +24,18 @@ type Summary struct {
 
 // LevelName spells a probability.
 func LevelName(p float64) string { return strconv.FormatFloat(p, 'f', -1, 64) }
+
+// SummaryMemory is the bytes that summarising takes, on as many workers as there can be use for.
+func SummaryMemory(variables, draws int, levels Levels) int64 {
+	const (
+		chains = 1 // the costliest way to hold so many draws
+		// These are the bytes of one variable's summary and of each of its levels, with their JSON.
+		bytesPerSummary, bytesPerLevel = 2048, 256
+	)
+	perVariable := bytesPerSummary + bytesPerLevel*(len(levels.Quantiles)+len(levels.HDI))
+	sorting := run.SummaryMemory(runtime.GOMAXPROCS(0), variables, chains, float64(draws))
+	return int64(sorting) + int64(variables)*int64(perVariable)
+}
 
 // SummarizeAt summarises each variable.
 func SummarizeAt(ctx context.Context, draws run.Draws, levels Levels, scheduler run.Scheduler) ([]Summary, error) {

@@ -1,7 +1,6 @@
 package handlers
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"net/netip"
@@ -11,51 +10,8 @@ import (
 
 	"github.com/rs/cors"
 
-	"github.com/chainmill/chainmill/pkg/jobs"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
-
-// Tokens maps the hash of each token to its owner. Looking up a hash takes a time that says nothing
-// about the tokens.
-type Tokens map[[sha256.Size]byte]string
-
-// ParseTokens reads one "owner token" pair a line. Empty lines and those that start with # are
-// skipped. An owner may have several tokens.
-func ParseTokens(text string) (Tokens, error) {
-	tokens := Tokens{}
-	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
-		fields := strings.Fields(line)
-		if len(fields) == 0 || strings.HasPrefix(fields[0], "#") {
-			continue
-		}
-		if len(fields) != 2 {
-			return nil, fmt.Errorf("line %d is not an owner and a token with a space between them", i+1)
-		}
-		hash := sha256.Sum256([]byte(fields[1]))
-		if other, taken := tokens[hash]; taken {
-			return nil, fmt.Errorf("line %d repeats a token of %s", i+1, other)
-		}
-		tokens[hash] = fields[0]
-	}
-	if len(tokens) == 0 {
-		return nil, fmt.Errorf("there are no tokens; write one owner and token a line")
-	}
-	return tokens, nil
-}
-
-func (t Tokens) owner(r *http.Request) (string, error) {
-	if t == nil {
-		return "", nil
-	}
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return "", jobs.Faultf(unauthorized, "this server needs a token; send it in the header Authorization: Bearer TOKEN")
-	}
-	owner, ok := t[sha256.Sum256([]byte(strings.TrimSpace(token)))]
-	if !ok {
-		return "", jobs.Faultf(unauthorized, "the token is not one of this server's; ask its operator for one")
-	}
-	return owner, nil
-}
 
 // guard keeps web pages from using the server through a visitor's browser: by a cross-site request,
 // or by a name of their own that they point at the loopback address. The listed origins are let in.
@@ -78,9 +34,9 @@ func (s *service) guard() (func(http.Handler) http.Handler, error) {
 			w.Header().Set("X-Content-Type-Options", "nosniff")
 			switch {
 			case s.LoopbackOnly && !isLoopback(r.Host):
-				s.refuse(w, r, jobs.Faultf(forbidden, "this server answers only to localhost and loopback addresses, not to the host %.100q", r.Host))
+				s.refuse(w, r, fault.New(forbidden, "this server answers only to localhost and loopback addresses, not to the host %.100q", r.Host))
 			case sameOrigin.Check(asChange(r)) != nil:
-				s.refuse(w, r, jobs.Faultf(forbidden, "this server takes no requests from pages of other sites, unless --cors-origin lists them"))
+				s.refuse(w, r, fault.New(forbidden, "this server takes no requests from pages of other sites, unless --cors-origin lists them"))
 			default:
 				next.ServeHTTP(w, r)
 			}

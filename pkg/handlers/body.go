@@ -2,9 +2,9 @@ package handlers
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
-	"mime"
 	"regexp"
 
 	jsonv2 "github.com/go-json-experiment/json"
@@ -14,7 +14,7 @@ import (
 
 	"github.com/chainmill/chainmill/internal/decode"
 	"github.com/chainmill/chainmill/internal/stan/syntax"
-	"github.com/chainmill/chainmill/pkg/jobs"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // members are the fields of a body, as they were written.
@@ -29,21 +29,6 @@ type body struct {
 type csvFile struct {
 	name string // may be empty
 	text []byte
-}
-
-// readBody reads a JSON body, the parts of an upload as if they were one or, where the route takes
-// that, a CSV file.
-func (s *service) readBody(c *call) (b body, err error) {
-	r := c.request
-	if mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType == "multipart/form-data" {
-		b, err = s.readUpload(c)
-	} else {
-		b, err = s.readPlainBody(c)
-	}
-	if _, explained := errors.AsType[*jobs.Fault](err); err != nil && !explained {
-		return b, jobs.Faultf(malformed, "the body cannot be read: %v", err)
-	}
-	return b, err
 }
 
 func (s *service) readPlainBody(c *call) (b body, err error) {
@@ -69,37 +54,37 @@ func (s *service) readObject(text []byte, what string) (members, error) {
 	}
 	var m members
 	err := jsonv2.Unmarshal(text, &m)
-	if fault, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return nil, notJSON(what, text, fault)
+	if cause, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return nil, notJSON(what, text, cause)
 	} else if err != nil || m == nil {
-		return nil, jobs.Faultf(jobs.Invalid, "%s must be a JSON object, in braces", what)
+		return nil, fault.New(fault.Invalid, "%s must be a JSON object, in braces", what)
 	}
 	return m, nil
 }
 
 func notJSON(what string, text []byte, cause *jsontext.SyntacticError) error {
 	if len(bytes.TrimSpace(text)) == 0 {
-		return jobs.Faultf(malformed, "%s is empty; send a JSON object", what)
+		return fault.New(malformed, "%s is empty; send a JSON object", what)
 	}
 	at := syntax.Pos{Source: &syntax.Source{Text: string(text)}, Offset: min(int(cause.ByteOffset), len(text))}
-	fault := jobs.Faultf(malformed, "%s is not valid JSON at line %d, column %d: %v", what, at.Line(), at.Column(), cause.Err)
-	fault.Location = jobs.Location{Line: at.Line(), Column: at.Column(), Source: at.LineText()}
+	refusal := fault.New(malformed, "%s is not valid JSON at line %d, column %d: %v", what, at.Line(), at.Column(), cause.Err)
+	refusal.Location = fault.Location{Line: at.Line(), Column: at.Column(), Source: at.LineText()}
 	if atBareNonFinite(text, cause) {
-		fault.Message += `; put a non-finite number in quotes, as "NaN" or "-Infinity"`
+		refusal.Message += `; put a non-finite number in quotes, as "NaN" or "-Infinity"`
 	} else if errors.Is(cause, jsontext.ErrDuplicateName) {
-		fault.Code, fault.Pointer = jobs.Invalid, string(cause.JSONPointer)
-		fault.Message = what + " gives this field more than once; keep one"
+		refusal.Code, refusal.Pointer = fault.Invalid, string(cause.JSONPointer)
+		refusal.Message = what + " gives this field more than once; keep one"
 	}
-	return fault
+	return refusal
 }
 
 var nonFinite = regexp.MustCompile(`^(?i)[-+]?(nan|inf)`)
 
 // atBareNonFinite reports whether a fault within the text is at a word such as NaN or -Infinity.
-func atBareNonFinite(text []byte, fault *jsontext.SyntacticError) bool {
+func atBareNonFinite(text []byte, cause *jsontext.SyntacticError) bool {
 	// The decoder may have taken the word's first letter for that of null.
-	start := bytes.LastIndexAny(text[:min(int(fault.ByteOffset), len(text))], "[,: \t\r\n") + 1
-	return fault.JSONPointer != "" && nonFinite.Match(text[start:])
+	start := bytes.LastIndexAny(text[:min(int(cause.ByteOffset), len(text))], "[,: \t\r\n") + 1
+	return cause.JSONPointer != "" && nonFinite.Match(text[start:])
 }
 
 // checkNesting refuses JSON that nests too deeply, before anything recurses into it.
@@ -115,7 +100,7 @@ func checkNesting(what string, text []byte, limit int) error {
 			}
 		case b == '[' || b == '{':
 			if depth++; depth > limit {
-				return jobs.Faultf(jobs.Invalid, "%s nests more than %d levels deep, which is the limit; flatten it, or raise --max-json-depth", what, limit)
+				return fault.New(fault.Invalid, "%s nests more than %d levels deep, which is the limit; flatten it, or raise --max-json-depth", what, limit)
 			}
 		case b == ']' || b == '}':
 			depth--
@@ -123,3 +108,15 @@ func checkNesting(what string, text []byte, limit int) error {
 	}
 	return nil
 }
+
+// bulk names the fields that may be large, and where to put their text, for the code that reads them.
+type bulk map[string]*json.RawMessage
+
+func isCSV(text []byte) bool {
+	const judged = 1 << 12
+	text = bytes.TrimSpace(text)
+	return len(text) > 0 && !startsAsJSON.Match(text[:min(len(text), judged)])
+}
+
+// startsAsJSON allows for comments and a code fence above, so that they are refused as faults of JSON.
+var startsAsJSON = regexp.MustCompile("^((//|/\\*|#|```).*\\n\\s*)*[{[]")

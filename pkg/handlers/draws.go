@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -9,6 +10,11 @@ import (
 
 	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/engine/run"
+	"github.com/chainmill/chainmill/pkg/engine/study/abs"
+	"github.com/chainmill/chainmill/pkg/export"
+	"github.com/chainmill/chainmill/pkg/fit"
+	"github.com/chainmill/chainmill/pkg/jobs"
+	"github.com/chainmill/chainmill/pkg/jobs/sampling"
 )
 
 func (s *service) getDraws(c *call) error {
@@ -18,48 +24,105 @@ func (s *service) getDraws(c *call) error {
 	}
 	defer tables.Close()
 	kind := run.Kind(c.query["kind"])
-	chosen, err := chooseFrom(tables, kind, c.query)
+	chosen, err := c.query.choose(tables, kind)
 	if err != nil {
 		return err
 	}
-	if err := c.lease.Grow(chosen.memory()); err != nil {
+	if err := c.lease.Grow(export.Memory(chosen)); err != nil {
 		return err
 	}
-	if err := tables.Check(kind, chosen.variables, chosen.chains); err != nil {
+	if err := tables.Check(kind, chosen.Variables, chosen.Chains); err != nil {
 		return err
 	}
-	name, write := fmt.Sprintf("%s-%s", job.ID, kind), chosen.writeJSON
+	name, write := fmt.Sprintf("%s-%s", job.ID, kind), export.JSON
 	switch c.query["format"] {
 	case "csv":
 		attach(c, csvType, name+".csv")
-		write = chosen.writeCSV
+		write = export.CSV
 	case "arrow":
 		attach(c, "application/vnd.apache.arrow.stream", name+".arrows")
-		write = chosen.writeArrow
+		write = export.Arrow
 	case "stan-csv":
-		var statistics engine.Draws
-		if kind == engine.KindDraws {
-			statistics = tables.Draws[run.KindSampler]
-			if err := tables.Check(run.KindSampler, nil, chosen.chains); err != nil {
-				return err
-			}
-		}
-		files, err := s.newStanFiles(c, job, chosen, statistics)
-		if err != nil {
+		return s.replyStanFiles(c, job, tables, chosen, name)
+	default:
+		send(c, http.StatusOK, "application/json", nil)
+	}
+	s.stream(c, func(w io.Writer) error { return write(w, chosen) })
+	return nil
+}
+
+func (s *service) replyStanFiles(c *call, job jobs.Job, tables *sampling.Tables, chosen fit.Selection, name string) error {
+	if chosen.Kind == run.KindDraws {
+		if err := tables.Check(run.KindSampler, nil, chosen.Chains); err != nil {
 			return err
 		}
-		if len(chosen.chains) == 1 {
-			attach(c, csvType, fmt.Sprintf("%s-%d.csv", name, chosen.chains[0]+1))
-			write = files.writeCSV
-		} else {
-			attach(c, "application/zip", name+".zip")
-			write = files.writeArchive
-		}
-	default:
-		send(c, http.StatusOK, "application/json", []byte("{"))
 	}
-	s.stream(c, write)
+	out, err := s.output(c, job, tables)
+	if err != nil {
+		return err
+	}
+	resolved, err := sampling.Kind{Store: s.Store}.Resolved(c.ctx, job)
+	if err != nil {
+		return err
+	}
+	files, err := export.NewStanFiles(resolved, out, chosen)
+	if err != nil {
+		return err
+	}
+	if len(chosen.Chains) > 1 {
+		attach(c, "application/zip", name+".zip")
+		s.stream(c, files.WriteArchive)
+		return nil
+	}
+	attach(c, csvType, fmt.Sprintf("%s-%d.csv", name, chosen.Chains[0]+1))
+	s.stream(c, func(w io.Writer) error { return files.WriteChain(w, chosen.Chains[0]) })
 	return nil
+}
+
+func (s *service) getTable(c *call) error {
+	job, err := s.jobWithResult(c, c.jobID())
+	if err != nil {
+		return err
+	}
+	result, err := s.result(c, job)
+	if err != nil {
+		return err
+	}
+	notation := startTable(c, job, "table")
+	s.stream(c, func(w io.Writer) error { return export.Table(w, result, notation) })
+	return nil
+}
+
+func (s *service) getTrials(c *call) error {
+	job, tables, err := s.openTables(c, c.jobID())
+	if err != nil {
+		return err
+	}
+	defer tables.Close()
+	out, err := s.output(c, job, tables)
+	if err != nil {
+		return err
+	}
+	trials, err := export.NewTrials(out, c.query.list("columns"))
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(tables.Check(abs.KindTrials, nil, nil), tables.Check(run.KindDraws, nil, nil)); err != nil {
+		return err
+	}
+	notation := startTable(c, job, "trials")
+	s.stream(c, func(w io.Writer) error { return trials.Write(w, notation) })
+	return nil
+}
+
+// startTable starts a reply in the format that the query names.
+func startTable(c *call, job jobs.Job, name string) export.Notation {
+	if c.query["format"] != "csv" {
+		send(c, http.StatusOK, "application/json", nil)
+		return export.AsJSON
+	}
+	attach(c, csvType, job.ID+"-"+name+".csv")
+	return export.AsCSV
 }
 
 const csvType = "text/csv; charset=utf-8"
@@ -76,8 +139,8 @@ func (s *service) replyWithDraws(c *call, status int, object any, draws engine.D
 	if err != nil {
 		return err
 	}
-	send(c, status, "application/json", append(head[:len(head)-len("}\n")], ','))
-	s.stream(c, everything(draws).writeJSON)
+	send(c, status, "application/json", nil)
+	s.stream(c, func(w io.Writer) error { return export.JSONWith(w, head, fit.All(draws)) })
 	return nil
 }
 

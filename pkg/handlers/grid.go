@@ -7,6 +7,7 @@ import (
 
 	"github.com/chainmill/chainmill/pkg/engine/inspect"
 	"github.com/chainmill/chainmill/pkg/engine/model"
+	"github.com/chainmill/chainmill/pkg/fault"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/jobs/sampling"
 	"github.com/chainmill/chainmill/pkg/plot"
@@ -28,7 +29,7 @@ func (s *service) evaluateGrid(c *call) error {
 	}
 	format := c.query["format"]
 	if request.Path != nil && format == "json" {
-		return jobs.Faultf(jobs.Invalid, "path is drawn over a picture; add format=svg or format=png to the query").At("/path")
+		return fault.At("/path", "path is drawn over a picture; add format=svg or format=png to the query")
 	}
 	grid, err := compute(s, c, float64(size)+8*float64(min(request.Size(), inspect.MaxGridPoints)), func(ctx context.Context, workers *jobs.Workers) (*inspect.Grid, error) {
 		return inspect.EvaluateGrid(ctx, request.GridRequest, sampling.Scheduler(workers))
@@ -55,7 +56,7 @@ func (s *service) evaluateGrid(c *call) error {
 			return err
 		}
 		defer stored.Close()
-		if path, err = stored.read(cmp.Or(request.Path.Draws, 500)); err != nil {
+		if path, err = stored.First(cmp.Or(request.Path.Draws, 500)); err != nil {
 			return err
 		}
 	}

@@ -3,83 +3,21 @@
 package handlers
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/go-chi/chi/v5"
-	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-	"go.uber.org/zap"
 
 	"github.com/chainmill/chainmill/api"
 	"github.com/chainmill/chainmill/pkg/engine/run"
+	"github.com/chainmill/chainmill/pkg/fault"
 	"github.com/chainmill/chainmill/pkg/handlers/workbench"
-	"github.com/chainmill/chainmill/pkg/jobs"
 )
-
-// Jobs is a [jobs.Manager], or a replica of a cluster.
-type Jobs interface {
-	Ready() error
-	Lease(owner string) *jobs.Lease
-	Do(ctx context.Context, owner string, memory int64, work func(context.Context, *jobs.Workers) error) error
-	Stream(ctx context.Context, owner string, to io.Writer, write func(io.Writer) error) error
-	Submit(ctx context.Context, submission jobs.Submission, wait time.Duration) (jobs.Job, error)
-	Get(ctx context.Context, owner, id string, wait time.Duration) (jobs.Job, error)
-	Preview(ctx context.Context, owner, id string) ([]byte, error)
-	List(ctx context.Context, owner, cursor string, limit int) (page []jobs.Job, next string, err error)
-	Cancel(ctx context.Context, owner, id string) (jobs.Job, error)
-	Delete(ctx context.Context, owner, id string) error
-}
-
-// Config is what the handlers are made from.
-type Config struct {
-	Jobs  Jobs
-	Store jobs.Store
-	Log   *zap.Logger
-	// Metrics is served, and gains the metrics of requests.
-	Metrics *prometheus.Registry
-	// MaxBody is in bytes.
-	MaxBody int64
-	// MaxJSONDepth bounds the nesting of a body, and MaxStreams the event streams, waits and downloads.
-	MaxJSONDepth, MaxStreams int
-	// ClientTimeout is the time that a client has to send or take each 256 KiB.
-	ClientTimeout time.Duration
-	// Origins are the front ends that may call from a browser, such as "https://lab.example".
-	Origins []string
-	// Tokens, unless nil, are required of callers. Without them all callers are one owner.
-	Tokens Tokens
-	// LoopbackOnly refuses requests that name any other host.
-	LoopbackOnly bool
-}
-
-type service struct {
-	Config
-	document api.Document
-	streams  *streams
-}
-
-// call is a request that has been let in, and whose query is valid.
-type call struct {
-	http.ResponseWriter
-	request   *http.Request
-	ctx       context.Context
-	operation *openapi3.Operation
-	owner     string
-	query     query
-	// lease is the memory of the body, and of a large reply.
-	lease       *jobs.Lease
-	idempotency jobs.Idempotency
-}
-
-// handler returns an error only if it has written nothing.
-type handler func(*call) error
 
 // New returns the handler of every route in the description, for the samplers registered so far.
 func New(config Config) (http.Handler, error) {
@@ -97,7 +35,8 @@ func New(config Config) (http.Handler, error) {
 	if err != nil {
 		return nil, fmt.Errorf("assembling the API's description: %w", err)
 	}
-	s := &service{Config: config, document: document, streams: newStreams(config)}
+	s := &service{Config: config, document: document}
+	s.streams = newStreams(config.MaxStreams, config.Tokens != nil, config.Metrics)
 	metrics := promhttp.HandlerFor(s.Metrics, promhttp.HandlerOpts{})
 	handlers := map[string]handler{
 		"submitJob":          s.submitJob,
@@ -156,7 +95,7 @@ func New(config Config) (http.Handler, error) {
 		router.Method(http.MethodHead, path, file)
 	}
 	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
-		s.refuse(w, r, jobs.Faultf(jobs.NotFound, "there is no such route; /openapi.yaml lists them"))
+		s.refuse(w, r, fault.New(fault.NotFound, "there is no such route; /openapi.yaml lists them"))
 	})
 	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
 		allowed := strings.Join(slices.DeleteFunc([]string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodDelete},
@@ -166,7 +105,7 @@ func New(config Config) (http.Handler, error) {
 			return
 		}
 		w.Header().Set("Allow", allowed)
-		s.refuse(w, r, jobs.Faultf(methodNotAllowed, "this route does not take %s; it takes %s", r.Method, allowed))
+		s.refuse(w, r, fault.New(methodNotAllowed, "this route does not take %s; it takes %s", r.Method, allowed))
 	})
 	return router, nil
 }
@@ -214,16 +153,6 @@ func (s *service) admit(c *call, handle handler) error {
 	return handle(c)
 }
 
-// reply sends a value as JSON.
-func (c *call) reply(status int, value any) error {
-	body, err := encode(value)
-	if err != nil {
-		return err
-	}
-	send(c, status, "application/json", body)
-	return nil
-}
-
 func getHealth(c *call) error { return c.reply(http.StatusOK, map[string]string{"status": "ok"}) }
 
 func (s *service) getReadiness(c *call) error {
@@ -241,4 +170,8 @@ func (s *service) getSchema(c *call) error {
 func (s *service) getSchemaJSON(c *call) error {
 	send(c, http.StatusOK, "application/json", s.document.JSON)
 	return nil
+}
+
+func isStream(c *call) bool {
+	return c.request.Method == http.MethodGet && (c.query["wait"] != "" || c.query["include"] != "" || strings.Contains(chi.RouteContext(c.ctx).RoutePattern(), "{id}/"))
 }

@@ -7,13 +7,11 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/chainmill/chainmill/pkg/fault"
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
-const (
-	keyHeader  = "Idempotency-Key"
-	longestKey = 255
-)
+const longestKey = 255
 
 // noteIdempotency sets the call's key, if it has one, with a digest of its path, its settings, its
 // bulk fields and its files. A retry need not repeat the order of the fields, or the boundary of an upload.
@@ -23,7 +21,7 @@ func (c *call) noteIdempotency(b body, raw bulk) error {
 		return nil
 	}
 	if len(key) > longestKey || slices.ContainsFunc([]byte(key), func(b byte) bool { return b < ' ' || b > '~' }) {
-		return jobs.Faultf(jobs.Invalid, "%s must be at most %d printable ASCII characters, such as a UUID", keyHeader, longestKey)
+		return fault.New(fault.Invalid, "%s must be at most %d printable ASCII characters, such as a UUID", keyHeader, longestKey)
 	}
 	values := map[string]any{}
 	for name, text := range b.members {

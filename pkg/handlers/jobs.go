@@ -186,12 +186,17 @@ func (s *service) deleteJob(c *call) error {
 }
 
 func (s *service) getDiagnostics(c *call) error {
-	job, err := s.jobWithResult(c, c.jobID())
+	job, tables, err := s.openTables(c, c.jobID())
+	if err != nil {
+		return err
+	}
+	defer tables.Close()
+	out, err := s.output(c, job, tables)
 	if err != nil {
 		return err
 	}
 	details, err := compute(s, c, resultMemory(job), func(ctx context.Context, workers *jobs.Workers) (*fit.Details, error) {
-		return sampling.Kind{Store: s.Store}.Diagnose(ctx, job, workers)
+		return fit.Diagnose(ctx, out, sampling.Scheduler(workers))
 	})
 	if err != nil {
 		return err

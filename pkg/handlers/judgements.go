@@ -1,65 +1,38 @@
 package handlers
 
 import (
-	"cmp"
+	"encoding/json"
 	"slices"
 
 	"github.com/chainmill/chainmill/pkg/engine/cognition"
 	"github.com/chainmill/chainmill/pkg/engine/model"
-	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/table"
+	"github.com/chainmill/chainmill/pkg/table/inputs"
 )
 
-// participants is a table with a row for each participant.
-type participants struct {
-	ID      cognition.Labels `json:"id,omitzero"`
-	Ignored []string         `json:"ignored_columns,omitempty"`
-
-	columns cognition.Table
-	rows    int
+// readSheet reads the named fields and a file, and the other fields into settings. It returns the memory of using them.
+func (s *service) readSheet(c *call, settings any, names ...string) (*inputs.Sheet, float64, error) {
+	raw := bulk{}
+	for _, name := range names {
+		raw[name] = new(json.RawMessage)
+	}
+	size, file, err := s.decodeTable(c, settings, raw)
+	in := &inputs.Sheet{Fields: map[string]json.RawMessage{}, File: file, Worksheet: c.query["sheet"]}
+	for name, text := range raw {
+		in.Fields[name] = *text
+	}
+	return in, bytesPerJSONByte*float64(size) + table.Memory(file), err
 }
 
 // readParticipants reads the named columns and an optional id, and the other fields into settings.
-func (s *service) readParticipants(c *call, settings any, names []string, gaps table.Gaps) (*participants, error) {
-	in, err := s.readSheet(c, settings, append(slices.Clone(names), "id")...)
+func (s *service) readParticipants(c *call, settings any, names []string, gaps table.Gaps) (*inputs.Participants, error) {
+	in, memory, err := s.readSheet(c, settings, append(slices.Clone(names), "id")...)
 	if err != nil {
 		return nil, err
 	}
-	return analyse(s, c, in.bytes, func(poll model.Poll) (*participants, error) { return in.participants(poll, names, gaps) })
-}
-
-func (in *sheet) participants(poll model.Poll, names []string, gaps table.Gaps) (p *participants, err error) {
-	p = &participants{columns: cognition.Table{}, rows: 1}
-	if err = cmp.Or(in.parse(poll), in.field("id", &p.ID)); err == nil && in.has("id") {
-		p.ID, err = in.labels("id")
-	}
-	if err != nil {
-		return nil, err
-	}
-	for _, name := range names {
-		var column cognition.Numbers
-		if err := in.field(name, &column); err != nil {
-			return nil, err
-		}
-		if in.has(name) {
-			read, err := in.numbers(gaps, name)
-			if err != nil {
-				return nil, err
-			}
-			column = cognition.Each(read[0]...)
-		}
-		if !column.IsZero() {
-			p.columns[name], p.rows = column, max(p.rows, len(column.Values))
-		}
-	}
-	if in.table != nil && !slices.ContainsFunc(names, in.has) {
-		return nil, table.Errorf("the file has none of the inputs, such as %s; %s", names[0], in.table.DescribeHeader())
-	}
-	if !p.ID.IsZero() && len(p.ID.Index) != p.rows {
-		return nil, jobs.Faultf(jobs.Invalid, "id has %d entries, but the table has %d rows", len(p.ID.Index), p.rows).At("/id")
-	}
-	p.Ignored = in.unread(anyColumn)
-	return p, nil
+	return analyse(s, c, memory, func(poll model.Poll) (*inputs.Participants, error) {
+		return in.Participants(poll, names, gaps)
+	})
 }
 
 func (s *service) computeIdentities(c *call) error {
@@ -67,8 +40,8 @@ func (s *service) computeIdentities(c *call) error {
 	if err != nil {
 		return err
 	}
-	return s.answer(c, float64(20*p.rows*bytesPerFigure), func(model.Poll) (any, error) {
-		identities, err := cognition.ZIdentities(p.columns)
+	return s.answer(c, float64(20*p.Rows*bytesPerFigure), func(model.Poll) (any, error) {
+		identities, err := cognition.ZIdentities(p.Columns)
 		reply := map[string]any{}
 		for name, column := range identities {
 			reply[name] = column
@@ -92,70 +65,33 @@ func (s *service) runBayesianSampler(c *call) error {
 	if err != nil {
 		return err
 	}
-	return s.answer(c, float64(cognition.Queries*bytesPerFigure*p.rows)*float64(2+settings.Simulations), func(poll model.Poll) (any, error) {
-		judgements, err := cognition.BayesianSampler(poll, p.columns, settings.Simulations, settings.Seed)
+	return s.answer(c, float64(cognition.Queries*bytesPerFigure*p.Rows)*float64(2+settings.Simulations), func(poll model.Poll) (any, error) {
+		judgements, err := cognition.BayesianSampler(poll, p.Columns, settings.Simulations, settings.Seed)
 		return struct {
-			*participants
+			*inputs.Participants
 			*cognition.Judgements
 		}{p, judgements}, err
 	})
 }
 
-type meanVarianceSettings struct {
-	RandomEffects cognition.RandomEffects `json:"random_effects"`
-	IDColumn      string                  `json:"id_column"`
-	Columns       []string                `json:"columns"`
-}
-
 func (s *service) fitMeanVariance(c *call) error {
-	var settings meanVarianceSettings
-	in, err := s.readSheet(c, &settings, "id", "estimates")
+	var settings struct {
+		RandomEffects cognition.RandomEffects `json:"random_effects"`
+		inputs.MeanVarianceColumns
+	}
+	in, memory, err := s.readSheet(c, &settings, "id", "estimates")
 	if err != nil {
 		return err
 	}
-	return s.answer(c, in.bytes, func(poll model.Poll) (any, error) {
-		ids, estimates, err := in.repetitions(poll, &settings)
+	return s.answer(c, memory, func(poll model.Poll) (any, error) {
+		ids, estimates, err := in.Repetitions(poll, &settings.MeanVarianceColumns)
 		if err != nil {
 			return nil, err
 		}
-		fit, err := cognition.MeanVariance(poll, ids, estimates, settings.RandomEffects)
+		regression, err := cognition.MeanVariance(poll, ids, estimates, settings.RandomEffects)
 		return struct {
 			*cognition.MeanVarianceFit
 			Columns []string `json:"columns,omitempty"`
-		}{fit, settings.Columns}, err
+		}{regression, settings.Columns}, err
 	})
-}
-
-// repetitions resolves which columns of a file hold the estimates.
-func (in *sheet) repetitions(poll model.Poll, settings *meanVarianceSettings) (ids cognition.Labels, estimates cognition.Rows, err error) {
-	switch {
-	case in.csv == nil && (settings.IDColumn != "" || settings.Columns != nil):
-		err = jobs.Faultf(jobs.Invalid, "id_column and columns choose from a CSV file, and none was sent")
-	case in.csv == nil:
-		err = cmp.Or(in.field("id", &ids), in.field("estimates", &estimates))
-		return ids, estimates, err
-	case *in.fields["id"] != nil || *in.fields["estimates"] != nil:
-		err = jobs.Faultf(jobs.Invalid, "id and estimates come from the CSV file; leave them out of the request")
-	default:
-		if err = in.parse(poll); err == nil {
-			ids, err = in.labels(cmp.Or(settings.IDColumn, "id"))
-		}
-	}
-	if err != nil {
-		return ids, estimates, err
-	}
-	if settings.Columns == nil {
-		settings.Columns = in.unread(numeric)
-	}
-	if len(settings.Columns) < 2 {
-		return ids, estimates, table.Errorf("a variance needs at least two columns of repeated estimates; %s", in.table.DescribeHeader())
-	}
-	columns, err := in.numbers(table.NoGaps, distinct(settings.Columns)...)
-	for i, column := range columns {
-		if row := slices.IndexFunc(column, func(x float64) bool { return x < 0 || x > 1 }); row >= 0 {
-			bad, _ := in.column(distinct(settings.Columns)[i])
-			return ids, estimates, bad.Errorf(row, `is not a probability; if this column holds no estimates, list those that do as "columns"`)
-		}
-	}
-	return ids, cognition.RowsOf(columns), err
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/chainmill/chainmill/pkg/engine/data"
 	"github.com/chainmill/chainmill/pkg/engine/model"
-	"github.com/chainmill/chainmill/pkg/jobs"
+	"github.com/chainmill/chainmill/pkg/fault"
 	"github.com/chainmill/chainmill/pkg/table"
 	"github.com/chainmill/chainmill/pkg/table/bind"
 )
@@ -48,7 +48,7 @@ func (s *service) decodeModel(c *call, into any, raw bulk, fields modelFields) (
 	}
 	in := bind.Input{Levels: *fields.levels, Missing: bind.Missing(c.query["missing"])}
 	if file == nil && in.Missing != "" {
-		return 0, nil, jobs.Faultf(jobs.Invalid, "missing is about the cells of a file, and none was sent")
+		return 0, nil, fault.New(fault.Invalid, "missing is about the cells of a file, and none was sent")
 	}
 	in.Given, err = model.ParseData(*fields.data)
 	if err != nil {

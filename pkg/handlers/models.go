@@ -7,6 +7,7 @@ import (
 	"net/http"
 
 	"github.com/chainmill/chainmill/pkg/engine/inspect"
+	"github.com/chainmill/chainmill/pkg/fault"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/jobs/sampling"
 )
@@ -59,7 +60,7 @@ func (s *service) evaluateModel(c *call) error {
 	}
 	// Decoding would read a null as zero.
 	if unconstrained != nil && (json.Unmarshal(unconstrained, &request.Unconstrained) != nil || bytes.Contains(unconstrained, []byte("null"))) {
-		return jobs.Faultf(jobs.Invalid, "unconstrained must be a list of points, each a list of finite numbers, such as [[0.5, -1]]").At("/unconstrained")
+		return fault.At("/unconstrained", "unconstrained must be a list of points, each a list of finite numbers, such as [[0.5, -1]]")
 	}
 	evaluation, err := compute(s, c, float64(size), func(ctx context.Context, workers *jobs.Workers) (*inspect.Evaluation, error) {
 		return inspect.Evaluate(ctx, request, sampling.Scheduler(workers))

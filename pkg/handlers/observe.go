@@ -18,7 +18,6 @@ import (
 )
 
 const (
-	requestIDHeader = "X-Request-Id"
 	// statusAbandoned stands in logs and metrics for a reply that was never sent, as it does in nginx.
 	statusAbandoned = 499
 )

@@ -3,12 +3,12 @@ package handlers
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 
 	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
 	"github.com/chainmill/chainmill/pkg/engine/model"
-	"github.com/chainmill/chainmill/pkg/jobs"
+	"github.com/chainmill/chainmill/pkg/engine/run"
+	"github.com/chainmill/chainmill/pkg/fault"
 	"github.com/chainmill/chainmill/pkg/table"
 	"github.com/chainmill/chainmill/pkg/table/drawfile"
 )
@@ -24,20 +24,7 @@ type outsideDraws struct {
 
 func (d outsideDraws) bytes() int64 {
 	const perChain = 24
-	return int64(len(d.Names)) * int64(8*countDraws(d)+perChain*d.Chains())
-}
-
-// spelling returns a variable's name as the draws spell it, which may be in another letter case.
-func (d outsideDraws) spelling(name string) string {
-	found := name
-	for _, column := range d.Names {
-		if whole := wholeOf(column); whole == name {
-			return name
-		} else if table.Key(whole) == table.Key(name) {
-			found = whole
-		}
-	}
-	return found
+	return int64(len(d.Names)) * int64(8*run.CountDraws(d)+perChain*d.Chains())
 }
 
 func (s *service) diagnoseDraws(c *call) error {
@@ -60,7 +47,7 @@ func (s *service) readDraws(c *call, into any) (draws outsideDraws, err error) {
 		return draws, err
 	}
 	if min(1, len(object))+min(1, len(matrix))+min(1, len(b.files)) != 1 {
-		return draws, jobs.Faultf(jobs.Invalid, `send the draws in one way: as CSV, or as in {"draws": {"x": [[chain 1], [chain 2]]}}`).At("/draws")
+		return draws, fault.At("/draws", `send the draws in one way: as CSV, or as in {"draws": {"x": [[chain 1], [chain 2]]}}`)
 	}
 	memory, pointer := float64(bytesPerJSONByte*size), "/data"
 	for _, file := range b.files {
@@ -79,26 +66,21 @@ func (s *service) readDraws(c *call, into any) (draws outsideDraws, err error) {
 		}
 		return draws, err
 	})
-	if fault, ok := errors.AsType[*jobs.Fault](err); ok && fault.Code == jobs.Invalid {
-		fault.Pointer = pointer
+	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Code == fault.Invalid {
+		refusal.Pointer = pointer
 	}
 	return draws, err
 }
 
 func readDrawFiles(poll model.Poll, files []csvFile, sheet string) (draws outsideDraws, err error) {
-	const mostListed = 20
 	reader := drawfile.Reader{Poll: poll, Sheet: sheet}
 	for i, file := range files {
 		err := reader.Add(file.text)
-		if fault, ok := errors.AsType[*table.Error](err); ok && len(files) > 1 {
-			return draws, table.Errorf("file %d, %.100q: %s", i+1, file.name, fault.Message)
+		if refusal, ok := errors.AsType[*table.Error](err); ok && len(files) > 1 {
+			return draws, table.Errorf("file %d, %.100q: %s", i+1, file.name, refusal.Message)
 		} else if err != nil {
 			return draws, err
 		}
 	}
-	if draws.InMemory = reader.Draws; reader.LeftOut != nil {
-		draws.warnings = []engine.Warning{{Code: "unused_data",
-			Message: fmt.Sprintf("Columns that hold no numbers were left out: %.100q.", reader.LeftOut[:min(len(reader.LeftOut), mostListed)])}}
-	}
-	return draws, nil
+	return outsideDraws{reader.Draws, reader.Warnings()}, nil
 }

@@ -2,16 +2,16 @@ package handlers
 
 import (
 	"bytes"
-	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/internal/decode"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/run"
+	"github.com/chainmill/chainmill/pkg/fault"
+	"github.com/chainmill/chainmill/pkg/fit"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/jobs/sampling"
 	"github.com/chainmill/chainmill/pkg/plot"
@@ -19,6 +19,9 @@ import (
 
 // bytesPerPanel bounds the memory of drawing one.
 const bytesPerPanel = 2 << 20
+
+// perStep is the one kind of plot that is made from a result and not from draws.
+const perStep = "per_step"
 
 var figureFormats = []string{"svg", "png", "json"}
 
@@ -33,10 +36,11 @@ func (s *service) getPlot(c *call) error {
 	for _, kind := range plot.Kinds {
 		names = append(names, kind.Name)
 	}
-	if names = append(names, perStep); !slices.Contains(names, name) {
-		return notFound(unknown("plot", name, names))
+	names = append(names, perStep)
+	if !slices.Contains(names, name) {
+		return notFound(decode.Unknown("plot", name, names))
 	} else if !slices.Contains(figureFormats, format) {
-		return notFound(unknown("format", format, figureFormats))
+		return notFound(decode.Unknown("format", format, figureFormats))
 	}
 	var figure plot.Figure
 	if name == perStep {
@@ -50,17 +54,32 @@ func (s *service) getPlot(c *call) error {
 	return s.replyFigure(c, figure, format)
 }
 
-func (s *service) drawsFigure(c *call, job jobs.Job, tables *sampling.Tables, kind plot.Kind) (plot.Figure, error) {
-	request, err := newPlotRequest(kind, tables, c.query)
+func (s *service) perStepFigure(c *call, job jobs.Job) (plot.Figure, error) {
+	if c.query["chains"] != "" {
+		return plot.Figure{}, fault.At("", "per_step describes all chains together; leave out chains")
+	}
+	result, err := s.result(c, job)
 	if err != nil {
 		return plot.Figure{}, err
 	}
-	return s.figure(c, job, request)
+	return plot.PerStep(result, c.query.list("variables"))
 }
 
-func notFound(fault *jobs.Fault) error {
-	fault.Code = jobs.NotFound
-	return fault
+func (s *service) drawsFigure(c *call, job jobs.Job, tables *sampling.Tables, kind plot.Kind) (plot.Figure, error) {
+	filter, err := c.query.filter(tables, kind.Reads)
+	if err != nil {
+		return plot.Figure{}, err
+	}
+	source, err := kind.Select(tables.Draws, filter)
+	if err != nil {
+		return plot.Figure{}, err
+	}
+	return s.figure(c, job, kind, source)
+}
+
+func notFound(refusal *fault.Error) error {
+	refusal.Code = fault.NotFound
+	return refusal
 }
 
 // replyFigure sends a figure in one of figureFormats.
@@ -89,78 +108,31 @@ func (s *service) allFigures(c *call, job jobs.Job) (map[string]plot.Figure, err
 	defer tables.Close()
 	figures := map[string]plot.Figure{}
 	for _, kind := range plot.Kinds {
-		request, err := newPlotRequest(kind, tables, nil)
+		source, err := kind.Select(tables.Draws, fit.Filter{})
 		if err != nil {
 			continue // the job has nothing of this kind
 		}
-		if figures[kind.Name], err = s.figure(c, job, request); err != nil {
+		figures[kind.Name], err = s.figure(c, job, kind, source)
+		if err != nil {
 			return nil, err
 		}
 	}
 	return figures, nil
 }
 
-type plotRequest struct {
-	kind   plot.Kind
-	source plot.Source
-	note   string
-}
-
-func newPlotRequest(kind plot.Kind, tables *sampling.Tables, q query) (r plotRequest, err error) {
-	recorded := engine.KindDraws
-	if kind.Name == "proposals" {
-		recorded = run.KindProposals
-	}
-	chosen, err := chooseFrom(tables, recorded, q)
-	if err != nil {
-		return r, err
-	}
-	variables := chosen.variables
-	if _, named := q["variables"]; !named {
-		if recorded == run.KindProposals {
-			variables = variables[:slices.Index(chosen.draws.Variables(), "accepted")]
-		}
-		if len(variables) > kind.Usual {
-			r.note = fmt.Sprintf("The first %d of %d variables.", kind.Usual, len(variables))
-			variables = variables[:kind.Usual]
-		}
-	}
-	if len(variables) < kind.Least || len(variables) > kind.Most {
-		return r, jobs.Faultf(jobs.Invalid, "a plot of %s takes from %d to %d variables, but there are %d; name them, as in variables=mu,theta[1]",
-			kind.Name, kind.Least, kind.Most, len(variables))
-	}
-	r.kind, r.source = kind, plot.Source{Draws: chosen.draws, Variables: variables, Chains: chosen.chains, PerDraw: tables.Draws[run.KindSampler]}
-	return r, nil
-}
-
-func (s *service) figure(c *call, job jobs.Job, r plotRequest) (plot.Figure, error) {
-	size := float64(sampling.DataSize(job)) + plot.BytesPerDraw*float64(countDraws(r.source.Draws))
-	return analyseModel(s, c, size, func(poll model.Poll, limits model.Limits) (figure plot.Figure, err error) {
-		binding, err := sampling.Kind{Store: s.Store}.Binding(c.ctx, job)
+func (s *service) figure(c *call, job jobs.Job, kind plot.Kind, source plot.Source) (plot.Figure, error) {
+	size := float64(sampling.DataSize(job)) + plot.BytesPerDraw*float64(run.CountDraws(source.Draws))
+	return analyseModel(s, c, size, func(poll model.Poll, limits model.Limits) (plot.Figure, error) {
+		stored := sampling.Kind{Store: s.Store}
+		binding, err := stored.Binding(c.ctx, job)
 		if err != nil {
-			return figure, err
+			return plot.Figure{}, err
 		}
-		if r.source.Poll, r.source.Labels = poll, binding.ElementLabels(); r.kind.Name == "density" {
-			if r.source.Model, err = s.modelOfOneParameter(c, poll, job, limits); err != nil {
-				return figure, err
-			}
+		origin, err := stored.Origin(c.ctx, job)
+		if err != nil {
+			return plot.Figure{}, err
 		}
-		figure, err = r.kind.Figure(r.source)
-		figure.Note = strings.TrimSpace(r.note + " " + figure.Note)
-		return figure, err
+		source.Poll, source.Labels, source.Origin, source.Limits = poll, binding.ElementLabels(), &origin, limits
+		return kind.Figure(source)
 	})
-}
-
-// modelOfOneParameter is nil for any other model, which is then not compiled.
-func (s *service) modelOfOneParameter(c *call, poll model.Poll, job jobs.Job, limits model.Limits) (*model.Model, error) {
-	kind := sampling.Kind{Store: s.Store}
-	request, err := kind.Request(c.ctx, job)
-	if err != nil || request.ABS != nil {
-		return nil, err
-	}
-	description, err := model.Check(poll, request.Model, limits)
-	if err != nil || len(slices.DeleteFunc(description.Variables, func(v model.Variable) bool { return v.Role != model.RoleParameter })) != 1 {
-		return nil, err
-	}
-	return kind.Model(c.ctx, poll, job, limits)
 }

@@ -5,57 +5,41 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 
-	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/fault"
 	"github.com/chainmill/chainmill/pkg/fit"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/jobs/sampling"
 	"github.com/chainmill/chainmill/pkg/table/drawfile"
 )
 
-// predict computes LOO and WAIC from the named variable. The draws hold some bytes.
-func (s *service) predict(c *call, draws engine.Draws, name string, held int64, efficiency float64) (_ *fit.Criteria, err error) {
-	chosen := everything(draws)
-	if chosen.variables, err = chooseVariables(draws.Variables(), []string{name}); err != nil {
-		return nil, jobs.Faultf(jobs.Invalid, "LOO needs each observation's log likelihood, as log_lik or under the name that variable= gives: %v", err)
-	}
-	drawfile.InOrder(chosen.variables, draws.Variables())
-	memory := held + summaryMemory(len(chosen.variables), countDraws(draws), fit.Levels{})
-	return compute(s, c, float64(memory), func(ctx context.Context, workers *jobs.Workers) (*fit.Criteria, error) {
-		return fit.Predict(ctx, chosen.view(), efficiency, sampling.Scheduler(workers))
+// predict runs LOO on draws that hold some bytes.
+func (s *service) predict(c *call, loo *fit.LOO, held int64) (*fit.Criteria, error) {
+	return compute(s, c, float64(held+loo.Memory()), func(ctx context.Context, workers *jobs.Workers) (*fit.Criteria, error) {
+		return loo.Run(ctx, sampling.Scheduler(workers))
 	})
 }
 
-// predictJob adds a warning if the job did not converge.
-func (s *service) predictJob(c *call, job jobs.Job) (*fit.Criteria, error) {
-	tables, err := sampling.OpenTables(c.ctx, s.Store, job.Chunks)
+func (s *service) predictJob(c *call, id string) (jobs.Job, *fit.Criteria, error) {
+	job, tables, err := s.openTables(c, id)
 	if err != nil {
-		return nil, err
+		return job, nil, err
 	}
 	defer tables.Close()
-	all, err := chooseFrom(tables, engine.KindDraws, nil)
+	out, err := s.output(c, job, tables)
 	if err != nil {
-		return nil, err
+		return job, nil, err
 	}
-	criteria, err := s.predict(c, all.draws, c.query["variable"], 0, 0)
+	loo, err := fit.PlanLOO(out, c.query["variable"])
 	if err != nil {
-		return nil, err
+		return job, nil, err
 	}
-	result, err := s.result(c, job)
-	if err == nil && !result.Converged {
-		criteria.Warnings = append(criteria.Warnings, engine.Warning{Code: "not_converged",
-			Message: "The job did not converge, so these figures may be wrong. Its own warnings say what to try."})
-	}
-	return criteria, err
+	criteria, err := s.predict(c, loo, 0)
+	return job, criteria, err
 }
 
 func (s *service) getLOO(c *call) error {
-	job, err := s.jobWithResult(c, c.jobID())
-	if err != nil {
-		return err
-	}
-	criteria, err := s.predictJob(c, job)
+	_, criteria, err := s.predictJob(c, c.jobID())
 	if err != nil {
 		return err
 	}
@@ -70,11 +54,15 @@ func (s *service) computeLOO(c *call) error {
 	if err != nil {
 		return err
 	}
-	criteria, err := s.predict(c, draws.InMemory, draws.spelling(c.query["variable"]), draws.bytes(), request.Efficiency)
+	loo, err := fit.PlanLOOFromDraws(draws.InMemory, drawfile.Spelling(draws.Names, c.query["variable"]))
 	if err != nil {
 		return err
 	}
-	criteria.Warnings = append(criteria.Warnings, draws.warnings...)
+	loo.Efficiency, loo.Warnings = request.Efficiency, draws.warnings
+	criteria, err := s.predict(c, loo, draws.bytes())
+	if err != nil {
+		return err
+	}
 	return c.reply(http.StatusOK, criteria)
 }
 
@@ -86,38 +74,21 @@ func (s *service) compareJobs(c *call) error {
 		return err
 	}
 	models := make([]fit.Compared, len(request.Jobs))
-	var dropped []int // by the jobs so far
 	for i, id := range request.Jobs {
-		var criteria *fit.Criteria
-		job, err := s.jobWithResult(c, id)
-		if err == nil {
-			dropped, err = s.sameDroppedRows(c, job, dropped)
-		}
-		if err == nil {
-			criteria, err = s.predictJob(c, job)
-		}
-		if fault, ok := errors.AsType[*jobs.Fault](err); ok {
-			return jobs.Faultf(fault.Code, "job %.40q: %s", id, fault.Message).At(fmt.Sprint("/jobs/", i))
+		job, criteria, err := s.predictJob(c, id)
+		if refusal, ok := errors.AsType[*fault.Error](err); ok {
+			return fault.New(refusal.Code, "job %.40q: %s", id, refusal.Message).At(fmt.Sprint("/jobs/", i))
 		} else if err != nil {
 			return err
 		}
-		models[i] = fit.Compared{Job: job.ID, Label: job.Label, Criteria: *criteria}
+		binding, err := sampling.Kind{Store: s.Store}.Binding(c.ctx, job)
+		if err != nil {
+			return err
+		}
+		models[i] = fit.Compared{Job: job.ID, Label: job.Label, Criteria: *criteria, Dropped: binding.Dropped}
 	}
 	if err := fit.Compare(models); err != nil {
-		return sampling.AsFault(err)
+		return err
 	}
 	return c.reply(http.StatusOK, map[string][]fit.Compared{"comparison": models})
-}
-
-// sameDroppedRows returns the rows of its file that a job left out, or else those that others did. It
-// refuses a job whose observations they show to be different ones.
-func (s *service) sameDroppedRows(c *call, job jobs.Job, others []int) ([]int, error) {
-	binding, err := sampling.Kind{Store: s.Store}.Binding(c.ctx, job)
-	switch {
-	case err != nil || binding.Dropped == nil:
-		return others, err
-	case others != nil && !slices.Equal(others, binding.Dropped):
-		return nil, jobs.Faultf(jobs.Invalid, "missing=drop left out other rows than in an earlier job, so the observations differ; remove the rows that either model lacks from the file, and fit both again")
-	}
-	return binding.Dropped, nil
 }

@@ -7,68 +7,59 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/chainmill/chainmill/internal/decode"
-	"github.com/chainmill/chainmill/pkg/jobs"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
-// The faults that only HTTP has.
-const (
-	malformed        jobs.Code = "malformed"
-	unauthorized     jobs.Code = "unauthorized"
-	forbidden        jobs.Code = "forbidden"
-	methodNotAllowed jobs.Code = "method_not_allowed"
-)
-
-var statuses = map[jobs.Code]int{
-	malformed:        http.StatusBadRequest,
-	unauthorized:     http.StatusUnauthorized,
-	forbidden:        http.StatusForbidden,
-	jobs.NotFound:    http.StatusNotFound,
-	methodNotAllowed: http.StatusMethodNotAllowed,
-	jobs.TimedOut:    http.StatusRequestTimeout,
-	jobs.WrongState:  http.StatusConflict,
-	jobs.TooLarge:    http.StatusRequestEntityTooLarge,
-	jobs.Invalid:     http.StatusUnprocessableEntity,
-	jobs.TooManyJobs: http.StatusTooManyRequests,
-	jobs.Internal:    http.StatusInternalServerError,
-	jobs.Unavailable: http.StatusServiceUnavailable,
-	jobs.StorageFull: http.StatusInsufficientStorage,
+var statuses = map[fault.Code]int{
+	malformed:         http.StatusBadRequest,
+	unauthorized:      http.StatusUnauthorized,
+	forbidden:         http.StatusForbidden,
+	fault.NotFound:    http.StatusNotFound,
+	methodNotAllowed:  http.StatusMethodNotAllowed,
+	fault.TimedOut:    http.StatusRequestTimeout,
+	fault.WrongState:  http.StatusConflict,
+	fault.TooLarge:    http.StatusRequestEntityTooLarge,
+	fault.Invalid:     http.StatusUnprocessableEntity,
+	fault.TooManyJobs: http.StatusTooManyRequests,
+	fault.Internal:    http.StatusInternalServerError,
+	fault.Unavailable: http.StatusServiceUnavailable,
+	fault.StorageFull: http.StatusInsufficientStorage,
 }
 
 // problem is a problem document of RFC 9457.
 type problem struct {
-	Type   string    `json:"type"`
-	Title  string    `json:"title"`
-	Status int       `json:"status"`
-	Code   jobs.Code `json:"code"`
-	Detail string    `json:"detail"`
-	jobs.Location
+	Type   string     `json:"type"`
+	Title  string     `json:"title"`
+	Status int        `json:"status"`
+	Code   fault.Code `json:"code"`
+	Detail string     `json:"detail"`
+	fault.Location
 }
 
-func problemOf(fault *jobs.Fault) *problem {
-	if fault == nil {
+func problemOf(refusal *fault.Error) *problem {
+	if refusal == nil {
 		return nil
 	}
-	status := statuses[fault.Code]
+	status := statuses[refusal.Code]
 	return &problem{Type: "about:blank", Title: http.StatusText(status), Status: status,
-		Code: fault.Code, Detail: fault.Message, Location: fault.Location}
+		Code: refusal.Code, Detail: refusal.Message, Location: refusal.Location}
 }
 
 func (s *service) refuse(w http.ResponseWriter, r *http.Request, err error) {
-	fault := jobs.FaultOf(err)
-	switch fault.Code {
-	case jobs.Internal:
+	refusal := fault.Of(err)
+	switch refusal.Code {
+	case fault.Internal:
 		if r.Context().Err() != nil {
 			panic(http.ErrAbortHandler) // the caller has left
 		}
 		s.Log.Error("request failed", zap.String("request", w.Header().Get(requestIDHeader)), zap.Error(err))
-	case jobs.TooManyJobs, jobs.Unavailable:
+	case fault.TooManyJobs, fault.Unavailable:
 		w.Header().Set("Retry-After", "1")
 	case unauthorized:
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	body, _ := encode(problemOf(fault)) // strings and integers always encode
-	send(w, statuses[fault.Code], "application/problem+json", body)
+	body, _ := encode(problemOf(refusal)) // strings and integers always encode
+	send(w, statuses[refusal.Code], "application/problem+json", body)
 }
 
 // encode returns one line of JSON, with its line feed.
@@ -86,5 +77,12 @@ func send(w http.ResponseWriter, status int, contentType string, body []byte) {
 	_, _ = w.Write(body) // fails only if the caller has left
 }
 
-// unknown refuses a name, with the nearest valid one.
-var unknown = decode.Unknown
+// reply sends a value as JSON.
+func (c *call) reply(status int, value any) error {
+	body, err := encode(value)
+	if err != nil {
+		return err
+	}
+	send(c, status, "application/json", body)
+	return nil
+}

@@ -12,7 +12,10 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/chainmill/chainmill/internal/decode"
-	"github.com/chainmill/chainmill/pkg/jobs"
+	"github.com/chainmill/chainmill/pkg/engine/run"
+	"github.com/chainmill/chainmill/pkg/fault"
+	"github.com/chainmill/chainmill/pkg/fit"
+	"github.com/chainmill/chainmill/pkg/jobs/sampling"
 )
 
 // query holds an operation's query parameters, valid by its schema and with their defaults.
@@ -21,7 +24,7 @@ type query map[string]string
 func readQuery(text string, operation *openapi3.Operation) (query, error) {
 	given, err := url.ParseQuery(text)
 	if err != nil {
-		return nil, jobs.Faultf(malformed, "the query cannot be read: %v", err)
+		return nil, fault.New(malformed, "the query cannot be read: %v", err)
 	}
 	q, names := query{}, []string{}
 	for _, parameter := range operation.Parameters {
@@ -32,7 +35,7 @@ func readQuery(text string, operation *openapi3.Operation) (query, error) {
 		names = append(names, name)
 		switch values := given[name]; {
 		case len(values) > 1:
-			return nil, jobs.Faultf(jobs.Invalid, "the query gives %s more than once; separate the items of a list with commas", name)
+			return nil, fault.New(fault.Invalid, "the query gives %s more than once; separate the items of a list with commas", name)
 		case len(values) == 1:
 			if err := checkParameter(name, values[0], schema); err != nil {
 				return nil, err
@@ -44,7 +47,7 @@ func readQuery(text string, operation *openapi3.Operation) (query, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if !slices.Contains(names, name) {
-			return nil, unknown("query parameter", name, names)
+			return nil, decode.Unknown("query parameter", name, names)
 		}
 	}
 	return q, nil
@@ -52,7 +55,7 @@ func readQuery(text string, operation *openapi3.Operation) (query, error) {
 
 func checkParameter(name, text string, schema *openapi3.Schema) error {
 	if strings.Trim(text, ", ") == "" {
-		return jobs.Faultf(jobs.Invalid, "the query gives %s no value; give one or leave it out", name)
+		return fault.New(fault.Invalid, "the query gives %s no value; give one or leave it out", name)
 	}
 	var value any = text
 	if n, err := strconv.Atoi(text); err == nil && schema.Type.Is(openapi3.TypeInteger) {
@@ -74,7 +77,7 @@ func (q query) wait() (time.Duration, error) {
 	}
 	wait, err := time.ParseDuration(text)
 	if err != nil || wait < 0 {
-		return 0, jobs.Faultf(jobs.Invalid, "wait=%.100s is not a duration; write one with its unit, such as wait=30s", text)
+		return 0, fault.New(fault.Invalid, "wait=%.100s is not a duration; write one with its unit, such as wait=30s", text)
 	}
 	return wait, nil
 }
@@ -95,4 +98,26 @@ func (q query) list(name string) []string {
 		}
 		return r
 	}, q[name]), func(r rune) bool { return r == '\n' })
+}
+
+// filter reads the parameters that choose among one kind of a job's draws.
+func (q query) filter(tables *sampling.Tables, kind run.Kind) (fit.Filter, error) {
+	filter := fit.Filter{Kind: kind, Variables: q.list("variables"), Thin: q.integer("thin")}
+	for _, text := range q.list("chains") {
+		chain, err := strconv.Atoi(text)
+		if err != nil && tables.Draws[kind] != nil {
+			return filter, fit.NoSuchChain(tables.Draws[kind], text)
+		}
+		filter.Chains = append(filter.Chains, chain)
+	}
+	return filter, nil
+}
+
+// choose returns the part of one kind of draws that the query asks for.
+func (q query) choose(tables *sampling.Tables, kind run.Kind) (fit.Selection, error) {
+	filter, err := q.filter(tables, kind)
+	if err != nil {
+		return fit.Selection{}, err
+	}
+	return fit.Select(tables.Draws, filter)
 }

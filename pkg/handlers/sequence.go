@@ -5,9 +5,8 @@ import (
 
 	"github.com/chainmill/chainmill/pkg/engine/cognition"
 	"github.com/chainmill/chainmill/pkg/engine/model"
-	"github.com/chainmill/chainmill/pkg/jobs"
+	"github.com/chainmill/chainmill/pkg/fault"
 	"github.com/chainmill/chainmill/pkg/plot"
-	"github.com/chainmill/chainmill/pkg/table"
 )
 
 type sequenceRequest struct {
@@ -18,11 +17,11 @@ type sequenceRequest struct {
 
 func (s *service) describeSequence(c *call) error {
 	var request sequenceRequest
-	in, err := s.readSheet(c, &request, "values")
+	in, memory, err := s.readSheet(c, &request, "values")
 	if err != nil {
 		return err
 	}
-	hasValues, hasFile, hasJob := *in.fields["values"] != nil, in.csv != nil, request.Job != ""
+	hasValues, hasFile, hasJob := in.Fields["values"] != nil, in.File != nil, request.Job != ""
 	var length int
 	var load func() (cognition.Rows, error)
 	switch {
@@ -32,17 +31,17 @@ func (s *service) describeSequence(c *call) error {
 			return err
 		}
 		defer stored.Close()
-		length = stored.draws.Len(stored.chain) * len(stored.variables)
+		length = stored.Size()
 		load = func() (cognition.Rows, error) {
-			columns, err := stored.read(math.MaxInt)
+			columns, err := stored.First(math.MaxInt)
 			return cognition.RowsOf(columns), err
 		}
 	case hasJob || hasValues == hasFile:
-		return jobs.Faultf(jobs.Invalid, "give one of values, a CSV file, and job, the id of one whose chain is the series").At("/values")
+		return fault.At("/values", "give one of values, a CSV file, and job, the id of one whose chain is the series")
 	case request.chainOf != chainOf{} || hasValues && request.Variables != nil:
-		return jobs.Faultf(jobs.Invalid, "chain and kind choose from a job, and variables from a job or a file; leave them out")
+		return fault.New(fault.Invalid, "chain and kind choose from a job, and variables from a job or a file; leave them out")
 	default:
-		points, err := analyse(s, c, in.bytes, func(poll model.Poll) (cognition.Rows, error) { return in.series(poll, request.Variables) })
+		points, err := analyse(s, c, memory, func(poll model.Poll) (cognition.Rows, error) { return in.Series(poll, request.Variables) })
 		if err != nil {
 			return err
 		}
@@ -64,22 +63,4 @@ func (s *service) describeSequence(c *call) error {
 		return err
 	}
 	return s.replyFigure(c, plot.Sequence(statistics), format)
-}
-
-// series reads the values, or the named columns of a file, or its only column of numbers.
-func (in *sheet) series(poll model.Poll, names []string) (points cognition.Rows, err error) {
-	if in.csv == nil {
-		err = in.field("values", &points)
-		return points, err
-	}
-	if err := in.parse(poll); err != nil {
-		return points, err
-	}
-	if names == nil {
-		if names = in.unread(numeric); len(names) != 1 {
-			return points, table.Errorf(`the file has %d columns of numbers; choose the series with "variables" in the request; %s`, len(names), in.table.DescribeHeader())
-		}
-	}
-	columns, err := in.numbers(table.NoGaps, distinct(names)...)
-	return cognition.RowsOf(columns), err
 }

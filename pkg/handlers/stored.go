@@ -3,11 +3,16 @@ package handlers
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"io"
 	"time"
 
 	"github.com/go-chi/chi/v5"
 
 	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/run"
+	"github.com/chainmill/chainmill/pkg/fault"
+	"github.com/chainmill/chainmill/pkg/fit"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/jobs/sampling"
 )
@@ -25,9 +30,9 @@ func (s *service) jobWithResult(c *call, id string) (jobs.Job, error) {
 	switch {
 	case err != nil:
 	case !job.State.Final():
-		err = jobs.Faultf(jobs.WrongState, "the job is still %s; wait for it to end, or cancel it to keep its draws so far", job.State)
+		err = fault.New(fault.WrongState, "the job is still %s; wait for it to end, or cancel it to keep its draws so far", job.State)
 	case len(job.Chunks.WithRole(jobs.RoleResult)) == 0:
-		err = jobs.Faultf(jobs.WrongState, "the job is %s and has no draws", job.State)
+		err = fault.New(fault.WrongState, "the job is %s and has no draws", job.State)
 	}
 	return job, err
 }
@@ -56,4 +61,38 @@ func (s *service) result(c *call, job jobs.Job) (*engine.Result, error) {
 		}
 		return result, err
 	})
+}
+
+// output joins a job's result to its draws.
+func (s *service) output(c *call, job jobs.Job, tables *sampling.Tables) (*run.Output, error) {
+	result, err := s.result(c, job)
+	if err != nil {
+		return nil, err
+	}
+	return &run.Output{Result: *result, Draws: tables.Draws}, nil
+}
+
+// chainOf names one chain of one of the caller's jobs.
+type chainOf struct {
+	Job   string   `json:"job"`
+	Chain int      `json:"chain"` // from 1
+	Kind  run.Kind `json:"kind"`
+}
+
+// storedChain is some variables of a chain, open for reading.
+type storedChain struct {
+	fit.Chain
+	io.Closer
+}
+
+func (s *service) openChain(c *call, of chainOf, variables []string) (*storedChain, error) {
+	_, tables, err := s.openTables(c, of.Job)
+	if err != nil {
+		return nil, err
+	}
+	chain, err := fit.SelectChain(tables.Draws, of.Kind, of.Chain, variables)
+	if err != nil {
+		return nil, errors.Join(err, tables.Close())
+	}
+	return &storedChain{chain, tables}, nil
 }

@@ -1,15 +1,12 @@
 package handlers
 
 import (
-	"net/http"
-	"strings"
 	"sync"
 
-	"github.com/go-chi/chi/v5"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/chainmill/chainmill/pkg/jobs"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // streams counts the reads of a job that may last: its events, a wait for it, and its downloads.
@@ -22,26 +19,22 @@ type streams struct {
 	owners map[string]int
 }
 
-func newStreams(config Config) *streams {
-	s := &streams{most: config.MaxStreams, mostPerOwner: config.MaxStreams, owners: map[string]int{},
-		gauge: promauto.With(config.Metrics).NewGauge(prometheus.GaugeOpts{Name: "chainmill_streams_open", Help: "Event streams, waits and downloads."})}
-	if config.Tokens != nil {
+func newStreams(most int, severalOwners bool, metrics prometheus.Registerer) *streams {
+	s := &streams{most: most, mostPerOwner: most, owners: map[string]int{},
+		gauge: promauto.With(metrics).NewGauge(prometheus.GaugeOpts{Name: "chainmill_streams_open", Help: "Event streams, waits and downloads."})}
+	if severalOwners {
 		s.mostPerOwner = max(1, s.most/4)
 	}
 	return s
-}
-
-func isStream(c *call) bool {
-	return c.request.Method == http.MethodGet && (c.query["wait"] != "" || c.query["include"] != "" || strings.Contains(chi.RouteContext(c.ctx).RoutePattern(), "{id}/"))
 }
 
 func (s *streams) open(owner string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.owners[owner] >= s.mostPerOwner {
-		return jobs.Faultf(jobs.TooManyJobs, "you have %d event streams, waits and downloads open, which is the limit; close some, or raise --max-streams", s.owners[owner])
+		return fault.New(fault.TooManyJobs, "you have %d event streams, waits and downloads open, which is the limit; close some, or raise --max-streams", s.owners[owner])
 	} else if s.total >= s.most {
-		return jobs.Faultf(jobs.Unavailable, "the server has %d event streams, waits and downloads open, which is the limit; try again shortly", s.total)
+		return fault.New(fault.Unavailable, "the server has %d event streams, waits and downloads open, which is the limit; try again shortly", s.total)
 	}
 	s.total++
 	s.owners[owner]++

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/chainmill/chainmill/pkg/fault"
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
@@ -67,7 +68,7 @@ func (b *pacedBody) Read(p []byte) (int, error) {
 	if b.due -= n; err == nil && b.due <= 0 {
 		b.extend()
 	} else if errors.Is(err, os.ErrDeadlineExceeded) {
-		err = jobs.Faultf(jobs.TimedOut, "the body came too slowly: less than %d KiB in %s; send it again, or raise --client-timeout", stretch>>10, b.timeout)
+		err = fault.New(fault.TimedOut, "the body came too slowly: less than %d KiB in %s; send it again, or raise --client-timeout", stretch>>10, b.timeout)
 	}
 	return n, err
 }
@@ -97,7 +98,7 @@ func (b *boundedBody) Read(p []byte) (n int, err error) {
 }
 
 func bodyTooLarge(limit int64) error {
-	return jobs.Faultf(jobs.TooLarge, "the body is over the limit of %d MiB, which applies after decompression; send less, or raise --max-body", limit>>20)
+	return fault.New(fault.TooLarge, "the body is over the limit of %d MiB, which applies after decompression; send less, or raise --max-body", limit>>20)
 }
 
 // openBody makes the request's body read as it was before compression, and within the limits.
@@ -112,11 +113,11 @@ func (s *service) openBody(c *call) error {
 	case "gzip":
 		plain, err := gzip.NewReader(&boundedBody{ReadCloser: body, limit: s.MaxBody})
 		if err != nil {
-			return jobs.Faultf(malformed, "the body cannot be read as gzip: %v", err)
+			return fault.New(malformed, "the body cannot be read as gzip: %v", err)
 		}
 		body = plain
 	default:
-		return jobs.Faultf(malformed, "the body has the encoding %.20q; send it with gzip or uncompressed", encoding)
+		return fault.New(malformed, "the body has the encoding %.20q; send it with gzip or uncompressed", encoding)
 	}
 	r.Body = &boundedBody{ReadCloser: body, limit: s.MaxBody, lease: c.lease}
 	return nil

@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/chainmill/chainmill/pkg/jobs"
+	"github.com/chainmill/chainmill/internal/decode"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // readUpload reads the parts of a form. Only CSV data may come in several.
@@ -42,7 +42,7 @@ func (s *service) readUpload(c *call) (body, error) {
 			continue
 		}
 		if seen[name] {
-			return all, jobs.Faultf(jobs.Invalid, "there is more than one %s part; keep one", name)
+			return all, fault.New(fault.Invalid, "there is more than one %s part; keep one", name)
 		}
 		seen[name] = true
 		m, err := s.readPart(c, name, text)
@@ -53,21 +53,12 @@ func (s *service) readUpload(c *call) (body, error) {
 			if other, given := all.members[field]; given && field == "data" && isObject(other) && isObject(value) {
 				value = joinObjects(other, value)
 			} else if given {
-				return all, jobs.Faultf(jobs.Invalid, "%s is given both as a part and within the request part; keep one",
-					field).At("/" + field)
+				return all, fault.At("/"+field, "%s is given both as a part and within the request part; keep one",
+					field)
 			}
 			all.members[field] = value
 		}
 	}
-}
-
-// startsAsJSON allows for comments and a code fence above, so that they are refused as faults of JSON.
-var startsAsJSON = regexp.MustCompile("^((//|/\\*|#|```).*\\n\\s*)*[{[]")
-
-func isCSV(text []byte) bool {
-	const judged = 1 << 12
-	text = bytes.TrimSpace(text)
-	return len(text) > 0 && !startsAsJSON.Match(text[:min(len(text), judged)])
 }
 
 func isObject(text []byte) bool { return text[0] == '{' && text[len(text)-1] == '}' }
@@ -76,7 +67,7 @@ func isObject(text []byte) bool { return text[0] == '{' && text[len(text)-1] == 
 func (s *service) readPart(c *call, name string, text []byte) (members, error) {
 	switch {
 	case name == "data" && len(bytes.TrimSpace(text)) == 0:
-		return nil, jobs.Faultf(malformed, "the data part is empty; send a table, or a JSON object")
+		return nil, fault.New(malformed, "the data part is empty; send a table, or a JSON object")
 	case name == "request", name == "data" && c.bodySchema().Properties["data"] == nil:
 		return s.readObject(text, "the "+name+" part")
 	case name == "model":
@@ -88,13 +79,13 @@ func (s *service) readPart(c *call, name string, text []byte) (members, error) {
 		return members{"levels": bytes.TrimSpace(text)}, err
 	case name == "data":
 		// Stan's data files may hold a bare NaN. From there on, the engine's reader is the judge.
-		fault, ok := errors.AsType[*jsontext.SyntacticError](jsontext.NewDecoder(bytes.NewBuffer(text)).SkipValue())
-		if ok && !atBareNonFinite(text, fault) {
-			return nil, notJSON("the data part", text, fault)
+		cause, ok := errors.AsType[*jsontext.SyntacticError](jsontext.NewDecoder(bytes.NewBuffer(text)).SkipValue())
+		if ok && !atBareNonFinite(text, cause) {
+			return nil, notJSON("the data part", text, cause)
 		}
 		return members{"data": bytes.TrimSpace(text)}, nil
 	}
-	return nil, unknown("part", name, []string{"request", "model", "data", "levels"})
+	return nil, decode.Unknown("part", name, []string{"request", "model", "data", "levels"})
 }
 
 // joinObjects gives the members of two JSON objects as one. Whoever reads it refuses a name that both have.

@@ -2,7 +2,9 @@ package handlers
 
 import (
 	"encoding/json"
+	"errors"
 	"maps"
+	"mime"
 	"reflect"
 	"slices"
 	"sync"
@@ -10,18 +12,15 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/chainmill/chainmill/internal/decode"
-	"github.com/chainmill/chainmill/pkg/jobs"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
-
-// bulk names the fields that may be large, and where to put their text, for the code that reads them.
-type bulk map[string]*json.RawMessage
 
 // decode validates the body against the operation's schema and reads it into a value. It returns the
 // size of the bulk fields.
 func (s *service) decode(c *call, into any, raw bulk) (size int64, err error) {
 	size, csv, err := s.decodeTable(c, into, raw)
 	if csv != nil {
-		return 0, jobs.Faultf(jobs.Invalid, "this route takes no CSV; send JSON")
+		return 0, fault.New(fault.Invalid, "this route takes no CSV; send JSON")
 	}
 	return size, err
 }
@@ -34,7 +33,7 @@ func (s *service) decodeTable(c *call, into any, raw bulk) (size int64, csv []by
 	case err != nil:
 		return 0, nil, err
 	case len(b.files) > 1:
-		return 0, nil, jobs.Faultf(jobs.Invalid, "there is more than one data part; keep one")
+		return 0, nil, fault.New(fault.Invalid, "there is more than one data part; keep one")
 	case len(b.files) == 1:
 		csv = b.files[0].text
 	}
@@ -42,13 +41,9 @@ func (s *service) decodeTable(c *call, into any, raw bulk) (size int64, csv []by
 	return size, csv, err
 }
 
-func (c *call) bodySchema() *openapi3.Schema {
-	return c.operation.RequestBody.Value.Content["application/json"].Schema.Value
-}
-
 func (c *call) decodeBody(b body, into any, raw bulk) (size int64, err error) {
 	if b.files == nil && c.query["sheet"] != "" {
-		return 0, jobs.Faultf(jobs.Invalid, "sheet chooses from a workbook, and none was sent")
+		return 0, fault.New(fault.Invalid, "sheet chooses from a workbook, and none was sent")
 	}
 	schema := *c.bodySchema()
 	if b.files != nil {
@@ -80,4 +75,19 @@ func checkDrift(schema *openapi3.Schema, into any, raw bulk) error {
 		agreeing.Store(schema, true)
 	}
 	return err
+}
+
+// readBody reads a JSON body, the parts of an upload as if they were one or, where the route takes
+// that, a CSV file.
+func (s *service) readBody(c *call) (b body, err error) {
+	r := c.request
+	if mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType == "multipart/form-data" {
+		b, err = s.readUpload(c)
+	} else {
+		b, err = s.readPlainBody(c)
+	}
+	if _, explained := errors.AsType[*fault.Error](err); err != nil && !explained {
+		return b, fault.New(malformed, "the body cannot be read: %v", err)
+	}
+	return b, err
 }

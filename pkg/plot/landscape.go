@@ -1,13 +1,8 @@
 package plot
 
 import (
-	"image"
-	"image/color"
 	"math"
 	"slices"
-
-	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/chainmill/chainmill/pkg/engine/inspect"
 )
@@ -95,22 +90,4 @@ func shades(grid *inspect.Grid, heights []float64) Series {
 		*cell = max(*cell, h)
 	}
 	return s
-}
-
-// drawShades fills a rectangle. Each cell is several pixels, so that scaling does not blur a coarse grid.
-func (s Series) drawShades(c draw.Canvas, area vg.Rectangle) {
-	const leastPixels = 480
-	across, up := len(s.Z), len(s.Z[0])
-	wide, high := (leastPixels+across-1)/across, (leastPixels+up-1)/up
-	ink, shades := parseColor(s.Color).(color.NRGBA), make(color.Palette, 256)
-	for level := range shades {
-		mix := func(channel uint8) uint8 { return uint8(255 - level*(255-int(channel))/255) }
-		shades[level] = color.RGBA{R: mix(ink.R), G: mix(ink.G), B: mix(ink.B), A: 255}
-	}
-	picture := image.NewPaletted(image.Rect(0, 0, across*wide, up*high), shades)
-	for i := range picture.Pix {
-		// The square root keeps the tails visible.
-		picture.Pix[i] = uint8(255 * math.Sqrt(s.Z[i%picture.Stride/wide][up-1-i/picture.Stride/high]))
-	}
-	c.DrawImage(area, picture)
 }

@@ -23,13 +23,6 @@ type bins struct {
 
 func (b bins) to() float64 { return b.from + b.width*float64(b.count) }
 
-// span is a range of values that is worth showing.
-type span struct {
-	low, high float64
-	whole     bool
-	quartiles [2]float64
-}
-
 func (s *Source) spanOf(values []float64) span {
 	var sample []float64
 	for i, step := 0, stride(len(values), rangeSample); i < len(values); i += step {

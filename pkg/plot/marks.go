@@ -2,6 +2,7 @@ package plot
 
 import (
 	"encoding/hex"
+	"image"
 	"image/color"
 	"math"
 	"strings"
@@ -102,4 +103,22 @@ func parseColor(text string) color.Color {
 	channels := [4]byte{3: 0xff}
 	_, _ = hex.Decode(channels[:], []byte(strings.TrimPrefix(text, "#"))) // colours are constants of the program
 	return color.NRGBA{R: channels[0], G: channels[1], B: channels[2], A: channels[3]}
+}
+
+// drawShades fills a rectangle. Each cell is several pixels, so that scaling does not blur a coarse grid.
+func (s Series) drawShades(c draw.Canvas, area vg.Rectangle) {
+	const leastPixels = 480
+	across, up := len(s.Z), len(s.Z[0])
+	wide, high := (leastPixels+across-1)/across, (leastPixels+up-1)/up
+	ink, shades := parseColor(s.Color).(color.NRGBA), make(color.Palette, 256)
+	for level := range shades {
+		mix := func(channel uint8) uint8 { return uint8(255 - level*(255-int(channel))/255) }
+		shades[level] = color.RGBA{R: mix(ink.R), G: mix(ink.G), B: mix(ink.B), A: 255}
+	}
+	picture := image.NewPaletted(image.Rect(0, 0, across*wide, up*high), shades)
+	for i := range picture.Pix {
+		// The square root keeps the tails visible.
+		picture.Pix[i] = uint8(255 * math.Sqrt(s.Z[i%picture.Stride/wide][up-1-i/picture.Stride/high]))
+	}
+	c.DrawImage(area, picture)
 }

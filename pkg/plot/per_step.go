@@ -7,13 +7,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chainmill/chainmill/pkg/engine/run"
 	"github.com/chainmill/chainmill/pkg/engine/study/perstep"
 	"github.com/chainmill/chainmill/pkg/engine/study/sweep"
+	"github.com/chainmill/chainmill/pkg/fault"
+	"github.com/chainmill/chainmill/pkg/fit"
 )
 
 const (
-	// MostStepPanels bounds the panels of [PerStep].
-	MostStepPanels = 32
+	mostStepPanels = 32
 	mostSteps      = 500 // of one curve
 	// longestKey is the longest value of which a legend has room for several.
 	longestKey = 12
@@ -21,9 +23,47 @@ const (
 
 // PerStep plots the mean and the central 50% of each variable's response, step by step. In a sweep the values of
 // the last pointer share a panel, each in a colour, and those of the other pointers have a panel each.
-func PerStep(cells []sweep.Cell, variables []string) Figure {
+// It shows the named variables, or else the first.
+func PerStep(result *run.Result, names []string) (Figure, error) {
+	cells := fit.Cells(result)
+	variables, err := stepVariables(cells, names)
+	if err != nil {
+		return Figure{}, err
+	}
+	var notes Source
+	panels := stepPanels(&notes, cells, firstVariables(&notes, variables, mostStepPanels))
+	if len(panels) == 0 {
+		return Figure{}, fault.New(fault.WrongState, `the job has no steps to plot; they come from a run with "per_step": {}`)
+	}
+	shareScales(panels)
+	figure := Grid(panels)
+	figure.Note = strings.Join(notes.notes, " ")
+	return figure, nil
+}
+
+// stepVariables lists the named variables, or else those of any cell, with x[2] before x[10].
+func stepVariables(cells []sweep.Cell, names []string) (variables []string, err error) {
+	kept := map[string]perstep.Steps{}
+	for _, cell := range cells {
+		if cell.Result != nil {
+			maps.Copy(kept, perstep.Report.Of(cell.Result.Reports))
+		}
+	}
+	all := slices.SortedFunc(maps.Keys(kept), func(a, b string) int {
+		return cmp.Or(cmp.Compare(fit.WholeOf(a), fit.WholeOf(b)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
+	})
+	if len(names) == 0 || len(all) == 0 {
+		return all, nil
+	}
+	chosen, err := fit.Match(all, names)
+	for _, i := range chosen {
+		variables = append(variables, all[i])
+	}
+	return variables, err
+}
+
+func stepPanels(notes *Source, cells []sweep.Cell, variables []string) []Panel {
 	var (
-		notes   Source
 		panels  []Panel
 		colored []string // the values that have a colour
 		keys    []string // their names in the legend
@@ -51,20 +91,17 @@ func PerStep(cells []sweep.Cell, variables []string) Figure {
 				continue
 			}
 			i := slices.IndexFunc(panels, func(p Panel) bool { return p.Title == title && p.Y.Label == variable })
-			if i < 0 && color >= 0 && len(panels) < MostStepPanels {
+			if i < 0 && color >= 0 && len(panels) < mostStepPanels {
 				i, panels = len(panels), append(panels, Panel{Title: title, X: Axis{Label: "draw"}, Y: Axis{Label: variable}})
 			}
 			if i < 0 || color < 0 || len(panels[i].Series) == 2*len(palette) {
-				notes.notef("The first %d values and %d panels.", len(palette), MostStepPanels)
+				notes.notef("The first %d values and %d panels.", len(palette), mostStepPanels)
 				continue
 			}
 			panels[i].Series = append(panels[i].Series, curves(steps, keys[color], Color(color))...)
 		}
 	}
-	shareScales(panels)
-	figure := Grid(panels)
-	figure.Note = strings.Join(notes.notes, " ")
-	return figure
+	return panels
 }
 
 // shareScales gives the panels of a variable one vertical scale.

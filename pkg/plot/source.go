@@ -8,6 +8,7 @@ import (
 
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
 	"github.com/chainmill/chainmill/pkg/engine/model"
+	"github.com/chainmill/chainmill/pkg/fit"
 )
 
 // Source is the part of a run to plot.
@@ -17,35 +18,17 @@ type Source struct {
 	Variables, Chains []int
 	// PerDraw is the sampler's record of each draw. It may be nil.
 	PerDraw diagnostics.Draws
-	// Model, unless nil, has one parameter, whose true density is drawn if it is a scalar.
-	Model *model.Model
+	// Origin, unless nil, gives a model of one scalar parameter its true density. It is compiled within Limits.
+	Origin *fit.Origin
+	Limits model.Limits
 	// Labels names the first indices of some variables, from 1.
 	Labels map[string][]string
 	Poll   model.Poll
 
+	model  *model.Model
 	sorter diagnostics.Summarizer
 	values []float64
 	notes  []string
-}
-
-// Kind is one way to plot a run.
-type Kind struct {
-	Name string
-	// Least and Most bound the number of variables. Usual is how many are shown if none is named.
-	Least, Usual, Most int
-
-	draw func(*Source) (Figure, error)
-}
-
-// Kinds lists them all.
-var Kinds = []Kind{
-	{"trace", 1, 8, 32, eachVariable((*Source).trace)},
-	{"density", 1, 8, 32, eachVariable((*Source).density)},
-	{"rank", 1, 8, 32, eachVariable((*Source).ranks)},
-	{"autocorrelation", 1, 8, 32, eachVariable((*Source).autocorrelation)},
-	{"pairs", 2, 4, 8, (*Source).pairs},
-	{"intervals", 1, 40, 200, (*Source).intervals},
-	{"proposals", 1, 8, 32, eachVariable((*Source).proposals)},
 }
 
 // mostChains is how many chains are told apart.
@@ -54,17 +37,19 @@ const mostChains = len(palette)
 // BytesPerDraw bounds the memory of a figure, per draw of one variable: three copies and a sorted one.
 const BytesPerDraw = 3*8 + diagnostics.BytesPerDraw
 
-// Figure plots a source. It holds one variable at a time.
-func (k Kind) Figure(s Source) (Figure, error) {
-	figure, err := k.draw(&s)
-	figure.Note = strings.Join(s.notes, " ")
-	return figure, err
-}
-
 func (s *Source) notef(format string, args ...any) {
 	if note := fmt.Sprintf(format, args...); !slices.Contains(s.notes, note) {
 		s.notes = append(s.notes, note)
 	}
+}
+
+// firstVariables keeps at most so many, and notes if there were more.
+func firstVariables[T any](s *Source, variables []T, most int) []T {
+	if len(variables) <= most {
+		return variables
+	}
+	s.notef("The first %d of %d variables.", most, len(variables))
+	return variables[:most]
 }
 
 // variable is the draws of one variable. They last until the next is read.
@@ -161,3 +146,10 @@ func level(y, from, to float64) Series {
 
 // stride is the step that takes at most so many of n.
 func stride(n, most int) int { return max(1, (n+most-1)/most) }
+
+// span is a range of values that is worth showing.
+type span struct {
+	low, high float64
+	whole     bool
+	quartiles [2]float64
+}

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/chainmill/chainmill/pkg/engine/model"
+	"github.com/chainmill/chainmill/pkg/engine/run"
 )
 
 const (
@@ -21,13 +22,29 @@ const (
 	tailShown = 0.02
 )
 
+// compileIfOneParameter leaves any other model alone, since it has no curve.
+func (s *Source) compileIfOneParameter() error {
+	if s.Origin == nil || run.Given(s.Origin.Request.ABS) {
+		return nil
+	}
+	description, err := model.Check(s.Poll, s.Origin.Request.Model, s.Limits)
+	if err != nil {
+		return err
+	}
+	notParameter := func(v model.Variable) bool { return v.Role != model.RoleParameter }
+	if len(slices.DeleteFunc(description.Variables, notParameter)) == 1 {
+		s.model, err = s.Origin.Model(s.Poll, s.Limits)
+	}
+	return err
+}
+
 // trueCurve returns the density of a one-dimensional target, over the draws' range and any mass that
 // they missed. It is nil for another variable, and where the density cannot be normalised.
 func (s *Source) trueCurve(name string, draws span, tallestBar float64) (*Series, error) {
-	if s.Model == nil {
+	if s.model == nil {
 		return nil, nil
 	}
-	target, err := s.Model.Term(model.Natural, model.Posterior)
+	target, err := s.model.Term(model.Natural, model.Posterior)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +70,7 @@ func (s *Source) trueCurve(name string, draws span, tallestBar float64) (*Series
 	if evaluator.Err() != nil || notFinite(logTotal) {
 		return nil, s.Poll()
 	}
-	if s.Model.Named() != nil {
+	if s.model.Named() != nil {
 		logTotal = 0
 	} else if hasMassAtEnds(c, nodes, logMasses, logTotal) {
 		return nil, nil

@@ -4,14 +4,16 @@ import (
 	"context"
 	"slices"
 
-	"github.com/chainmill/chainmill/pkg/engine/model"
+	"github.com/chainmill/chainmill/pkg/engine/data"
+	"github.com/chainmill/chainmill/pkg/engine/run"
+	"github.com/chainmill/chainmill/pkg/fit"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/table/bind"
 )
 
-// Request returns what a job was submitted with, apart from its data.
-func (k Kind) Request(ctx context.Context, job jobs.Job) (request Request, err error) {
-	err = k.decode(ctx, job.Chunks, roleInput, &request)
+// Resolved returns the request of a job that has a result, with every default resolved and without its data.
+func (k Kind) Resolved(ctx context.Context, job jobs.Job) (request run.Request, err error) {
+	err = k.decode(ctx, job.Chunks, jobs.RoleRequest, &request)
 	return request, err
 }
 
@@ -21,18 +23,11 @@ func (k Kind) Binding(ctx context.Context, job jobs.Job) (binding bind.Binding, 
 	return binding, err
 }
 
-// Model compiles a job's model again, as it was for its run.
-func (k Kind) Model(ctx context.Context, poll model.Poll, job jobs.Job, limits model.Limits) (*model.Model, error) {
-	request, err := k.Request(ctx, job)
-	if err != nil {
-		return nil, err
-	}
-	values, err := k.values(ctx, job.Chunks)
-	if err != nil {
-		return nil, err
-	}
-	options := model.Options{Limits: limits, Derived: request.Derived, Seed: *request.Seed}
-	return model.CompileSet(poll, request.Model, values, options)
+// Origin returns what a job was submitted with. Its data is read when it is needed.
+func (k Kind) Origin(ctx context.Context, job jobs.Job) (fit.Origin, error) {
+	origin := fit.Origin{Data: func() (*data.Set, error) { return k.values(ctx, job.Chunks) }}
+	err := k.decode(ctx, job.Chunks, roleInput, &origin.Request)
+	return origin, err
 }
 
 // DataSize is the bytes of a job's data.

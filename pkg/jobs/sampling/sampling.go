@@ -11,7 +11,6 @@ import (
 	"github.com/chainmill/chainmill/pkg/engine/run"
 	"github.com/chainmill/chainmill/pkg/engine/study/perstep"
 	"github.com/chainmill/chainmill/pkg/engine/study/sweep"
-	"github.com/chainmill/chainmill/pkg/fit"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/table"
 	"github.com/chainmill/chainmill/pkg/table/bind"
@@ -163,23 +162,6 @@ func totals(result *engine.Result) (draws, gradients, divergences int64) {
 		}
 	}
 	return draws, gradients, divergences
-}
-
-// Diagnose computes the details of a job that has a result.
-func (k Kind) Diagnose(ctx context.Context, job jobs.Job, workers *jobs.Workers) (*fit.Details, error) {
-	var result engine.Result
-	if err := k.decode(ctx, job.Chunks, jobs.RoleResult, &result); err != nil {
-		return nil, err
-	}
-	if len(result.Chains) == 0 {
-		return nil, jobs.Faultf(jobs.WrongState, "a job with per_step, sweep or abs has no chains to diagnose; its figures are in its result")
-	}
-	tables, err := OpenTables(ctx, k.Store, job.Chunks)
-	if err != nil {
-		return nil, err
-	}
-	defer tables.Close()
-	return fit.Diagnose(ctx, &result, tables.Draws, Scheduler(workers))
 }
 
 // AsFault turns the refusals of tables into faults, and returns any other error as it is.

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
+	"github.com/chainmill/chainmill/pkg/fault"
+	"github.com/chainmill/chainmill/pkg/fit"
 	"github.com/chainmill/chainmill/pkg/table"
 )
 
@@ -227,18 +229,26 @@ func warmupRows(t *table.Table) (int, error) {
 	return rows, nil
 }
 
-var vectorIndex = regexp.MustCompile(`^[^\[.]+[\[.](\d+)[\].]?$`)
-
-// InOrder sorts columns that are the elements of a vector by their indices, since a file may have x[10]
-// before x[2]. Others stay as they are.
-func InOrder(columns []int, names []string) {
-	indices := map[int]int{}
-	for _, column := range columns {
-		match := vectorIndex.FindStringSubmatch(names[column])
-		if match == nil {
-			return
-		}
-		indices[column], _ = strconv.Atoi(match[1]) // the largest integer, if it has too many digits
+// Warnings says what was left out of the files so far.
+func (r *Reader) Warnings() []fault.Warning {
+	const mostListed = 20
+	if r.LeftOut == nil {
+		return nil
 	}
-	slices.SortStableFunc(columns, func(a, b int) int { return cmp.Compare(indices[a], indices[b]) })
+	listed := r.LeftOut[:min(len(r.LeftOut), mostListed)]
+	return []fault.Warning{fault.Warn("unused_data", "Columns that hold no numbers were left out: %.100q.", listed)}
+}
+
+// Spelling returns a variable's name as some columns spell it, which may be in another letter case.
+func Spelling(columns []string, name string) string {
+	found := name
+	for _, column := range columns {
+		whole := fit.WholeOf(column)
+		if whole == name {
+			return name
+		} else if table.Key(whole) == table.Key(name) {
+			found = whole
+		}
+	}
+	return found
 }

@@ -1,4 +1,4 @@
-package handlers
+package export
 
 import (
 	"bufio"
@@ -9,13 +9,16 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/chainmill/chainmill/pkg/fit"
 )
 
-// writeArrow writes an Arrow IPC stream with the columns of writeCSV, and a batch for each block.
-func (s selection) writeArrow(w io.Writer) error {
+// Arrow writes an Arrow IPC stream with the columns of [CSV], and a batch for each block.
+func Arrow(w io.Writer, s fit.Selection) error {
 	var fields []arrow.Field
-	for i, name := range s.header() {
-		if fields = append(fields, arrow.Field{Name: name, Type: arrow.PrimitiveTypes.Float64}); i < len(indexColumns) {
+	for i, name := range header(s) {
+		fields = append(fields, arrow.Field{Name: name, Type: arrow.PrimitiveTypes.Float64})
+		if i < len(indexColumns) {
 			fields[i].Type = arrow.PrimitiveTypes.Int32
 		}
 	}
@@ -24,10 +27,11 @@ func (s selection) writeArrow(w io.Writer) error {
 	buffered := bufio.NewWriterSize(w, flushSize)
 	writer := ipc.NewWriter(buffered, ipc.WithSchema(schema))
 	var indices [len(indexColumns)][]int32
-	err := s.eachBlock(func(b block) error {
+	err := eachBlock(s, func(b block) error {
 		columns := make([]arrow.Array, 0, len(fields))
 		add := func(bytes []byte) {
-			data := array.NewData(fields[len(columns)].Type, b.rows, []*memory.Buffer{nil, memory.NewBufferBytes(bytes)}, nil, 0, 0)
+			buffers := []*memory.Buffer{nil, memory.NewBufferBytes(bytes)}
+			data := array.NewData(fields[len(columns)].Type, b.rows, buffers, nil, 0, 0)
 			columns = append(columns, array.MakeFromData(data))
 		}
 		for i := range indices {

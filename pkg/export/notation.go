@@ -1,33 +1,36 @@
-package handlers
+package export
 
 import (
 	"encoding/json"
 	"math"
-	"net/http"
 	"strconv"
 	"strings"
-
-	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
-// notation writes the cells of a table as JSON or as CSV.
-type notation struct{ csv bool }
+// Notation is how a table is written.
+type Notation int
+
+// The notations.
+const (
+	AsJSON Notation = iota
+	AsCSV
+)
 
 // number leaves a cell empty, or null, for NaN.
-func (n notation) number(dst []byte, x float64) []byte {
+func (n Notation) number(dst []byte, x float64) []byte {
 	switch {
-	case math.IsNaN(x) && n.csv:
+	case math.IsNaN(x) && n == AsCSV:
 		return dst
 	case math.IsNaN(x):
 		return append(dst, "null"...)
-	case n.csv:
+	case n == AsCSV:
 		return appendNumber(dst, x, "")
 	}
 	return appendNumber(dst, x, `"`)
 }
 
-func (n notation) text(dst []byte, s string) []byte {
-	if !n.csv {
+func (n Notation) text(dst []byte, s string) []byte {
+	if n == AsJSON {
 		quoted, _ := json.Marshal(s) // a string always encodes
 		return append(dst, quoted...)
 	}
@@ -42,12 +45,12 @@ func (n notation) text(dst []byte, s string) []byte {
 }
 
 // value writes any JSON value, or nothing.
-func (n notation) value(dst []byte, value json.RawMessage) []byte {
+func (n Notation) value(dst []byte, value json.RawMessage) []byte {
 	var s string
 	switch {
 	case value == nil || string(value) == "null":
 		return n.number(dst, math.NaN())
-	case !n.csv:
+	case n == AsJSON:
 		return append(dst, value...)
 	case json.Unmarshal(value, &s) != nil:
 		s = string(value)
@@ -55,12 +58,10 @@ func (n notation) value(dst []byte, value json.RawMessage) []byte {
 	return n.text(dst, s)
 }
 
-// download starts a reply in the format that the query names.
-func download(c *call, job jobs.Job, name string) notation {
-	if c.query["format"] != "csv" {
-		send(c, http.StatusOK, "application/json", nil)
-		return notation{}
+// appendHeader writes the first line of a CSV file.
+func appendHeader(dst []byte, names []string) []byte {
+	for _, name := range names {
+		dst = append(AsCSV.text(dst, name), ',')
 	}
-	attach(c, csvType, job.ID+"-"+name+".csv")
-	return notation{csv: true}
+	return append(dst[:len(dst)-1], '\n')
 }

@@ -1,4 +1,4 @@
-package handlers
+package export
 
 import (
 	"encoding/json"
@@ -8,31 +8,21 @@ import (
 	"math"
 	"slices"
 
-	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
+	"github.com/chainmill/chainmill/pkg/engine/run"
 	"github.com/chainmill/chainmill/pkg/engine/study/abs"
 	"github.com/chainmill/chainmill/pkg/engine/study/perstep"
 	"github.com/chainmill/chainmill/pkg/engine/study/sweep"
+	"github.com/chainmill/chainmill/pkg/fit"
 )
 
-func (s *service) getTable(c *call) error {
-	job, err := s.jobWithResult(c, c.jobID())
-	if err != nil {
-		return err
-	}
-	result, err := s.result(c, job)
-	if err != nil {
-		return err
-	}
-	t := newTidy(result)
-	t.notation = download(c, job, "table")
-	s.stream(c, t.write)
-	return nil
+// Table writes a result as one tidy table: a row for each cell of a sweep, each variable, and each step.
+func Table(w io.Writer, result *run.Result, notation Notation) error {
+	return newTidy(result, notation).write(w)
 }
 
-// tidy is a result as one table: a row for each cell of a sweep, each variable, and each step.
 type tidy struct {
-	notation
+	Notation
 	cells    []sweep.Cell
 	swept    bool
 	pointers []string
@@ -40,17 +30,14 @@ type tidy struct {
 	steps, summaries, quantiles bool
 }
 
-func newTidy(result *engine.Result) *tidy {
-	cells := sweep.Report.Of(result.Reports)
-	t := &tidy{cells: cells, swept: cells != nil}
-	if !t.swept {
-		t.cells = []sweep.Cell{{Result: result}}
-	}
+func newTidy(result *run.Result, notation Notation) *tidy {
+	t := &tidy{Notation: notation, cells: fit.Cells(result), swept: sweep.Report.Of(result.Reports) != nil}
 	pointers := map[string]json.RawMessage{}
 	for _, cell := range t.cells {
 		maps.Copy(pointers, cell.Values)
 		if r := cell.Result; r != nil {
-			t.steps, t.summaries = t.steps || perstep.Report.Of(r.Reports) != nil, t.summaries || len(r.Summary) > 0
+			t.steps = t.steps || perstep.Report.Of(r.Reports) != nil
+			t.summaries = t.summaries || len(r.Summary) > 0
 		}
 	}
 	t.pointers, t.quantiles = slices.Sorted(maps.Keys(pointers)), t.steps || t.summaries
@@ -83,17 +70,19 @@ func (t *tidy) columns() (names []string) {
 }
 
 // eachRow gives one empty row for a result that has no figures, so that every cell appears.
-func eachRow(r *engine.Result, use func(*figures) error) (err error) {
+func eachRow(r *run.Result, use func(*figures) error) (err error) {
 	none := math.NaN()
-	blank := figures{step: none, spread: [7]float64{none, none, none, none, none, none, none}, checks: [4]float64{none, none, none, none}}
+	blank := figures{step: none, checks: [4]float64{none, none, none, none}}
+	blank.spread = [7]float64{none, none, none, none, none, none, none}
 	rows := 0
 	emit := func(f figures) {
-		if rows++; err == nil {
+		rows++
+		if err == nil {
 			err = use(&f)
 		}
 	}
 	if r == nil {
-		r = new(engine.Result)
+		r = new(run.Result)
 	}
 	for _, s := range r.Summary {
 		f, q := figures{variable: s.Variable, step: none}, s.Quantiles
@@ -129,7 +118,7 @@ func eachRow(r *engine.Result, use func(*figures) error) (err error) {
 func (t *tidy) write(w io.Writer) error {
 	out := text{to: w}
 	begin, between, opening, closing, end := `{"columns":[`, `],"rows":[`, "[", "]", "]}\n"
-	if t.csv {
+	if t.Notation == AsCSV {
 		begin, between, opening, closing, end = "", "\n", "", "\n", ""
 	}
 	out.buffer = append(out.buffer, begin...)
@@ -150,7 +139,8 @@ func (t *tidy) write(w io.Writer) error {
 			add(true, f.spread[0])
 			add(t.quantiles, f.spread[1:]...)
 			add(t.summaries, f.checks[:]...)
-			if out.buffer = append(row[:len(row)-1], closing...); !t.csv {
+			out.buffer = append(row[:len(row)-1], closing...)
+			if t.Notation == AsJSON {
 				opening = ",["
 			}
 			return out.flushIfFull()
@@ -173,7 +163,8 @@ func (t *tidy) lead(i int) []byte {
 	for _, pointer := range t.pointers {
 		lead = append(t.value(lead, cell.Values[pointer]), ',')
 	}
-	if lead = append(t.text(lead, cell.State), ','); cell.Error != nil {
+	lead = append(t.text(lead, cell.State), ',')
+	if cell.Error != nil {
 		return append(t.text(lead, cell.Error.Error()), ',')
 	}
 	return append(t.value(lead, nil), ',')

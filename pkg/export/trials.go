@@ -1,15 +1,16 @@
-package handlers
+package export
 
 import (
 	"errors"
 	"io"
 	"math"
 	"slices"
-	"strings"
 
-	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/internal/decode"
+	"github.com/chainmill/chainmill/pkg/engine/run"
 	"github.com/chainmill/chainmill/pkg/engine/study/abs"
-	"github.com/chainmill/chainmill/pkg/jobs"
+	"github.com/chainmill/chainmill/pkg/fault"
+	"github.com/chainmill/chainmill/pkg/fit"
 )
 
 // The columns of the trials that are not stored as such.
@@ -19,58 +20,55 @@ const (
 	samplesColumn     = "samples"
 )
 
-// trials writes the table of an Autocorrelated Bayesian Sampler, one participant after another.
-type trials struct {
-	notation
-	rows, samples engine.Draws // samples is nil if none were kept
-	levels        [][]byte     // as they are written
+// Trials is the table of an Autocorrelated Bayesian Sampler, one participant after another.
+type Trials struct {
+	rows, samples run.Draws // samples is nil if none were kept
+	labels        []string
 	columns       []string
-	out           text
 }
 
-func (s *service) getTrials(c *call) error {
-	job, tables, err := s.openTables(c, c.jobID())
-	if err != nil {
-		return err
-	}
-	defer tables.Close()
-	t := &trials{rows: tables.Draws[abs.KindTrials], samples: tables.Draws[engine.KindDraws]}
+// NewTrials takes the named columns of a run's trials, or else all.
+func NewTrials(out *run.Output, columns []string) (*Trials, error) {
+	t := &Trials{rows: out.Draws[abs.KindTrials], samples: out.Draws[run.KindDraws]}
 	if t.rows == nil {
-		return jobs.Faultf(jobs.WrongState, "the job has no trials; only one that has abs, and no sweep, does")
+		return nil, fault.New(fault.WrongState, "the job has no trials; only one that has abs, and no sweep, does")
 	}
-	if t.columns = append([]string{participantColumn, trialColumn}, t.rows.Variables()...); t.samples != nil {
+	t.labels = abs.Report.Of(out.Result.Reports).Levels
+	t.columns = append([]string{participantColumn, trialColumn}, t.rows.Variables()...)
+	if t.samples != nil {
 		t.columns = append(t.columns, samplesColumn)
 	}
-	if _, given := c.query["columns"]; given {
-		chosen := distinct(c.query.list("columns"))
-		for _, name := range chosen {
-			if !slices.Contains(t.columns, name) {
-				return unknown("column", name, t.columns)
-			}
+	for _, name := range columns {
+		if !slices.Contains(t.columns, name) {
+			return nil, decode.Unknown("column", name, t.columns)
 		}
-		t.columns = chosen
 	}
-	result, err := s.result(c, job)
-	if err != nil {
-		return err
+	if len(columns) > 0 {
+		t.columns = fit.Distinct(columns)
 	}
-	err = errors.Join(tables.Check(abs.KindTrials, nil, nil), tables.Check(engine.KindDraws, nil, nil))
-	if err != nil {
-		return err
-	}
-	t.notation = download(c, job, "trials")
-	for _, level := range abs.Report.Of(result.Reports).Levels {
-		t.levels = append(t.levels, t.text(nil, level))
-	}
-	s.stream(c, t.write)
-	return nil
+	return t, nil
 }
 
-func (t *trials) write(w io.Writer) (err error) {
-	t.out.to = w
+// Write writes a row for each trial in CSV, and a list for each column in JSON.
+func (t *Trials) Write(w io.Writer, notation Notation) error {
+	writer := &trialWriter{Trials: *t, Notation: notation, out: text{to: w}}
+	for _, label := range t.labels {
+		writer.levels = append(writer.levels, notation.text(nil, label))
+	}
+	return writer.write()
+}
+
+type trialWriter struct {
+	Trials
+	Notation
+	levels [][]byte // the labels as they are written
+	out    text
+}
+
+func (t *trialWriter) write() (err error) {
 	put := func(s string) { t.out.buffer = append(t.out.buffer, s...) }
-	if t.csv {
-		put(strings.Join(t.columns, ",") + "\n")
+	if t.Notation == AsCSV {
+		t.out.buffer = appendHeader(nil, t.columns)
 		err = t.writeRows(t.columns, "\n")
 		put("\n")
 	} else {
@@ -88,7 +86,7 @@ func (t *trials) write(w io.Writer) (err error) {
 }
 
 // writeRows writes some columns of every trial, with a separator between trials.
-func (t *trials) writeRows(columns []string, separator string) error {
+func (t *trialWriter) writeRows(columns []string, separator string) error {
 	cells, before := make([]func(participant, trial int) error, len(columns)), ""
 	for i, name := range columns {
 		cells[i] = t.cellWriter(name)
@@ -111,7 +109,7 @@ func (t *trials) writeRows(columns []string, separator string) error {
 }
 
 // cellWriter returns a function that must be called for each trial in turn.
-func (t *trials) cellWriter(name string) func(participant, trial int) error {
+func (t *trialWriter) cellWriter(name string) func(participant, trial int) error {
 	write := func(x float64) { t.out.buffer = t.number(t.out.buffer, x) }
 	switch name {
 	case participantColumn:
@@ -133,10 +131,10 @@ func (t *trials) cellWriter(name string) func(participant, trial int) error {
 }
 
 // samplesWriter writes a list, or in CSV one cell with spaces between the numbers.
-func (t *trials) samplesWriter() func(participant, trial int) error {
+func (t *trialWriter) samplesWriter() func(participant, trial int) error {
 	counts, samples := newCursor(t.rows, "sample_count"), newCursor(t.samples, "x")
 	opening, between, closing := "[", ",", "]"
-	if t.csv {
+	if t.Notation == AsCSV {
 		opening, between, closing = "", " ", ""
 	}
 	return func(participant, _ int) error {
@@ -154,14 +152,15 @@ func (t *trials) samplesWriter() func(participant, trial int) error {
 
 // cursor reads one variable in order, a block at a time.
 type cursor struct {
-	draws                 engine.Draws
+	draws                 run.Draws
 	variable, chain, read int
 	buffer, unread        []float64
 	err                   error
 }
 
-func newCursor(draws engine.Draws, variable string) *cursor {
-	return &cursor{draws: draws, variable: slices.Index(draws.Variables(), variable), buffer: make([]float64, 1<<13)}
+func newCursor(draws run.Draws, variable string) *cursor {
+	index := slices.Index(draws.Variables(), variable)
+	return &cursor{draws: draws, variable: index, buffer: make([]float64, 1<<13)}
 }
 
 // next is NaN once reading has failed.

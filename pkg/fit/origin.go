@@ -1,0 +1,33 @@
+package fit
+
+import (
+	"github.com/chainmill/chainmill/pkg/engine/data"
+	"github.com/chainmill/chainmill/pkg/engine/model"
+	"github.com/chainmill/chainmill/pkg/engine/run"
+	"github.com/chainmill/chainmill/pkg/fault"
+)
+
+// Origin is what a run was made from, for the work that needs its model again.
+type Origin struct {
+	// Request is as it was submitted, and has the run's seed.
+	Request run.Request
+	// Data, unless nil, fetches the data when it is needed, in place of the request's.
+	Data func() (*data.Set, error)
+}
+
+// Model compiles the model as it was for the run.
+func (o Origin) Model(poll model.Poll, limits model.Limits) (*model.Model, error) {
+	if o.Request.Seed == nil {
+		return nil, fault.At("/seed", "the request needs the seed of its run, which its plan's Request has")
+	}
+	fetch := o.Data
+	if fetch == nil {
+		fetch = o.Request.TakeData
+	}
+	values, err := fetch()
+	if err != nil {
+		return nil, err
+	}
+	options := model.Options{Limits: limits, Derived: o.Request.Derived, Seed: *o.Request.Seed}
+	return model.CompileSet(poll, o.Request.Model, values, options)
+}
