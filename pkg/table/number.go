@@ -58,9 +58,11 @@ func whyNoNumber(cell string) string {
 
 // couldGroup reports whether a number could be a whole one with a thousands separator, as 1,234 and 1.234 could.
 func couldGroup(cell string, markAt int) bool {
+	if len(cell)-markAt != len(",000") {
+		return false
+	}
 	whole := strings.TrimLeft(cell[:markAt], "+-−")
-	return len(cell)-markAt == 4 && len(whole) >= 1 && len(whole) <= 3 && whole[0] != '0' &&
-		!strings.ContainsAny(cell, "eE")
+	return len(whole) >= 1 && len(whole) <= 3 && whole[0] != '0' && !strings.ContainsAny(cell, "eE")
 }
 
 // decimalMarks gathers how a column uses points and commas.

@@ -186,7 +186,7 @@ func TestAPollEndsReading(t *testing.T) {
 	if _, err := Parse(poll, text); !errors.Is(err, stop) {
 		t.Errorf("parsing gives %v", err)
 	}
-	left = 42
+	left = 10
 	table, err := Parse(poll, text)
 	if err != nil {
 		t.Fatal(err)

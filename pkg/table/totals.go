@@ -74,8 +74,11 @@ func (t *Table) refuseTotals() error {
 	}
 	const fix = "marks a row that sums up the others; remove the row, or rename the cell if it is data"
 	checks := 0
-	for index, name := range t.names {
-		c := Column{Name: name, table: t, index: index}
+	for index, hasWords := range t.columnsWithWords() {
+		if !hasWords {
+			continue
+		}
+		c := Column{Name: t.names[index], table: t, index: index}
 		marked, amongNumbers, err := c.summaryRows()
 		if err != nil {
 			return err
@@ -104,6 +107,23 @@ func (t *Table) refuseTotals() error {
 	return nil
 }
 
+// columnsWithWords takes one quick pass, which is all that a table of numbers needs.
+func (t *Table) columnsWithWords() []bool {
+	found := make([]bool, len(t.names))
+	for _, r := range t.rows {
+		ends := t.ends[r.first:][:len(found)+1]
+		for index := range found {
+			if cell := t.text[ends[index]:ends[index+1]]; cell != "" && !hasDigitsAtEnds(cell) {
+				found[index] = true
+			}
+		}
+	}
+	return found
+}
+
+// hasDigitsAtEnds allows for a sign.
+func hasDigitsAtEnds(cell string) bool { return cell[0] <= '9' && cell[len(cell)-1]-'0' <= 9 }
+
 // summaryRows lists the rows of each cell that may mark statistics, and reports whether the other cells are numbers.
 func (c Column) summaryRows() (marked [][]int, amongNumbers bool, err error) {
 	const longest, mostRemembered = 40, 1 << 12
@@ -114,7 +134,7 @@ func (c Column) summaryRows() (marked [][]int, amongNumbers bool, err error) {
 			return nil, false, err
 		}
 		cell := c.cell(i)
-		if cell != "" && cell[0] <= '9' && cell[len(cell)-1]-'0' <= 9 {
+		if cell != "" && hasDigitsAtEnds(cell) {
 			numbers++
 			continue
 		}

@@ -131,7 +131,7 @@ func TestTheOrderOfLabels(t *testing.T) {
 		{exchangeable, "g,h a,b", `"levels": {"h": ["b"]}`, "unused_data"},
 	})
 	refuse(t, []example{
-		{walk, "g Low High Medium", "", `no evident order; list them in order, as in "levels": {"g": ["High", "Low", "Medium"]}. See line 1`},
+		{walk, "g Low High Medium", "", `no evident order; rearrange them from first to last. Edit this and add it to the request: "levels": {"g": ["High", "Low", "Medium"]}. See line 1`},
 		{monotone, "g Low High", "", "a is an ordered vector"},
 		{ordinal, "g Low High Medium", "", "/levels/g"},
 		{inline("1 ~ normal(cumulative_sum(a)[g], 1)"), "g Low High", "", "applies cumulative_sum"},

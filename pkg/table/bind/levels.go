@@ -120,7 +120,7 @@ func (b *binder) requireOrder(v *variable, evidence table.Evidence) error {
 		return nil
 	}
 	lack := map[table.Evidence]string{
-		table.NoOrder:   "have no evident order; list them in order",
+		table.NoOrder:   "have no evident order; rearrange them from first to last",
 		table.InOrder:   "are not evenly spaced; list them in order, with any that lie between",
 		table.EvenSteps: "would become 1, 2 and so on; recode the column as numbers or, if that is meant, list them",
 	}[evidence]
@@ -139,7 +139,8 @@ func (v *variable) askForLevels(why string) error {
 	if len(v.levels) > mostShown {
 		shown = append(shown, "…")
 	}
-	refusal := fault.At(levelsPointer(v.Name), `%s, as in "levels": {%q: [%s]}`, why, v.Name, strings.Join(shown, ", "))
+	refusal := fault.At(levelsPointer(v.Name), `%s. Edit this and add it to the request: "levels": {%q: [%s]}`,
+		why, v.Name, strings.Join(shown, ", "))
 	if v.At.Source != nil && v.At.Source.Text != "" {
 		refusal.Message += fmt.Sprintf(". See line %d of the model: %s", v.At.Line(),
 			strings.TrimSpace(v.At.LineText()))
