@@ -24,8 +24,8 @@ func (b *Builder) Cancelling(size Real, plain, careful func() Real) Real {
 		b.Guard(outer)
 		return b.Select(huge, rare, plain())
 	}
-	b.trace.spend(1)
-	b.trace.sizes.append(b.Select(b.trace.guard, size, Real{}))
+	b.trace.spend(rowBytes + operandBytes)
+	b.trace.extend(&b.trace.sizes, b.Select(b.trace.guard, size, Real{}))
 	return b.Vouch(plain)
 }
 

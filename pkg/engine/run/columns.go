@@ -1,9 +1,8 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/chainmill/chainmill/internal/stan/syntax"
@@ -34,53 +33,59 @@ func (c *Columns) Role(i int) model.Role { return c.Output.Columns[c.picked[i]].
 
 // KeptColumns resolves keep.variables, whose entries are variables or their elements.
 func KeptColumns(m *model.Model, scale model.Scale, keep []string) (*Columns, error) {
-	all, err := m.Output(scale, nil)
-	if err != nil {
-		return nil, err
-	}
-	if len(all.Columns) == 0 {
-		return nil, fault.At("/model", "the model has no parameters and no generated quantities, so there is nothing to draw")
-	}
 	if len(keep) == 0 {
+		all, err := m.Output(scale, nil)
+		if err != nil {
+			return nil, err
+		}
+		if len(all.Columns) == 0 {
+			return nil, fault.At("/model", "the model has no parameters and no generated quantities, so there is nothing to draw")
+		}
 		return PickColumns(all, func(model.Column) bool { return true }), nil
 	}
-	byName, known := map[string]model.Column{}, []string{}
-	for _, column := range all.Columns {
-		if _, seen := byName[column.Variable]; !seen {
-			known = append(known, column.Variable)
-		}
-		byName[column.Name], byName[column.Variable] = column, column
-	}
-	wanted, variables := map[string]bool{}, map[string]bool{}
-	for i, name := range keep {
-		name = strings.ReplaceAll(name, " ", "")
-		column, ok := byName[name]
-		if !ok {
-			hint := syntax.DidYouMean(name, known)
-			if hint == "" {
-				hint = "the variables are " + fault.List(known)
-			}
-			return nil, fault.At(fmt.Sprintf("/keep/variables/%d", i), "the model has no variable or element %q; %s", name, hint)
-		}
-		wanted[name] = true
-		if column.Role != model.RoleDerived {
-			variables[column.Variable] = true
-		}
-	}
-	output, err := m.Output(scale, slices.AppendSeq([]string{}, maps.Keys(variables)))
-	if err != nil {
-		return nil, err
+	names, found, mentioned := make([]string, len(keep)), map[string]bool{}, map[string]bool{}
+	for i := range keep {
+		names[i] = strings.ReplaceAll(keep[i], " ", "")
+		variable := names[i][:strings.IndexAny(names[i]+"[", "[.")]
+		found[names[i]], mentioned[variable] = false, true
 	}
 	// A mixture's modes are checked on the draws of x.
 	mixture := m.Named() != nil && len(m.Named().Weights()) > 1
-	for _, column := range all.Columns {
-		if mixture && column.Role == model.RoleParameter && !wanted[column.Name] && !wanted[column.Variable] {
-			return nil, fault.At("/keep/variables", "a mixture must keep all of %s, on which the visits to its components are checked", column.Variable)
+	// Only these variables' elements get names, as the others may have millions.
+	known, variables := []string{}, []string{}
+	for _, v := range m.Description().Variables {
+		known = append(known, v.Name)
+		if mentioned[v.Name] || mixture && v.Role == model.RoleParameter {
+			variables = append(variables, v.Name)
 		}
 	}
-	return PickColumns(output, func(c model.Column) bool {
-		return wanted[c.Name] || wanted[c.Variable] || c.Role == model.RoleDerived
-	}), nil
+	output, err := m.Output(scale, variables)
+	if err != nil {
+		return nil, err
+	}
+	lacking := ""
+	columns := PickColumns(output, func(c model.Column) bool {
+		wanted := c.Role == model.RoleDerived
+		for _, name := range [...]string{c.Name, c.Variable} {
+			if _, asked := found[name]; asked {
+				found[name], wanted = true, true
+			}
+		}
+		if !wanted && mixture {
+			lacking = c.Variable
+		}
+		return wanted
+	})
+	for i, name := range names {
+		if !found[name] {
+			hint := cmp.Or(syntax.DidYouMean(name, known), "the variables are "+fault.List(known))
+			return nil, fault.At(fmt.Sprintf("/keep/variables/%d", i), "the model has no variable or element %q; %s", name, hint)
+		}
+	}
+	if lacking != "" {
+		return nil, fault.At("/keep/variables", "a mixture must keep all of %s, on which the visits to its components are checked", lacking)
+	}
+	return columns, nil
 }
 
 // BlockSize is how many points of so many coordinates are turned into draws at once: enough to fill
