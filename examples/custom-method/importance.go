@@ -48,9 +48,11 @@ type importance struct {
 	width  float64
 	target model.Target
 	task   method.ChainTask
+	// constant normalises the prior. Without one, as for an improper prior, there is no evidence.
+	constant *model.Constant
 }
 
-func plan(_ model.Poll, s *method.Setup) (method.Method, error) {
+func plan(poll model.Poll, s *method.Setup) (method.Method, error) {
 	if err := s.FixScale(model.Unconstrained, "importance proposes on the unconstrained scale"); err != nil {
 		return nil, err
 	}
@@ -60,6 +62,9 @@ func plan(_ model.Poll, s *method.Setup) (method.Method, error) {
 	}
 	m := &importance{Setup: s, width: s.Sampler.Settings.(*settings).Width, target: target}
 	m.task = s.NewChainTask(m.draw)
+	if constant, err := s.Model.EvidenceConstant(poll); err == nil {
+		m.constant = &constant
+	}
 	return m, cmp.Or(sampler.Within("/sampler", sampler.RequireReal(target)), s.Resolve(0))
 }
 
@@ -84,11 +89,12 @@ func (m *importance) Sample(c *run.Crew, _ *method.State, draws int) (*method.Ou
 	}
 	share := sum * sum / squares / n
 	report.Set(&outcome.Reports, weights{diagnostics.Stat(share)})
-	// The mean weight is the evidence, provided that the model's priors integrate to 1.
-	outcome.Evidence = &run.Evidence{
-		Method:        "importance",
-		LogEvidence:   diagnostics.Stat(highest + math.Log(sum/n)),
-		LogEvidenceSE: diagnostics.Stat(math.Sqrt((1/share - 1) / n)),
+	if m.constant != nil { // the mean weight is the density's integral
+		outcome.Evidence = &run.Evidence{
+			Method:        "importance",
+			LogEvidence:   diagnostics.Stat(highest + math.Log(sum/n) - m.constant.Log),
+			LogEvidenceSE: diagnostics.Stat(math.Hypot(math.Sqrt((1/share-1)/n), m.constant.StandardError)),
+		}
 	}
 	return outcome, nil
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/chainmill/chainmill/internal/numeric/graph"
-	"github.com/chainmill/chainmill/internal/stan/check"
 	"github.com/chainmill/chainmill/internal/stan/interp"
 	"github.com/chainmill/chainmill/internal/stan/syntax"
 )
@@ -15,8 +14,7 @@ type Density struct {
 	Natural  bool // points are on the natural scale; outside the constraints they are rejected
 	Jacobian bool // add that of the transforms, and what the program adds with jacobian +=
 	Gradient bool
-	// Statements, unless nil, are run in place of the model block.
-	Statements []check.Stmt
+	Part     *Part // unless nil, stands for the transformed parameters and the model block
 
 	strict bool // see interp.Mode
 }
@@ -34,6 +32,7 @@ func (m *Model) Density(poll func() error, d Density) (*Program, error) {
 	if p.single, err = p.compile(poll, run); err != nil {
 		return nil, err
 	}
+	p.single.inconclusive = p.single.inconclusive || d.Part != nil && d.Part.Inconclusive
 	if p.single.unbounded {
 		p.unrolled, err = p.compile(poll, func(machine *interp.Machine, x []graph.Real) []graph.Real {
 			machine.Unroll = unrolledExits
@@ -51,13 +50,7 @@ func (m *Model) Density(poll func() error, d Density) (*Program, error) {
 }
 
 func (m *Model) densityProgram(d Density) *Program {
-	p := &Program{model: m, code: m.program, inputs: m.coordinates(d.Natural), density: d, isDensity: true}
-	if d.Statements != nil {
-		changed := *m.program.Program
-		changed.Blocks[syntax.Model] = d.Statements
-		p.code = interp.Compile(&changed)
-	}
-	return p
+	return &Program{model: m, inputs: m.coordinates(d.Natural), density: d, isDensity: true}
 }
 
 func (p *Program) logDensity(machine *interp.Machine, x []graph.Real) graph.Real {
@@ -66,6 +59,9 @@ func (p *Program) logDensity(machine *interp.Machine, x []graph.Real) graph.Real
 	m.setParameters(machine, x, d.Natural)
 	if d.Natural {
 		machine.Validate(blocks[syntax.Parameters])
+	}
+	if d.Part != nil {
+		return m.part(machine, d.Part)
 	}
 	machine.Run(blocks[syntax.TransformedParameters])
 	machine.Validate(blocks[syntax.TransformedParameters])

@@ -17,7 +17,7 @@ import (
 // at a point. Its outputs are their elements, first index fastest, as Stan writes them; an array
 // of tuples goes tuple by tuple. A natural point is not checked against its constraints.
 func (m *Model) Output(poll func() error, natural bool, variables []*check.Variable) (*Program, error) {
-	p := &Program{model: m, code: m.program, inputs: m.coordinates(natural), density: Density{Natural: natural}, variables: variables}
+	p := &Program{model: m, inputs: m.coordinates(natural), density: Density{Natural: natural}, variables: variables}
 	p.last = m.lastBlock(variables)
 	sizes := map[*check.Variable]int{}
 	for _, v := range m.variables {

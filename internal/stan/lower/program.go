@@ -10,7 +10,6 @@ import (
 // Program is a function of a point. It is safe for concurrent use.
 type Program struct {
 	model  *Model
-	code   *interp.Program
 	inputs int // coordinates of a point
 
 	isDensity bool
@@ -19,6 +18,7 @@ type Program struct {
 	offsets   []int             // and where each begins,
 	columns   int               // how many numbers they have,
 	last      syntax.Block      // and the last block to run
+	formula   Formula           // of a Formula
 
 	single   compiled
 	unrolled compiled // is tried before single, and fails where a loop runs long
@@ -52,7 +52,7 @@ func (p *Program) compile(poll func() error, run body) (compiled, error) {
 	host, trace := m.newHost(poll, m.options.CompileSteps), graph.NewTrace(p.inputs+varying, m.options.Memory)
 	defer host.Close()
 	trace.Hasty = p.isDensity
-	machine := p.code.OnTrace(host, trace)
+	machine := m.program.OnTrace(host, trace)
 	machine.Graph = graph.Options{Disable: m.options.Disable, Portable: m.options.Portable, Poll: func() {
 		if err := host.Poll(); err != nil {
 			panic(err)
@@ -131,7 +131,7 @@ type Runner struct {
 func (p *Program) NewRunner(poll func() error) *Runner {
 	r := &Runner{program: p, host: p.model.newHost(poll, p.model.options.Steps), tape: graph.NewTape()}
 	r.host.Printer, r.tape.KeepEnds = p.model.printer, p.isDensity
-	r.machine = p.code.OnTape(r.host, r.tape)
+	r.machine = p.model.program.OnTape(r.host, r.tape)
 	if p.single.graph != nil {
 		r.single = p.single.graph.NewWorkspace(&r.host.Env)
 	}

@@ -100,7 +100,7 @@ func (e *Evaluation) fill(poll model.Poll, request EvaluateRequest, limits model
 	points := request.Unconstrained
 	if err == nil && request.Points != nil {
 		if points, err = naturalPoints(poll, m, request.Points); err == nil {
-			target, err = m.Term(model.Natural, model.Posterior)
+			target = m.Posterior(model.Natural)
 		}
 	}
 	if err != nil {

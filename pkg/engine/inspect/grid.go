@@ -99,9 +99,7 @@ func EvaluateGrid(ctx context.Context, request GridRequest, scheduler run.Schedu
 	err := c.One(func(w *run.Worker) error {
 		m, err := compile(w.Poll, request.Model, request.Data, request.Values, c.Limits().Model)
 		if err == nil {
-			target, err = m.Term(model.Natural, model.Posterior)
-		}
-		if err == nil {
+			target = m.Posterior(model.Natural)
 			origin, moving, err = g.lay(request, target.Coordinates())
 		}
 		return err

@@ -92,10 +92,10 @@ func (s *Setup) nonFinite(draws run.Draws, summary []diagnostics.Summary) []faul
 // unconstrained scale that it rounds to a bound. That end holds a chain as a prior would, so on an
 // improper posterior the chains can agree.
 func (s *Setup) outOfRange(summary []diagnostics.Summary) []fault.Warning {
-	natural, err := s.Model.Term(model.Natural, model.Posterior)
-	if s.watched == nil || *s.Sampler.Scale != model.Unconstrained || err != nil {
+	if s.watched == nil || *s.Sampler.Scale != model.Unconstrained {
 		return nil
 	}
+	natural := s.Model.Posterior(model.Natural)
 	const huge, rounding = 1e300, 1e-12
 	reaches := func(quantile diagnostics.Stat, bound float64) bool {
 		q := float64(quantile)

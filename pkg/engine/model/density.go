@@ -4,21 +4,20 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/chainmill/chainmill/internal/stan/check"
 	"github.com/chainmill/chainmill/internal/stan/lower"
 	"github.com/chainmill/chainmill/internal/stan/value"
 )
 
-// Term is a part of the log density.
-type Term uint8
+// term says which log density a target has.
+type term uint8
 
-// The terms. None has a Jacobian, so the maximum of each is the same on both scales.
 const (
-	Posterior Term = iota
-	Prior
-	Likelihood
+	posterior term = iota
+	likelihood
 
-	sampled // the posterior with its Jacobian
+	// These have the Jacobian.
+	sampled
+	prior
 )
 
 // Target returns the posterior on a scale, with the Jacobian on the unconstrained one. It fails for
@@ -30,23 +29,25 @@ func (m *Model) Target(scale Scale) (Target, error) {
 			return nil, locate(err)
 		}
 	}
-	return m.Term(scale, sampled)
+	return m.newTarget(scale, sampled, nil), nil
 }
 
-// Term returns one part of the log density, on either scale whatever the constraints. It fails
-// where the program does not keep prior and likelihood apart.
-func (m *Model) Term(scale Scale, term Term) (Target, error) {
-	t := &target{model: m, scale: scale, term: term}
-	if term == Prior || term == Likelihood {
-		var err error
-		if t.statements, err = m.statementsOf(term); err != nil {
-			return nil, locate(err)
-		}
-	}
+// Posterior returns the posterior on either scale, whatever the constraints. It has no Jacobian, so its
+// maximum is the same on both.
+func (m *Model) Posterior(scale Scale) Target { return m.newTarget(scale, posterior, nil) }
+
+// Term is Posterior.
+func (m *Model) Term(scale Scale, _ term) (Target, error) { return m.Posterior(scale), nil }
+
+// Posterior is Term's argument.
+const Posterior = posterior
+
+func (m *Model) newTarget(scale Scale, term term, part *lower.Part) Target {
+	t := &target{model: m, scale: scale, term: term, part: part}
 	if scale == Unconstrained {
-		return t, nil
+		return t
 	}
-	return naturalTarget{t}, nil
+	return naturalTarget{t}
 }
 
 func (m *Model) requireVolume() error {
@@ -89,10 +90,10 @@ func (m *Model) listCoordinates(scale Scale) []Coordinate {
 }
 
 type target struct {
-	model      *Model
-	scale      Scale
-	term       Term
-	statements []check.Stmt // nil for the whole model block
+	model *Model
+	scale Scale
+	term  term
+	part  *lower.Part // nil for the whole density
 }
 
 func (t *target) Coordinates() []Coordinate { return t.model.coordinates[t.scale]() }
@@ -111,17 +112,21 @@ func (t *target) NewBatch(poll Poll, n int) Batch { return &evaluator{target: t,
 
 type densityKey struct {
 	scale    Scale
-	term     Term
+	term     term
 	gradient bool
 }
 
 func (t *target) program(poll Poll, gradient bool, batch int) (*lower.Program, error) {
-	m := t.model
-	return m.lazily(poll, densityKey{t.scale, t.term, gradient}, batch, func() (*lower.Program, error) {
+	m, key := t.model, densityKey{t.scale, t.term, gradient}
+	compile := func() (*lower.Program, error) {
 		return m.bound.Density(poll, lower.Density{
-			Natural: t.scale == Natural, Jacobian: t.term == sampled, Gradient: gradient, Statements: t.statements,
+			Natural: t.scale == Natural, Jacobian: t.term >= sampled, Gradient: gradient, Part: t.part,
 		})
-	})
+	}
+	if t.part != nil { // it holds the values of open data, so the family cannot share it
+		return lazyEntry(&m.programs, key).get(poll, m.timeCompiling, batch, compile)
+	}
+	return m.lazily(poll, key, batch, compile)
 }
 
 // evaluator is an Evaluator and a Batch.

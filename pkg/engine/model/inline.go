@@ -17,6 +17,7 @@ func readInline(spec Spec) (*source, error) {
 		return nil, errorAt("/model/parameters", "an inline model needs at least one parameter").WithHint(`list them, as in [{"name": "x"}]`)
 	}
 	s := &source{tree: new(syntax.Program), inline: true, density: spec.Density != ""}
+	s.bare = s.density || spec.LogDensity != ""
 	for i, p := range spec.Parameters {
 		if err := s.addParameter(p, fmt.Sprintf("/model/parameters/%d", i)); err != nil {
 			return nil, err

@@ -9,16 +9,57 @@ import (
 
 type compiler = func() (*lower.Program, error)
 
+// turn is a lock, with room for one.
+type turn chan struct{}
+
+// take polls while it waits: the goroutine that has the turn may need the caller's worker to go on.
+func (t turn) take(poll Poll) error {
+	for {
+		select {
+		case t <- struct{}{}:
+			return nil
+		case <-time.After(time.Millisecond):
+			if err := poll(); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (t turn) giveUp() { <-t }
+
+// once returns what a key stands for in this model alone, and builds that unless it has been built.
+func once[T any](m *Model, poll Poll, key any, build func() (*T, error)) (*T, error) {
+	type lazy struct {
+		turn
+		built *T
+	}
+	entry, _ := m.programs.LoadOrStore(key, &lazy{turn: make(turn, 1)})
+	l := entry.(*lazy)
+	if err := l.take(poll); err != nil {
+		return nil, err
+	}
+	defer l.giveUp()
+	if l.built == nil {
+		built, err := build()
+		if err != nil {
+			return nil, locate(err)
+		}
+		l.built = built
+	}
+	return l.built, nil
+}
+
 // lazyPrograms is one program in its forms for batches of each size. Each is compiled by the first
 // goroutine to need it. A failure is not kept, as it may be that goroutine's own cancellation.
 type lazyPrograms struct {
-	turn    chan struct{}
+	turn
 	single  *lower.Program
 	batched map[int]*lower.Program
 }
 
 func lazyEntry(programs *sync.Map, key any) *lazyPrograms {
-	entry, _ := programs.LoadOrStore(key, &lazyPrograms{turn: make(chan struct{}, 1)})
+	entry, _ := programs.LoadOrStore(key, &lazyPrograms{turn: make(turn, 1)})
 	return entry.(*lazyPrograms)
 }
 
@@ -35,19 +76,11 @@ func (m *Model) lazily(poll Poll, key any, batch int, compile compiler) (*lower.
 	})
 }
 
-// get polls while it waits: the goroutine that is compiling may need the caller's worker to go on.
 func (l *lazyPrograms) get(poll Poll, timed func(time.Time), batch int, compile compiler) (*lower.Program, error) {
-	for waiting := true; waiting; {
-		select {
-		case l.turn <- struct{}{}:
-			waiting = false
-		case <-time.After(time.Millisecond):
-			if err := poll(); err != nil {
-				return nil, err
-			}
-		}
+	if err := l.take(poll); err != nil {
+		return nil, err
 	}
-	defer func() { <-l.turn }()
+	defer l.giveUp()
 	if program := l.batched[batch]; program != nil {
 		return program, nil
 	}

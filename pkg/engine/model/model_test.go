@@ -246,29 +246,6 @@ func TestPartialStart(t *testing.T) {
 	}
 }
 
-func TestPriorAndLikelihoodApart(t *testing.T) {
-	const head = "data { vector[2] y; } parameters { real<lower=0> mu; } "
-	for _, spec := range []string{
-		`{"parameters": [{"name": "mu", "prior": "exponential(2)"}], "likelihood": "y ~ normal(mu, 1)"}`,
-		head + "model { for (i in 1:2) { real m = mu; y[i] ~ normal(m, 1); if (i == 1) mu ~ exponential(2); } }",
-		head + `transformed parameters { real lprior = exponential_lpdf(mu | 2); }
-			model { real ll = normal_lpdf(y | mu, 1); target += ll; target += lprior; }`,
-	} {
-		m := compile(t, spec, `{"y": [1, 2]}`)
-		prior, likelihood := math.Log(2)-6, logNormal(1, 3, 1)+logNormal(2, 3, 1)
-		for term, want := range map[model.Term]float64{model.Prior: prior, model.Likelihood: likelihood, model.Posterior: prior + likelihood} {
-			if got := logDensity(t, must(m.Term(model.Unconstrained, term)), math.Log(3)); !near(got, want) {
-				t.Errorf("%s: term %d is %v, want %v", spec, term, got, want)
-			}
-		}
-	}
-	for _, statement := range []string{"y - mu ~ std_normal();", "target += -mu^2;", "target += std_normal_lpdf(mu) + normal_lpdf(y | mu, 1);"} {
-		if _, err := compile(t, head+"model { "+statement+" }", `{"y": [1, 2]}`).Term(model.Natural, model.Likelihood); err == nil {
-			t.Errorf("%s was taken apart", statement)
-		}
-	}
-}
-
 func TestOneCallersCancellationDoesNotEndAnother(t *testing.T) {
 	m := compile(t, "parameters { real x; } model { for (i in 1:100000) target += -square(x - i); }", "")
 	target := must(m.Target(model.Natural))

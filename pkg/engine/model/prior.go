@@ -1,110 +1,205 @@
 package model
 
 import (
+	"errors"
 	"math"
 	"slices"
-	"strings"
+	"time"
 
+	"github.com/chainmill/chainmill/internal/numeric/graph"
+	"github.com/chainmill/chainmill/internal/stan/factor"
+	"github.com/chainmill/chainmill/internal/stan/library"
 	"github.com/chainmill/chainmill/internal/stan/lower"
-	"github.com/chainmill/chainmill/internal/stan/syntax"
-	"github.com/chainmill/chainmill/internal/stan/value"
+	"github.com/chainmill/chainmill/pkg/engine/random"
 )
 
-// Prior returns the prior as a fixed proposal for all parameters. It fails, saying why, unless each
-// has a proper prior that can be drawn from: a distribution stated for the whole parameter outside any
-// loop or branch, or else two bounds.
-func (m *Model) Prior(poll Poll) (Proposal, error) {
-	p, err := m.prior(poll)
-	if err != nil {
-		return nil, locate(err)
-	}
-	return p, nil
-}
+// ErrImproper is among the errors, for errors.Is, of whatever needs a proper prior and is known to lack one.
+var ErrImproper = errors.New("the prior is improper")
 
-func (m *Model) prior(poll Poll) (*proposal, error) {
-	if err := m.requireVolume(); err != nil {
-		return nil, err
-	}
+type improper struct{ error }
+
+func (e improper) Unwrap() []error { return []error{e.error, ErrImproper} }
+
+type planKey factor.Support
+
+func (m *Model) plan(poll Poll, support factor.Support) (*factor.Plan, error) {
 	if m.source.named != nil {
 		return nil, errorAt("/model", "a named distribution has no prior")
 	}
-	parameters, stated := m.parametersByName(), m.statedPriors()
-	prior := &proposal{fixed: true, ancestral: true}
-	finished := map[*lower.Variable]bool{} // false while the parameters that it depends on are added
-	var add func(p *lower.Variable) error
-	add = func(p *lower.Variable) error {
-		if done, seen := finished[p]; done || p.Natural.Size == 0 {
-			return nil
-		} else if seen {
-			return p.Errorf("the prior of %s depends on %s itself, so cannot be drawn from", p.Name, p.Name)
-		}
-		finished[p] = false
-		s, err := priorStage(p, stated[p.Name])
-		if err != nil {
-			return err
-		}
-		s.given = parametersIn(s.distribution, parameters)
-		for _, given := range s.given {
-			if err := add(given); err != nil {
-				return err
-			}
-		}
-		finished[p], prior.stages = true, append(prior.stages, s)
-		return m.compileStage(poll, s)
+	a, err := m.analyse(poll)
+	if err != nil {
+		return nil, err
 	}
-	for i := range m.parameters {
-		if err := add(&m.parameters[i]); err != nil {
+	if !a.HasObservedBounds() {
+		support = factor.Declared
+	}
+	return once(m, poll, planKey(support), func() (*factor.Plan, error) {
+		defer m.timeCompiling(time.Now())
+		plan, err := m.bound.Plan(poll, a, support)
+		if errors.As(err, new(*factor.Improper)) {
+			return nil, improper{locate(err)}
+		}
+		return plan, err
+	})
+}
+
+// clearPlan is plan for a prior that is known in full.
+func (m *Model) clearPlan(poll Poll, support factor.Support) (*factor.Plan, error) {
+	if _, err := m.Factors(poll); err != nil {
+		return nil, err
+	}
+	return m.plan(poll, support)
+}
+
+// weighted is a factor.Plan, compiled. Its program gives a natural point and then its log weight.
+type weighted struct {
+	*factor.Plan
+	model   *Model
+	program *lower.Program
+}
+
+func (m *Model) weighted(poll Poll, plan *factor.Plan) (*weighted, error) {
+	return once(m, poll, plan, func() (*weighted, error) {
+		defer m.timeCompiling(time.Now())
+		program, err := m.bound.Formula(poll, 0, func(env *library.Env, _ []graph.Real) []graph.Real {
+			x, logWeight := plan.Draw(env)
+			return append(x, logWeight)
+		})
+		return &weighted{plan, m, program}, err
+	})
+}
+
+// weightedDrawer is a workspace for a weighted.
+type weightedDrawer struct {
+	runner *lower.Runner
+	out    []float64
+}
+
+func (w *weighted) newDrawer(poll Poll) weightedDrawer {
+	return weightedDrawer{w.program.NewRunner(poll), make([]float64, w.Coordinates()+1)}
+}
+
+// draw writes a point to x, and returns its log weight. After a try that has none, x means nothing.
+func (d weightedDrawer) draw(rng *random.Rand, x []float64) float64 {
+	if !d.runner.Evaluate(nil, rng, d.out) || slices.ContainsFunc(d.out, math.IsNaN) {
+		return math.Inf(-1)
+	}
+	return d.out[copy(x, d.out[:len(d.out)-1])]
+}
+
+// PriorDraws draws from the joint prior over the declared support, by rejection from the weighted draws.
+// It is safe for concurrent use.
+type PriorDraws struct {
+	*weighted
+	logBound float64 // on the weights
+}
+
+type priorDrawsKey struct{}
+
+// PriorDraws fails, naming the line, if the prior is improper or cannot be drawn from.
+func (m *Model) PriorDraws(poll Poll) (*PriorDraws, error) {
+	plan, err := m.clearPlan(poll, factor.Declared)
+	if err != nil {
+		return nil, err
+	}
+	w, err := m.weighted(poll, plan)
+	if err != nil {
+		return nil, err
+	}
+	return once(m, poll, priorDrawsKey{}, func() (*PriorDraws, error) {
+		if w.Constant {
+			return &PriorDraws{w, w.LogCeiling}, nil
+		}
+		p, err := w.runPilot(poll, math.Inf(1), drawsBudget)
+		if err != nil {
 			return nil, err
 		}
-	}
-	return prior, nil
+		// A bound that is certain is worth some tries. Any other is checked against every one.
+		const leastAcceptance, margin = 1e-3, math.Ln2
+		if p.logMean()-w.LogCeiling > math.Log(leastAcceptance) {
+			return &PriorDraws{w, w.LogCeiling}, nil
+		}
+		return &PriorDraws{w, p.top + margin}, nil
+	})
 }
 
-// statedPriors finds, by the name of the variate, x ~ d(...) and target += d_lpdf(x | ...).
-func (m *Model) statedPriors() map[string]*syntax.Call {
-	stated := map[string]*syntax.Call{}
-	for _, statement := range m.source.tree.Blocks[syntax.Model] {
-		var variate syntax.Expr
-		var distribution *syntax.Call
-		switch s := statement.(type) {
-		case *syntax.Tilde:
-			variate, distribution = s.Variate, s.Distribution
-		case *syntax.TargetIncrement:
-			if call, ok := s.Value.(*syntax.Call); ok && !m.source.inline && isDensity(call.Name) {
-				name := call.Name[:strings.LastIndexByte(call.Name, '_')]
-				variate, distribution = call.Args[0], &syntax.Call{Pos: call.Pos, Name: name, Args: call.Args[1:]}
-			}
-		}
-		if name, ok := variate.(*syntax.Name); ok && stated[name.Name] == nil {
-			stated[name.Name] = distribution
-		}
-	}
-	return stated
+// PriorDrawer is one goroutine's workspace for PriorDraws.
+type PriorDrawer struct {
+	draws  *PriorDraws
+	drawer weightedDrawer
 }
 
-func isDensity(name string) bool {
-	return slices.ContainsFunc([]string{"_lpdf", "_lupdf", "_lpmf", "_lupmf"}, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
+// NewDrawer returns a workspace.
+func (p *PriorDraws) NewDrawer(poll Poll) *PriorDrawer { return &PriorDrawer{p, p.newDrawer(poll)} }
+
+// Draw writes an independent draw, on the natural scale, to x.
+func (d *PriorDrawer) Draw(rng *random.Rand, x []float64) error {
+	const rounding = 1e-9
+	p, tries := d.draws, 64*largestPilot
+	if p.Constant {
+		tries = smallestPilot // only arguments that are not valid make it try again
+	}
+	for range tries {
+		excess := d.drawer.draw(rng, x) - p.logBound
+		if err := firstError(d.drawer.runner); err != nil {
+			return err
+		}
+		if excess > rounding {
+			break
+		}
+		if excess > -rounding || excess > -rng.Exponential() {
+			return nil
+		}
+	}
+	return locate(p.tooUneven())
 }
 
-// priorStage takes a nil distribution for uniform.
-func priorStage(p *lower.Variable, distribution *syntax.Call) (*stage, error) {
-	low, high := p.Lower[0], p.Upper[0]
-	if slices.Min(p.Lower) != slices.Max(p.Lower) || slices.Min(p.Upper) != slices.Max(p.Upper) {
-		return nil, p.Errorf("the bounds of %s vary by element, so its prior cannot be drawn from", p.Name)
+// Constant is the logarithm of an integral.
+type Constant struct {
+	Log float64
+	// StandardError is that of Log, and 0 if it is exact.
+	StandardError float64
+}
+
+// PriorConstant returns the integral of the prior's terms over the declared support, by which they are divided
+// to make the distribution of PriorDraws. It fails, naming the line, if that is infinite or cannot be found.
+func (m *Model) PriorConstant(poll Poll) (Constant, error) { return m.constant(poll, factor.Declared) }
+
+// EvidenceConstant returns what the integral of the model's density is divided by to give the evidence. That
+// is PriorConstant, except that a bound computed from the observations belongs to the likelihood. A bare
+// density, which has no likelihood, is divided by nothing.
+func (m *Model) EvidenceConstant(poll Poll) (Constant, error) {
+	if m.source.bare || m.source.named != nil {
+		return Constant{}, nil
 	}
-	integer := p.Type.Kind == value.Int
-	if distribution == nil {
-		if math.IsInf(low, 0) || math.IsInf(high, 0) {
-			return nil, p.Errorf("%s has neither a prior that can be drawn from nor two bounds", p.Name)
-		}
-		distribution = &syntax.Call{Pos: p.Pos, Name: "uniform", Args: []syntax.Expr{literal(p.Pos, low, integer), literal(p.Pos, high, integer)}}
-		if integer {
-			distribution.Name = "discrete_range"
-		}
+	a, err := m.analyse(poll)
+	if err != nil || !a.HasLikelihood() {
+		return Constant{}, err
 	}
-	reach := supportOf(distribution, integer)
-	if reach.exceeds(low, high) {
-		return nil, p.Errorf("%s draws angles from -pi to pi, and %s may lie beyond", distribution.Name, p.Name)
+	if err := a.UnclearBound(); err != nil {
+		return Constant{}, locate(err)
 	}
-	return &stage{parameter: p, distribution: distribution, bounds: reach.within(distribution.Pos, low, high)}, nil
+	return m.constant(poll, factor.Unobserved)
+}
+
+func (m *Model) constant(poll Poll, support factor.Support) (Constant, error) {
+	plan, err := m.clearPlan(poll, support)
+	if err != nil {
+		return Constant{}, err
+	}
+	if plan.Constant && !plan.Fallible {
+		return Constant{Log: plan.LogCeiling}, nil
+	}
+	w, err := m.weighted(poll, plan)
+	if err != nil {
+		return Constant{}, err
+	}
+	p, err := w.runPilot(poll, wantedError, constantBudget)
+	if err != nil {
+		return Constant{}, locate(err)
+	}
+	if w.Constant && p.failures == 0 {
+		return Constant{Log: w.LogCeiling}, nil
+	}
+	return Constant{p.logMean(), p.standardError()}, nil
 }

@@ -114,8 +114,6 @@ func (s *stage) reaches(poll Poll, bounds []float64, inward float64) bool {
 type proposal struct {
 	stages []*stage
 	fixed  bool
-	// ancestral says that a stage's arguments are the values just drawn, not the current state.
-	ancestral bool
 }
 
 func (p *proposal) Fixed() bool { return p.fixed }
@@ -132,7 +130,7 @@ func (p *proposal) Moves() []int {
 }
 
 func (p *proposal) NewProposer(poll Poll) Proposer {
-	w := &proposer{ancestral: p.ancestral}
+	w := new(proposer)
 	for _, s := range p.stages {
 		inputs := s.parameter.Natural.Size
 		for _, given := range s.given {
@@ -146,9 +144,8 @@ func (p *proposal) NewProposer(poll Poll) Proposer {
 }
 
 type proposer struct {
-	stages    []stageRunner
-	ancestral bool
-	result    [1]float64
+	stages []stageRunner
+	result [1]float64
 }
 
 type stageRunner struct {
@@ -170,9 +167,6 @@ func (s *stageRunner) gather(state []float64) {
 
 func (w *proposer) Draw(rng *random.Rand, from, to []float64) bool {
 	copy(to, from)
-	if w.ancestral {
-		from = to
-	}
 	for i := range w.stages {
 		s := &w.stages[i]
 		s.gather(from)
@@ -185,9 +179,6 @@ func (w *proposer) Draw(rng *random.Rand, from, to []float64) bool {
 }
 
 func (w *proposer) LogDensity(to, from []float64) float64 {
-	if w.ancestral {
-		from = to
-	}
 	total := 0.0
 	for i := range w.stages {
 		s := &w.stages[i]

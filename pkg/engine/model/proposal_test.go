@@ -69,29 +69,3 @@ func TestProposalMustCoverTheSupport(t *testing.T) {
 		}
 	}
 }
-
-func TestPriorIsDrawnInOrderOfDependence(t *testing.T) {
-	for _, spec := range []string{
-		`{"parameters": [{"name": "x", "size": 2, "lower": 50, "prior": "exponential(1 / scale)"},
-			{"name": "scale", "lower": 1, "upper": 3}, {"name": "n", "prior": "poisson(scale)"}]}`,
-		`parameters { vector<lower=50>[2] x; real<lower=1, upper=3> scale; real n; }
-			model { target += exponential_lpdf(x | 1 / scale); n ~ normal(scale, 1); }`,
-	} {
-		w := must(compile(t, spec, "").Prior(never)).NewProposer(never)
-		rng, x := random.New(1, 0, random.Sampling), make([]float64, 4)
-		// The product's mean is that of scale squared only if all three use one scale.
-		checkMean(t, spec, 13.0/3, func() float64 {
-			w.Draw(rng, nil, x)
-			return (x[1] - 50) * x[3]
-		})
-		want := -2*math.Log(2) - 1.5 - math.Log(2)
-		if got := w.LogDensity([]float64{51, 52, 2, 0}, nil); !near(got, want-2) && !near(got, want+logNormal(0, 2, 1)) {
-			t.Errorf("%s: log density %v", spec, got)
-		}
-	}
-	for _, body := range []string{"a ~ normal(0, 1);", "a ~ normal(b, 1); b ~ normal(a, 1);", "real c = 1; a ~ normal(c, 1); b ~ normal(0, 1);"} {
-		if _, err := compile(t, "parameters { real a; real b; } model { "+body+" }", "").Prior(never); err == nil {
-			t.Errorf("%s can be drawn from", body)
-		}
-	}
-}

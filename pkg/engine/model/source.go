@@ -19,6 +19,7 @@ type source struct {
 
 	inline  bool     // its data is not declared
 	density bool     // the last statement of its model block adds a density, not yet its logarithm
+	bare    bool     // it is given as a density or a log density, and so has no likelihood
 	named   *Named   // nil for the other forms
 	open    []string // see Options
 }

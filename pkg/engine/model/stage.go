@@ -4,14 +4,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/chainmill/chainmill/internal/numeric/graph"
 	"github.com/chainmill/chainmill/internal/stan/check"
-	"github.com/chainmill/chainmill/internal/stan/dist"
-	"github.com/chainmill/chainmill/internal/stan/library"
 	"github.com/chainmill/chainmill/internal/stan/lower"
 	"github.com/chainmill/chainmill/internal/stan/syntax"
 	"github.com/chainmill/chainmill/internal/stan/value"
-	"github.com/chainmill/chainmill/pkg/engine/random"
 )
 
 // stage is the distribution of one parameter given others, compiled as a small program of its own:
@@ -23,7 +19,6 @@ type stage struct {
 	parameter    *lower.Variable
 	distribution *syntax.Call
 	given        []*lower.Variable
-	bounds       narrowed // what the distribution is truncated to, if anything
 
 	draw, density *lower.Program
 }
@@ -33,25 +28,9 @@ const (
 	proposedName = "the proposed value"
 	drawnName    = "the drawn value"
 	counterName  = "its index"
-	betweenName  = "a draw between the bounds"
 )
 
 func (s *stage) integer() bool { return s.parameter.Type.Kind == value.Int }
-
-func (s *stage) truncated() bool { return s.bounds.cutBelow || s.bounds.cutAbove }
-
-// drawBetween is the generator of a truncated family.
-func drawBetween(family *dist.Family, low, high float64) *library.Overload {
-	draw := &graph.Function{Name: betweenName, Draw: func(rng *random.Rand, args []float64) float64 {
-		var values dist.Values
-		copy(values[:], args)
-		return family.SampleBetween(rng, low, high, values)
-	}}
-	return &library.Overload{
-		Name: family.Name + "_rng", Result: value.Real.Type(),
-		Scalar: func(b *graph.Builder, args []graph.Real) graph.Real { return b.Call(draw, args...) },
-	}
-}
 
 func (m *Model) compileStage(poll Poll, s *stage) error {
 	defer m.timeCompiling(time.Now())
@@ -65,16 +44,9 @@ func (m *Model) compileStage(poll Poll, s *stage) error {
 		}
 	}
 	options, source := m.stageData(poll)
-	if s.truncated() {
-		family := dist.Lookup(s.distribution.Name, len(s.distribution.Args))
-		if family == nil || !family.HasCDF() || !family.CanDraw() {
-			return s.distribution.Errorf("%s cannot be drawn from within the bounds of %s", s.distribution.Name, s.parameter.Name)
-		}
-		options.Builtins = map[string]*library.Overload{betweenName: drawBetween(family, s.parameter.Lower[0], s.parameter.Upper[0])}
-	}
 	// The generator may give one element or all of them.
 	program, err := check.Check(s.tree(m.source.tree.Functions, false), options)
-	if err != nil && !s.parameter.Type.IsScalar() && !s.truncated() {
+	if err != nil && !s.parameter.Type.IsScalar() {
 		program, err = check.Check(s.tree(m.source.tree.Functions, true), options)
 	}
 	if err != nil {
@@ -136,12 +108,10 @@ func (s *stage) tree(functions []*syntax.Function, vectorised bool) *syntax.Prog
 		parameters = append(parameters, &syntax.Declaration{Pos: informal, Name: p.Name, Type: plainType(informal, p)})
 	}
 	tree.Blocks[syntax.Parameters] = parameters
-	tree.Blocks[syntax.Model] = []syntax.Stmt{s.bounds.statement(proposedName, s.distribution)}
+	proposed := &syntax.Name{Pos: pos, Name: proposedName}
+	tree.Blocks[syntax.Model] = []syntax.Stmt{&syntax.Tilde{Pos: pos, Variate: proposed, Distribution: s.distribution}}
 
 	generate := &syntax.Call{Pos: pos, Name: s.distribution.Name + "_rng", Args: s.distribution.Args}
-	if s.truncated() {
-		generate.Name = betweenName
-	}
 	drawn := &syntax.Declaration{Pos: pos, Name: drawnName, Type: flatType(pos, size, false)}
 	generated := []syntax.Stmt{drawn}
 	switch {

@@ -102,8 +102,9 @@ type Searcher struct {
 	PriorFirst bool
 
 	sharedPoint []float64
-	prior       model.Proposer
-	noPrior     bool
+	prior       *model.PriorDrawer
+	proposer    model.Proposer // serves where the prior itself cannot be drawn from
+	soughtPrior bool
 }
 
 // NewSearcher returns a workspace. With gradient, a start must have one that is finite.
@@ -225,24 +226,30 @@ func (f *Searcher) place(x []float64, from model.Scale, values *model.Values) (_
 
 // draw returns a natural point from a named distribution or the prior, or nil if there is neither.
 func (f *Searcher) draw(rng *random.Rand) []float64 {
-	named := f.model.Named()
-	if named == nil && f.prior == nil && !f.noPrior {
-		prior, err := f.model.Prior(f.poll)
-		if f.noPrior = err != nil; !f.noPrior {
-			f.prior = prior.NewProposer(f.poll)
-		}
-	}
-	natural, err := f.model.Term(model.Natural, model.Posterior)
-	if f.noPrior || err != nil {
-		return nil
-	}
-	x := make([]float64, len(natural.Coordinates()))
-	if named != nil {
+	x := make([]float64, len(f.model.Posterior(model.Natural).Coordinates()))
+	if named := f.model.Named(); named != nil {
 		named.Draw(rng, x)
-	} else if !f.prior.Draw(rng, nil, x) {
-		return nil
+		return x
 	}
-	return x
+	if !f.soughtPrior {
+		f.seekPrior()
+	}
+	if f.prior != nil && f.prior.Draw(rng, x) == nil {
+		return x
+	}
+	if f.proposer != nil && f.proposer.Draw(rng, nil, x) && !slices.ContainsFunc(x, math.IsNaN) {
+		return x
+	}
+	return nil
+}
+
+func (f *Searcher) seekPrior() {
+	f.soughtPrior = true
+	if draws, err := f.model.PriorDraws(f.poll); err == nil {
+		f.prior = draws.NewDrawer(f.poll)
+	} else if proposal, err := f.model.Prior(f.poll); err == nil {
+		f.proposer = proposal.NewProposer(f.poll)
+	}
 }
 
 // scatter draws an unconstrained point. An integer between two bounds may be anywhere between them.

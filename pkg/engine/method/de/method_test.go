@@ -32,6 +32,18 @@ func TestEvolutionDrawsFromItsTarget(t *testing.T) {
 	}
 }
 
+func TestParticlesStartFromTheJointPrior(t *testing.T) {
+	out := Run(t, Stan(`parameters { real mu; vector<lower=0>[8] t; }
+		model { mu ~ normal(0, 1); for (k in 1:8) t[k] ~ normal(mu, 1); -3 ~ normal(mu, 1); }`),
+		`"sampler": {"name": "de", "groups": 1, "particles": 400}, "warmup": 0, "draws": 1, "keep": {"start": true}`)
+	mean := 0.0
+	for _, chain := range Column(t, out, engine.KindDraws, "mu") {
+		mean += chain[0] / 400
+	}
+	// It is distributed as the largest of nine standard normals.
+	Within(t, "the mean start", mean, 1.485, AllowedErrors*0.598/math.Sqrt(400))
+}
+
 // An archive that went on changing would shrink this variance to about 0.6.
 func TestEvolutionFromAFrozenArchiveInTenDimensions(t *testing.T) {
 	out := Run(t, Stan(`parameters { vector[10] x; } model { x ~ std_normal(); }`),

@@ -37,10 +37,7 @@ func plan(poll model.Poll, s *method.Setup) (method.Method, error) {
 	if err := s.FixScale(model.Natural, "exact draws on the natural scale"); err != nil {
 		return nil, err
 	}
-	target, err := s.Model.Term(model.Natural, model.Posterior)
-	if err != nil {
-		return nil, err
-	}
+	target := s.Model.Posterior(model.Natural)
 	chains, err := markov.New(poll, s, drawable{target, named}, true)
 	return independent{chains}, err
 }

@@ -2,6 +2,7 @@ package optimize
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"slices"
 	"time"
@@ -60,15 +61,21 @@ func planOptimization(poll model.Poll, s *method.Setup) (_ method.Method, err er
 	}
 	s.Sampler.Settings = &m.plan.Settings
 	s.SetDraws(1)
-	if _, err := s.Model.Term(model.Unconstrained, m.plan.Term()); err != nil {
-		return nil, fault.At("/sampler/objective", "the %s cannot be maximised by itself: %s", m.plan.Objective, fault.Words(err))
+	objective := s.Model.Posterior
+	if m.plan.Objective == Likelihood {
+		factors, err := s.Model.Factors(poll)
+		if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Code != fault.TooLarge {
+			return nil, fault.At("/sampler/objective", "the likelihood cannot be maximised by itself: %s", fault.Words(err))
+		}
+		if err != nil {
+			return nil, err
+		}
+		objective = factors.Likelihood
 	}
 	if _, err := s.ChooseScale(); err != nil {
 		return nil, err
 	}
-	if m.target, err = s.Model.Term(*s.Sampler.Scale, m.plan.Term()); err != nil {
-		return nil, err
-	}
+	m.target = objective(*s.Sampler.Scale)
 	if err := s.Resolve(0); err != nil {
 		return nil, err
 	}
@@ -147,9 +154,9 @@ func (m *optimization) Judge(poll model.Poll, f *method.Finished) (method.Verdic
 // ties warns if a search reached the best height somewhere else. Points are compared as declared,
 // since searches that end on one bound are far apart on the unconstrained scale.
 func (m *optimization) ties(poll model.Poll, best de.Maximum, found []de.Maximum) []fault.Warning {
-	natural, err := m.Model.Term(model.Natural, model.Posterior)
-	top, topErr := m.Model.Convert(poll, *m.Sampler.Scale, model.Natural, best.X)
-	if err != nil || topErr != nil {
+	natural := m.Model.Posterior(model.Natural)
+	top, err := m.Model.Convert(poll, *m.Sampler.Scale, model.Natural, best.X)
+	if err != nil {
 		return nil
 	}
 	for _, other := range found {

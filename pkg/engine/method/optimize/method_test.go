@@ -18,6 +18,9 @@ func TestOptimization(t *testing.T) {
 		}{
 			{"posterior", informed + `, "data": {"k": 6}`, "posterior", "theta", 8.0 / 14},
 			{"likelihood", informed + `, "data": {"k": 6}`, "likelihood", "theta", 0.6},
+			{"likelihood beside lprior", Stan(`parameters { real<lower=0, upper=1> p; }
+				transformed parameters { real lprior = beta_lpdf(p | 3, 3); }
+				model { target += lprior + binomial_lpmf(6 | 10, p); }`), "likelihood", "p", 0.6},
 			{"on a bound", informed + `, "data": {"k": 0}`, "likelihood", "theta", 0},
 			{"rosenbrock", rosenbrock, "posterior", "x[6]", 1},
 			{"badly scaled", Stan(`parameters { real a; real b; } model { a ~ normal(3, 1e-3); b ~ normal(a + 500, 10); }`), "posterior", "b", 503},

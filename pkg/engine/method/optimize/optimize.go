@@ -51,14 +51,6 @@ type Settings struct {
 // Traits implements sampler.Settings.
 func (s *Settings) Traits() sampler.Traits { return sampler.Traits{Gradient: s.Method == LBFGS} }
 
-// Term is the part of the model's log density that is maximised.
-func (s *Settings) Term() model.Term {
-	if s.Objective == Likelihood {
-		return model.Likelihood
-	}
-	return model.Posterior
-}
-
 // Plan is settings that suit a model. It is safe for concurrent use.
 type Plan struct {
 	// Settings has every default filled in.

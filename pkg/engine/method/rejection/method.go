@@ -2,6 +2,7 @@ package rejection
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"math"
 	"time"
@@ -88,10 +89,13 @@ func (m *sampling) Sample(c *run.Crew, _ *method.State, draws int) (*method.Outc
 	outcome.Columns[run.KindSampler] = method.Statistics[:1]
 	maps.Copy(outcome.Columns, m.details.Columns())
 	var r *Run
+	var constant model.Constant
 	if err := c.One(func(w *run.Worker) (err error) {
-		began := time.Now()
+		defer func(began time.Time) { w.Warmup += time.Since(began) }(time.Now())
+		if constant, err = m.priorConstant(w.Poll, outcome); err != nil {
+			return err
+		}
 		r, err = m.plan.Begin(w.Poll, random.New(*m.Request.Seed, 0, random.Sampling), m.Request.Chains)
-		w.Warmup += time.Since(began)
 		return sampler.Within("/sampler", err)
 	}); err != nil {
 		return outcome, err
@@ -107,11 +111,23 @@ func (m *sampling) Sample(c *run.Crew, _ *method.State, draws int) (*method.Outc
 		writers, stop = c.AfterInterruption()
 		defer stop()
 	}
-	m.report(outcome, r, draws, err == nil)
+	m.report(outcome, r, constant, draws, err == nil)
 	recorder := run.NewWorkspace(func(w *run.Worker) *run.Recorder { return m.Kept.NewRecorder(w.Poll) })
 	return outcome, cmp.Or(err, writers.Each(len(r.Chains), func(w *run.Worker, i int) error {
 		return m.write(w, recorder.Of(w), &outcome.Chains[i], r, i)
 	}))
+}
+
+// priorConstant returns what normalises the prior. Where there is none it warns, and returns NaNs.
+func (m *sampling) priorConstant(poll model.Poll, outcome *method.Outcome) (model.Constant, error) {
+	constant, err := m.Model.EvidenceConstant(poll)
+	refusal, ok := errors.AsType[*fault.Error](err)
+	if !ok {
+		return constant, err
+	}
+	outcome.Warnings = append(outcome.Warnings, fault.Warn("no_evidence",
+		"The draws are from the posterior, but there is no evidence: %s.", fault.Words(refusal)))
+	return model.Constant{Log: math.NaN(), StandardError: math.NaN()}, nil
 }
 
 func (m *sampling) propose(c *run.Crew, r *Run, draws int) error {
@@ -143,17 +159,18 @@ func (m *sampling) propose(c *run.Crew, r *Run, draws int) error {
 	return nil
 }
 
-func (m *sampling) report(outcome *method.Outcome, r *Run, draws int, finished bool) {
+func (m *sampling) report(outcome *method.Outcome, r *Run, constant model.Constant, draws int, finished bool) {
 	var tries, accepted int64
 	for i := range r.Chains {
 		chain := &r.Chains[i]
 		tries, accepted = tries+int64(chain.Tries), accepted+int64(len(chain.LogDensities))
 		outcome.Chains[i].Totals.AcceptanceRate = diagnostics.Stat(len(chain.LogDensities)) / diagnostics.Stat(chain.Tries)
 	}
-	evidence, standardError := r.Evidence()
+	integral, standardError := r.Integral()
 	Report.Set(&outcome.Reports, &Figures{
 		Proposals: tries, RejectedShare: 1 - diagnostics.Stat(accepted)/diagnostics.Stat(tries), LogBound: diagnostics.Stat(r.Bound),
-		LogEvidence: diagnostics.Stat(evidence), LogEvidenceSE: diagnostics.Stat(standardError),
+		LogEvidence:   diagnostics.Stat(integral - constant.Log),
+		LogEvidenceSE: diagnostics.Stat(math.Hypot(standardError, constant.StandardError)),
 	})
 	if r.Bound > r.FirstBound {
 		outcome.Warnings = append(outcome.Warnings, fault.Warn("bound_raised", "A proposal passed the log bound of %.7g, which was raised to %.7g. Each earlier draw was kept with "+

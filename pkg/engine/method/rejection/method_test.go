@@ -6,6 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/integrate/quad"
+	"gonum.org/v1/gonum/stat/distuv"
+
 	. "github.com/chainmill/chainmill/internal/enginetest"
 	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/engine/method/rejection"
@@ -71,6 +74,51 @@ func TestRejectionEvidenceKeepsEveryConstant(t *testing.T) {
 				t.Error(out.Warnings)
 			}
 		})
+	}
+}
+
+func TestRejectionEvidenceIsThatOfTheNormalisedPrior(t *testing.T) {
+	const data, likelihood = "transformed data { vector[5] y = [0.5, 1.2, -0.1, 0.8, 1.5]'; } ", " y ~ normal(mu, 1); }"
+	normal := distuv.UnitNormal
+	for _, c := range []struct {
+		program  string
+		prior    func(mu float64) float64
+		from, to float64
+	}{
+		{"parameters { real<lower=0> mu; } model { mu ~ normal(0, 1);", func(mu float64) float64 { return 2 * normal.Prob(mu) }, 0, 9},
+		{"parameters { real<lower=-10, upper=10> mu; } model {", func(float64) float64 { return 1.0 / 20 }, -10, 10},
+		{`parameters { real<lower=0> mu; } transformed parameters { real lprior = 0;
+			lprior += normal_lpdf(mu | 0, 1) - 1 * normal_lccdf(0 | 0, 1); } model { target += lprior;`,
+			func(mu float64) float64 { return 2 * normal.Prob(mu) }, 0, 9},
+		{"parameters { real mu; vector[2] m; } model { for (k in 1:2) m[k] ~ normal(0, 1); mu ~ normal(m[1] + m[2], 1);",
+			distuv.Normal{Sigma: math.Sqrt(3)}.Prob, -9, 9},
+		{"parameters { real mu; vector<lower=0>[8] t; } model { mu ~ normal(0, 1); t ~ normal(mu, 1);",
+			func(mu float64) float64 { return 9 * normal.Prob(mu) * math.Pow(normal.CDF(mu), 8) }, -9, 9},
+		{"parameters { real<lower=min(y)> mu; } model { mu ~ normal(0, 1);", normal.Prob, -0.1, 9},
+	} {
+		moment := func(power float64) float64 {
+			return quad.Fixed(func(mu float64) float64 {
+				density := c.prior(mu) * math.Pow(mu, power)
+				for _, y := range []float64{0.5, 1.2, -0.1, 0.8, 1.5} {
+					density *= normal.Prob(y - mu)
+				}
+				return density
+			}, c.from, c.to, 200, nil, 0)
+		}
+		out := Run(t, Stan(data+c.program+likelihood), `"sampler": {"name": "rejection", "proposal": "prior"}`)
+		r, mean := rejection.Report.Of(out.Result.Reports), moment(1)/moment(0)
+		Within(t, c.program, r.LogEvidence, math.Log(moment(0)), min(0.1, AllowedErrors*float64(r.LogEvidenceSE)))
+		WantMoments(t, out, "mu", mean, math.Sqrt(moment(2)/moment(0)-mean*mean))
+	}
+}
+
+func TestRejectionSamplesUnderAnImproperPriorAndGivesNoEvidence(t *testing.T) {
+	out := Run(t, Stan("parameters { real mu; } model { 2 ~ normal(mu, 1); }"),
+		`"sampler": {"name": "rejection", "proposal": {"mu": "cauchy(2, 1)"}}`)
+	WantMoments(t, out, "mu", 2, 1)
+	evidence := float64(rejection.Report.Of(out.Result.Reports).LogEvidence)
+	if !math.IsNaN(evidence) || !strings.Contains(WarningOf(out, "no_evidence"), "mu is improper") {
+		t.Error(evidence, out.Warnings)
 	}
 }
 

@@ -164,8 +164,8 @@ func (r *Run) Settle(poll model.Poll) (again bool, err error) {
 	return true, nil
 }
 
-// Evidence returns the log of the mean ratio over all tries, and its standard error.
-func (r *Run) Evidence() (logEvidence, standardError float64) {
+// Integral returns the log of the target's integral, which is the mean ratio over all tries, and its standard error.
+func (r *Run) Integral() (log, standardError float64) {
 	var n, sum, squares float64
 	for i := range r.Chains {
 		c := &r.Chains[i]

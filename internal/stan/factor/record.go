@@ -1,0 +1,195 @@
+package factor
+
+import (
+	"slices"
+
+	"github.com/chainmill/chainmill/internal/numeric/graph"
+	"github.com/chainmill/chainmill/internal/stan/check"
+	"github.com/chainmill/chainmill/internal/stan/interp"
+	"github.com/chainmill/chainmill/internal/stan/syntax"
+	"github.com/chainmill/chainmill/internal/stan/value"
+)
+
+// addition is one number that a statement added to the target.
+type addition struct {
+	*statement
+	x, guard graph.Real
+	scope    *symbol // the user's density that it was added within, or nil
+}
+
+// statement is what the additions from one place in the text share.
+type statement struct {
+	syntax.Pos
+	reads set // but for its densities, and with the conditions that it is under
+}
+
+// isWall reports whether the addition only gives some points no density.
+func (a *addition) isWall() bool { return a.x == minusInfinity }
+
+// recorder is the interp.Watcher that fills in an Analysis.
+type recorder struct {
+	*Analysis
+	frame *frame
+	scope *symbol
+
+	latest     map[place]*symbol
+	statements map[place]*statement
+	data       map[*graph.Real]*check.Variable // by where each keeps its first number
+	dataSizes  map[*check.Variable]int
+}
+
+type place struct {
+	frame *frame
+	node  *check.Node
+}
+
+// What a record takes, with its share of the terms and of the walks over them.
+const symbolBytes, additionBytes = 256, 96
+
+func newRecorder(a *Analysis) *recorder {
+	return &recorder{
+		Analysis: a, latest: map[place]*symbol{}, statements: map[place]*statement{},
+		data: map[*graph.Real]*check.Variable{}, dataSizes: map[*check.Variable]int{},
+	}
+}
+
+func (r *recorder) noteData(program *check.Program, data *interp.Frame) {
+	for d := range declarations(slices.Concat(program.Blocks[:syntax.Parameters]...)) {
+		if numbers := data.Value(d.Variable).Data; len(numbers) > 0 {
+			r.data[&numbers[0]], r.dataSizes[d.Variable] = d.Variable, len(numbers)
+		}
+	}
+}
+
+func (r *recorder) newSymbol(c *call) *symbol {
+	r.trace.Spend(symbolBytes)
+	s := &symbol{call: c, x: r.trace.Input(len(r.coordinates) + len(r.symbols)), scope: r.scope, count: 1, guard: one}
+	r.symbols = append(r.symbols, s)
+	return s
+}
+
+// newDensity makes the symbol for a density, and reports whether it is the first from its place.
+func (r *recorder) newDensity(kind symbolKind, v interp.Variate, args []value.Value) (s *symbol, first bool) {
+	at := place{r.frame, v.Expr.Where()}
+	before := r.latest[at]
+	if first = before == nil; first {
+		before = &symbol{call: &call{Pos: at.node.Pos, kind: kind, variateReads: r.frame.of(v.Expr)}}
+	}
+	s = r.newSymbol(before.call)
+	r.latest[at] = s
+	r.keepArguments(s, args, before.containers)
+	// A function's argument is a variable of data if it shares that variable's storage.
+	if len(v.Whole) > 0 {
+		s.data = v.Variable
+		if r.dataSizes[s.data] == 0 {
+			s.data = r.data[&v.Whole[0]]
+		}
+		if r.dataSizes[s.data] == len(v.Whole) {
+			s.places, s.isRow = slices.Clone(v.Places), len(v.Value.Dims) < s.data.Type.Rank() && len(v.Places) < len(v.Whole)
+		} else {
+			s.data = nil
+		}
+	}
+	return s, first
+}
+
+// keepArguments copies args, but for those that have not changed since the last call from the same place.
+func (r *recorder) keepArguments(s *symbol, args, before []value.Value) {
+	if every(args, value.Value.IsScalar) {
+		s.scalars = make([]graph.Real, len(args))
+		for i, arg := range args {
+			s.scalars[i] = arg.Data[0]
+		}
+		return
+	}
+	s.containers = make([]value.Value, len(args))
+	for i, arg := range args {
+		if before != nil && slices.Equal(before[i].Data, arg.Data) && slices.Equal(before[i].Dims, arg.Dims) {
+			s.containers[i] = before[i]
+			continue
+		}
+		r.trace.Spend(symbolBytes/2 + 8*len(arg.Data))
+		s.containers[i] = value.Value{Kind: arg.Kind, Dims: slices.Clone(arg.Dims), Data: slices.Clone(arg.Data)}
+	}
+}
+
+func (r *recorder) Density(d *interp.Density) graph.Real {
+	s, first := r.newDensity(builtIn, d.Variate, d.Args)
+	if first {
+		types := make([]value.Type, len(d.Exprs))
+		for i, e := range d.Exprs {
+			types[i] = e.Type()
+		}
+		s.describe(d.Overload, types)
+		s.Pos, s.argsRead = d.Pos, r.frame.ofAll(d.Exprs).all
+	}
+	s.guard, s.site = d.Guard, d.Site
+	if d.Truncated {
+		s.truncation = &[2]graph.Real{d.Lower, d.Upper}
+	}
+	counted := false
+	for i, arg := range d.Args {
+		if !s.split[i] {
+			continue
+		}
+		if counted && arg.Dims[0] != s.count {
+			graph.Failf("the arguments of %s have different sizes, %d and %d", d.Overload.Name, s.count, arg.Dims[0])
+		}
+		s.count, counted = arg.Dims[0], true
+	}
+	return s.x
+}
+
+func (r *recorder) Enclose(v interp.Variate, run func() graph.Real) graph.Real {
+	s, _ := r.newDensity(enclosed, v, []value.Value{v.Value})
+	r.scope = s
+	defer func() { r.scope = s.scope }()
+	s.value = run()
+	return s.x
+}
+
+func (r *recorder) Enter(site int, f *check.Function) (leave func()) {
+	caller := r.frame
+	r.frame = caller.callee(site, f)
+	return func() { r.frame = caller }
+}
+
+func (r *recorder) Add(s check.Stmt, x, guard graph.Real) {
+	at := place{r.frame, s.Where()}
+	if r.statements[at] == nil {
+		read := r.frame.ofAll(expressionsOf(s)).with(r.frame.control[at.node.Site])
+		if d, ok := s.(*check.Declare); ok { // whose bounds are a wall
+			read = read.with(r.frame.variables[d.Variable])
+		}
+		r.statements[at] = &statement{at.node.Pos, read.all}
+	}
+	r.trace.Spend(additionBytes)
+	r.additions = append(r.additions, addition{r.statements[at], x, guard, r.scope})
+}
+
+func (r *recorder) AddJacobian(x graph.Real) { r.jacobian = append(r.jacobian, x) }
+
+func (r *recorder) Checkpoint() (undo func()) {
+	additions, jacobian := len(r.additions), len(r.jacobian)
+	return func() { r.additions, r.jacobian = r.additions[:additions], r.jacobian[:jacobian] }
+}
+
+func (r *recorder) Interpreted(s check.Stmt, added graph.Real, written []graph.Real) {
+	text := survey{visited: map[*frame]bool{}}
+	text.statement(r.frame, s)
+	if text.role == prior && text.bare.hasData() {
+		text.role |= unclear // it may have a likelihood that is written out by hand
+	}
+	c := &call{Pos: text.first, kind: interpreted, variateReads: reads{values: text.observed}}
+	standIn := func(x graph.Real) graph.Real {
+		symbol := r.newSymbol(c)
+		symbol.value, symbol.role = x, text.role
+		return symbol.x
+	}
+	for i := 0; i < len(written) && text.role != 0; i++ {
+		written[i] = standIn(written[i])
+	}
+	if text.adds {
+		r.additions = append(r.additions, addition{&statement{text.first, text.bare}, standIn(added), one, nil})
+	}
+}
