@@ -3,6 +3,9 @@ package graph
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
 	"testing"
 )
 
@@ -190,5 +193,72 @@ func TestReplayGivesTheProgramsGradient(t *testing.T) {
 		want := append([]float64{}, w.Gradient...)
 		w.replay()
 		expectClose(t, fmt.Sprint("formula ", seed), w.Gradient, want, 1e-10)
+	}
+}
+
+// singularFormula makes a function of p out of operations that have zeros and poles at 0.
+// It sets kink if, at p = 1e-30, it takes the root of something like p².
+func singularFormula(rng *rand.Rand, depth int, kink *bool) (f func(b *Builder, p Real) Real, text string) {
+	if depth == 0 || rng.IntN(6) == 0 {
+		return func(_ *Builder, p Real) Real { return p }, "p"
+	}
+	operations := []struct {
+		text string
+		f    func(b *Builder, x, y Real) Real
+	}{
+		{"sqrt(X)", func(b *Builder, x, _ Real) Real {
+			v, _ := b.Value(x)
+			*kink = *kink || 1e-62 < v && v < 1e-58
+			return b.Sqrt(x)
+		}},
+		{"square(X)", func(b *Builder, x, _ Real) Real { return b.Square(x) }},
+		{"(X)^0.3", func(b *Builder, x, _ Real) Real { return power(b, x, 0.3) }},
+		{"(X)^1.7", func(b *Builder, x, _ Real) Real { return power(b, x, 1.7) }},
+		{"cbrt(X)", func(b *Builder, x, _ Real) Real { return b.Call(cubeRoot, x) }},
+		{"expm1(X)", func(b *Builder, x, _ Real) Real { return b.Expm1(x) }},
+		{"0 * X", func(b *Builder, x, _ Real) Real { return b.Scale(0, x) }},
+		{"(X + Y)", func(b *Builder, x, y Real) Real { return b.Add(x, y) }},
+		{"(X * Y)", func(b *Builder, x, y Real) Real { return b.Mul(x, y) }},
+		{"X * exp(Y)", func(b *Builder, x, y Real) Real { return b.Mul(x, b.Exp(y)) }},
+		{"X / (2 + Y)", func(b *Builder, x, y Real) Real { return b.Div(x, b.Shift(y, 2)) }},
+		{"dot(X, Y)", func(b *Builder, x, y Real) Real { return b.Dot([]Real{x, y}, []Real{x, x}) }},
+		{"(Y < 1 ? X : Y)", func(b *Builder, x, y Real) Real { return b.Select(b.Less(y, Int(1)), x, y) }},
+	}
+	op := operations[rng.IntN(len(operations))]
+	x, xText := singularFormula(rng, depth-1, kink)
+	y, yText := singularFormula(rng, depth-1, kink)
+	return func(b *Builder, p Real) Real { return op.f(b, x(b, p), y(b, p)) },
+		strings.NewReplacer("X", xText, "Y", yText).Replace(op.text)
+}
+
+// Just above zero nothing is singular, so the slope there is the oracle.
+func TestAFiniteSlopeAtZeroIsTheLimitFromAbove(t *testing.T) {
+	const formulas = 1000
+	settled := 0
+	for seed := range uint64(formulas) {
+		kink := false
+		g, text := singularFormula(rand.New(rand.NewPCG(seed, 3)), 2+int(seed%3), &kink)
+		rows := []int{1, 40}[seed/3%2]
+		f := observations(rows, func(b *Builder, in []Real, i int) Real { return g(b, in[i]) })
+		slope := func(p float64) float64 {
+			_, gradient, _ := onTape(f, slices.Repeat([]float64{p}, rows))
+			return gradient[0]
+		}
+		w := compileFormula(f, rows, Options{Gradient: true}).NewWorkspace(nil)
+		w.Run()
+		near, nearer := slope(1e-15), slope(1e-30)
+		for _, got := range []float64{slope(0), w.Gradient[0]} {
+			if !finite(got) {
+				continue
+			}
+			settled++
+			converges := math.Abs(nearer-got) <= 1e-9+0.9*math.Abs(near-got)
+			if !converges && !kink {
+				t.Errorf("%s has slope %v at 0, but %v just above", text, got, nearer)
+			}
+		}
+	}
+	if settled < formulas {
+		t.Errorf("only %d slopes of %d are finite", settled, 2*formulas)
 	}
 }
