@@ -297,6 +297,7 @@ func (b *block) triangulate(order []int, keep int, poll func()) *triangle {
 		copy(reordered[len(order):], e[len(order):])
 		t.add(reordered)
 	}
+	t.normalise()
 	unknowns := make([]Real, len(order))
 	for to, from := range order {
 		unknowns[to] = b.unknowns[from]

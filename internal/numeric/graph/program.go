@@ -85,7 +85,8 @@ func (p *Program) NewWorkspace(env *Env) *Workspace {
 // Run computes the outputs, and reports whether all checks and Operations passed.
 func (w *Workspace) Run() bool {
 	w.memory[failedCell], w.memory[doubtCell] = 0, 0
-	for _, s := range w.stages {
+	for i := range w.stages {
+		s := &w.stages[i]
 		s.code.Run(w.memory)
 		if w.memory[failedCell] != 0 || s.host != nil && !s.host.run(w) {
 			return false

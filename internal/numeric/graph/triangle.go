@@ -30,15 +30,15 @@ func (e equation) weight() float64  { return e[len(e)-1] }
 // (Gentleman 1973). The first row is a running mean, so it takes an offset out of all that follow,
 // and it does so exactly, since the rows are held in extended precision.
 type triangle struct {
-	n       int
-	rows    []extended
-	weights []float64
-	dropped []bool // a column had an entry whose square underflows
+	n, added int
+	rows     []extended
+	weights  []float64
+	dropped  []bool // a column had an entry whose square underflows
 }
 
 func newTriangle(unknowns int) *triangle {
 	n := unknowns + 1
-	return &triangle{n, make([]extended, n*n), make([]float64, n), make([]bool, n)}
+	return &triangle{n: n, rows: make([]extended, n*n), weights: make([]float64, n), dropped: make([]bool, n)}
 }
 
 // add rotates an equation in, and overwrites it.
@@ -59,23 +59,45 @@ func (t *triangle) add(e equation) {
 		kept, share := t.weights[i]/total, weight*pivot/total
 		t.weights[i], weight = total, weight*kept
 		row, rest := t.rows[i*t.n+i+1:(i+1)*t.n], terms[i+1:]
-		for j, x := range rest {
-			u, xLow := row[j], 0.0
-			if j == len(rest)-1 {
-				xLow = low
-			}
-			rest[j] = math.FMA(-pivot, u.high, x) + (xLow - pivot*u.low)
-			// The new row is a small step from the weightier of the old one and the equation.
-			if kept >= 0.5 {
-				u.low += share * rest[j]
-			} else {
-				u.high = x / pivot
-				u.low = (math.FMA(-pivot, u.high, x) + xLow - kept*rest[j]) / pivot
-			}
-			high := u.high + u.low
-			row[j] = extended{high, u.low - (high - u.high)}
+		if len(rest) == 0 {
+			break
 		}
+		// The new row is a small step from the weightier of the old one and the equation.
+		if kept >= 0.5 {
+			stepFromRow(row, rest, pivot, share)
+		} else {
+			stepFromEquation(row, rest, pivot, kept)
+		}
+		rest[len(rest)-1] += low
+		row[len(rest)-1].low += share * low
 		low = 0
+	}
+	// The steps add up in the low parts, which must stay small.
+	if t.added++; t.added%32 == 0 {
+		t.normalise()
+	}
+}
+
+func stepFromRow(row []extended, rest []float64, pivot, share float64) {
+	for j, x := range rest[:len(row)] {
+		u := &row[j]
+		x = math.FMA(-pivot, u.high, x) - pivot*u.low
+		rest[j], u.low = x, u.low+share*x
+	}
+}
+
+func stepFromEquation(row []extended, rest []float64, pivot, kept float64) {
+	for j, x := range rest {
+		u, high := row[j], x/pivot
+		rest[j] = math.FMA(-pivot, u.high, x) - pivot*u.low
+		row[j] = extended{high, (math.FMA(-pivot, high, x) - kept*rest[j]) / pivot}
+	}
+}
+
+func (t *triangle) normalise() {
+	for i, u := range t.rows {
+		high := u.high + u.low
+		t.rows[i] = extended{high, u.low - (high - u.high)}
 	}
 }
 
