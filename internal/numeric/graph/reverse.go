@@ -55,7 +55,7 @@ func (d *differentiator) chain(x *node, a adjoint, l link, n int) {
 	}
 	a = d.across(a, l)
 	switch l.op {
-	case vec.Exp, vec.Expm1, vec.Abs, vec.MulZero, vec.Log1pExp, vec.LogAddExp:
+	case vec.Exp, vec.Expm1, vec.Abs, vec.MulZero, vec.InvLogit, vec.Log1pExp, vec.LogAddExp:
 		a.needs |= afterWeight // the partial can be zero where x is not finite
 	}
 	d.contribute(x, a, n)

@@ -34,7 +34,8 @@ func (d *differentiator) route(a adjoint, to series) {
 func (d *differentiator) receive(x *node) {
 	var together []route
 	for _, r := range d.routes[x.id] {
-		if r.to.n >= 4*x.n || len(d.routes[x.id]) == 1 {
+		infectious := r.steep && r.scalar != nil // an infinite factor must not meet the zeros of other rows
+		if !infectious && (r.to.n >= 4*x.n || len(d.routes[x.id]) == 1) {
 			outer := adjoint{factor: r.factor, scalar: r.scalar}
 			r.factor, r.scalar = 1, nil
 			d.receiveAll(x, outer, []route{r})

@@ -80,6 +80,8 @@ func bendOfCall(own, out, p float64) bend {
 		return bend{order: flat}
 	case math.IsInf(p, 0):
 		return bend{order: unknown, pole: true}
+	case math.IsNaN(p) && finite(out): // a kink
+		return bend{order: 1, pole: true}
 	case p == 0:
 		return bend{order: 2}
 	}

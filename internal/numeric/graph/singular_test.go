@@ -52,6 +52,9 @@ var edgeCases = []edgeCase{
 	{"power of data that is zero", func(b *Builder, p, q Real) Real {
 		return b.Square(b.Shift(b.Pow(b.Div(Real{}, p), q), 1))
 	}, pair{2, 0.3}, pair{0, 0}, true},
+	{"logistic of a dose that is zero", func(b *Builder, p, q Real) Real {
+		return b.InvLogit(b.Mul(q, b.Sub(b.Log(Real{}), p)))
+	}, pair{2, 0.3}, pair{0, 0}, true},
 	{"distance from itself", func(b *Builder, p, q Real) Real {
 		return b.Exp(b.Mul(q, b.Sqrt(b.Square(b.Sub(p, p)))))
 	}, pair{2, 3}, pair{0, 0}, true},

@@ -36,6 +36,8 @@ func TestZeroTimesInfinity(t *testing.T) {
 		{"powers of distances", "for (i in 1:2) for (j in 1:2) target += abs(p[i] - p[j])^0.3;",
 			list{1, 2}, list{2, -0.6, 0.6}},
 		{"norms", "target += norm2(p - p) + norm2(0 * p) + hypot(0 * p[1], 0) + cbrt(0 * p[2]);", list{1, 2}, list{0, 0, 0}},
+		{"hypot of a distance from itself", "for (j in 1:2) target += hypot(p[1] - p[j], 0.75 * (p[1] - p[j]));",
+			list{1, 5}, list{5, -1.25, 1.25}},
 		{"Hill curve", "target += sum(inv(1 + (p[1] ./ [0, 1]') .^ p[2]));", list{1, 0.5}, list{0.5, -0.125, 0}},
 		{"product of matrices", `matrix[8, 8] x = rep_matrix(1, 8, 8); x[1] = rep_row_vector(0, 8);
 			target += sum(sqrt(x * rep_matrix(p[1], 8, 8)));`, list{2, 0}, list{224, 56, 0}},
