@@ -34,7 +34,8 @@ type Object struct {
 	Pointer string
 	// Member is what a member is called in a refusal; "field" by default.
 	Member string
-	// Claim, if set, is told of the memory that validating takes, and with a negative number of its end.
+	// Claim, if set, is told of the memory that validating takes, and with a negative number of its end,
+	// and of the memory of the fields that read their own text.
 	Claim func(bytes int) error
 }
 
@@ -89,11 +90,24 @@ func (o Object) Fill(members Members, into any) error {
 	for _, name := range own {
 		delete(values, name)
 		field := reflect.ValueOf(into).Elem().FieldByIndex(fields[name].Index)
+		if err := o.claimOwn(field, members[name]); err != nil {
+			return err
+		}
 		if err := Value(members[name], o.Pointer+Pointer(name), field.Addr().Interface()); err != nil {
 			return err
 		}
 	}
 	return o.assign(values, into)
+}
+
+// claimOwn charges for a field that reads its own text, unless it just keeps that.
+func (o Object) claimOwn(field reflect.Value, text []byte) error {
+	const perItem = 16 // a number, in a slice that grows
+	if o.Claim == nil || field.Type() == reflect.TypeFor[json.RawMessage]() {
+		return nil
+	}
+	census := Count(text)
+	return o.Claim(len(text) + perItem*census.Items + census.ObjectBytes())
 }
 
 var containers = map[jsontext.Kind]struct{ kind, text string }{

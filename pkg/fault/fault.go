@@ -43,7 +43,7 @@ type Location struct {
 
 // New returns a fault with no location.
 func New(code Code, format string, args ...any) *Error {
-	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+	return &Error{Code: code, Message: Bounded(fmt.Sprintf(format, args...))}
 }
 
 // At refuses the field at a pointer as [Invalid].
@@ -51,14 +51,14 @@ func At(pointer, format string, args ...any) *Error { return New(Invalid, format
 
 // At sets the fault's pointer and returns it.
 func (e *Error) At(pointer string) *Error {
-	e.Pointer = pointer
+	e.Pointer = Shorten(pointer, longestPointer)
 	return e
 }
 
 // WithHint adds a remedy, unless that is empty, and returns the fault.
 func (e *Error) WithHint(hint string) *Error {
 	if hint != "" {
-		e.Message += "; " + hint
+		e.Message = Bounded(e.Message + "; " + hint)
 	}
 	return e
 }

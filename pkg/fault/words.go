@@ -13,7 +13,34 @@ type Warning struct {
 
 // Warn returns a warning.
 func Warn(code, format string, args ...any) Warning {
-	return Warning{Code: code, Message: fmt.Sprintf(format, args...)}
+	return Warning{Code: code, Message: Bounded(fmt.Sprintf(format, args...))}
+}
+
+// Messages quote what users wrote, and are stored, repeated for each cell and listed with their jobs.
+const longestWord, longestMessage, longestPointer = 300, 3000, 1100
+
+// Bounded returns a message with its overlong words shortened, and then the whole of it if need be.
+// [New] and [Warn] apply it, so that no caller has to.
+func Bounded(message string) string {
+	if len(message) <= longestWord {
+		return message
+	}
+	var bounded strings.Builder
+	for word := range strings.SplitAfterSeq(message, " ") {
+		bounded.WriteString(Shorten(word, longestWord))
+	}
+	return Shorten(bounded.String(), longestMessage)
+}
+
+// Shorten leaves out the middle of a text that has more than so many bytes. The end of a name has its
+// indices, and that of a message its remedy.
+func Shorten(text string, most int) string {
+	const gap = "..."
+	if len(text) <= most {
+		return text
+	}
+	half := (most - len(gap)) / 2
+	return strings.ToValidUTF8(text[:half]+gap+text[len(text)-half:], "")
 }
 
 // Listed is how many items [List] names.

@@ -3,6 +3,8 @@ package library
 import (
 	"cmp"
 	"errors"
+	"math/bits"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/chainmill/chainmill/internal/numeric/graph"
@@ -59,10 +61,11 @@ func (e *Env) sorted(s sorting, xs []graph.Real) []graph.Real {
 // sorting is the Operation that gives sorted values, or their indices from 1. Ties keep their order.
 type sorting struct{ descending, indices bool }
 
-func (s sorting) Instance(*graph.Env) graph.Instance { return &sorter{sorting: s} }
+func (s sorting) Instance(env *graph.Env) graph.Instance { return &sorter{sorting: s, env: env} }
 
 type sorter struct {
 	sorting
+	env   *graph.Env
 	order []int
 }
 
@@ -76,7 +79,7 @@ func (s *sorter) Forward(out, in []float64) error {
 		}
 		s.order = append(s.order, i)
 	}
-	slices.SortFunc(s.order, func(i, j int) int {
+	s.sort(s.order, func(i, j int) int {
 		c := cmp.Compare(in[i], in[j])
 		if s.descending {
 			c = -c
@@ -90,6 +93,32 @@ func (s *sorter) Forward(out, in []float64) error {
 		}
 	}
 	return nil
+}
+
+// sort splits a long list as quicksort does, until the pieces are short enough to sort between polls.
+// No two indices compare equal, so the random pivots do not show in the result.
+func (s *sorter) sort(order []int, compare func(i, j int) int) {
+	const piece, comparison = 1 << 17, 64 // which takes as long as so many multiplications
+	if len(order) > piece && slices.IsSortedFunc(order, compare) {
+		return
+	}
+	for len(order) > piece {
+		pivot, front := order[rand.N(len(order))], 0
+		for i, index := range order {
+			if i%piece == 0 && s.env.Interrupted(piece*comparison) {
+				return
+			}
+			if compare(index, pivot) < 0 {
+				order[i], order[front] = order[front], index
+				front++
+			}
+		}
+		s.sort(order[:front], compare)
+		order = order[front:]
+	}
+	if !s.env.Interrupted(len(order) * bits.Len(uint(len(order))) * comparison) {
+		slices.SortFunc(order, compare)
+	}
 }
 
 func (s *sorter) Backward(inAdjoint, outAdjoint, _, _ []float64) {

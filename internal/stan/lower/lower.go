@@ -10,6 +10,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"strconv"
 	"sync/atomic"
 
 	"github.com/chainmill/chainmill/internal/numeric/graph"
@@ -43,8 +44,11 @@ const (
 	DefaultCallDepth    = 10_000
 )
 
+// DefaultPrinted is the default of Options.Printed.
+const DefaultPrinted = 64 << 10
+
 func (o Options) withDefaults() Options {
-	o.Memory, o.Printed, o.Steps = cmp.Or(o.Memory, 1<<30), cmp.Or(o.Printed, 64<<10), cmp.Or(o.Steps, DefaultSteps)
+	o.Memory, o.Printed, o.Steps = cmp.Or(o.Memory, 1<<30), cmp.Or(o.Printed, DefaultPrinted), cmp.Or(o.Steps, DefaultSteps)
 	o.CompileSteps, o.CallDepth = cmp.Or(o.CompileSteps, DefaultCompileSteps), cmp.Or(o.CallDepth, DefaultCallDepth)
 	return o
 }
@@ -180,7 +184,13 @@ func (m *Model) measure(poll func() error) (tooWide error) {
 
 // widen counts a variable among the columns of a draw, each of which has a name, bounds and a coordinate.
 func (m *Model) widen(columns *int, v *check.Variable, declared value.Value) error {
-	const bytesPerColumn = 256
+	const bytesPerColumn, copiesOfName = 256, 4
+	name := len(v.Name) + longestIndices(declared)
+	if name > MaxName {
+		err := v.Errorf("%s has a name of %d bytes, with any indices, and the limit is %d", v.Name, name, MaxName)
+		err.TooLarge = true
+		return err.WithHint("shorten it")
+	}
 	added := 0
 	for range interp.Cells(declared) {
 		added++
@@ -193,7 +203,27 @@ func (m *Model) widen(columns *int, v *check.Variable, declared value.Value) err
 	if m.options.Claim == nil {
 		return nil
 	}
-	return m.options.Claim(added * bytesPerColumn)
+	return m.options.Claim(added * (bytesPerColumn + copiesOfName*name))
+}
+
+// MaxName bounds the bytes of a column's name, such as "theta[10,2]", which each of a variable's columns repeats.
+const MaxName = 256
+
+// longestIndices is the most bytes that follow the variable's own name in that of a column.
+func longestIndices(v value.Value) (length int) {
+	for _, size := range v.Dims {
+		length += len(",") + len(strconv.Itoa(size))
+	}
+	if len(v.Dims) > 0 {
+		length += len("]")
+	}
+	longestPart := 0
+	if len(v.Parts) > 0 {
+		for i, part := range v.Parts[:len(v.Parts)/value.Count(v.Dims)] {
+			longestPart = max(longestPart, len(".")+len(strconv.Itoa(i+1))+longestIndices(part))
+		}
+	}
+	return length + longestPart
 }
 
 func (m *Model) measureParameter(machine *interp.Machine, d *check.Declare, v *Variable) {

@@ -56,7 +56,9 @@ func (s *Summarizer) Sort(sample []float64) []float64 {
 }
 
 // SortVariable is [Summarizer.Sort] for all draws of a variable.
-func (s *Summarizer) SortVariable(draws Draws, variable int) ([]float64, error) {
+func (s *Summarizer) SortVariable(draws Draws, variable int) (_ []float64, err error) {
+	defer catchStop(&err)
+	defer s.startPolling()()
 	if err := s.load(draws, variable); err != nil {
 		return nil, err
 	}

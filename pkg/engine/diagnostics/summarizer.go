@@ -54,8 +54,7 @@ type Summarizer struct {
 // sample sizes use as many draws of each as the shortest has; empty chains are left out.
 func (s *Summarizer) Summarize(draws Draws, variable int) (summary Summary, err error) {
 	defer catchStop(&err)
-	s.halves.poll, s.sorter.poll = s.Poll, s.Poll
-	defer func() { s.halves.poll, s.sorter.poll = nil, nil }()
+	defer s.startPolling()()
 	summary = undefinedSummary(draws.Variables()[variable])
 	if err := s.load(draws, variable); err != nil || len(s.halves.values) == 0 {
 		return summary, err
@@ -89,6 +88,12 @@ func (s *Summarizer) Summarize(draws Draws, variable int) (summary Summary, err 
 	}
 	s.moments(&summary, median, max(-low, high))
 	return summary, nil
+}
+
+// startPolling lets the passes poll, until the function that it returns is called.
+func (s *Summarizer) startPolling() (end func()) {
+	s.halves.poll, s.sorter.poll = s.Poll, s.Poll
+	return func() { s.halves.poll, s.sorter.poll = nil, nil }
 }
 
 // sort sorts what was loaded.

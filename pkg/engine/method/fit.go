@@ -137,6 +137,9 @@ func (f *Fit) Cost() run.Cost {
 	s, chains, variables := f.setup, f.setup.Request.Chains, len(f.setup.Kept.Names)
 	added, all := f.newDraws(), f.draws
 	cost := run.Cost{Work: f.method.Cost(added).Work, Result: run.BytesPerFigure * float64(14*variables+16*chains)}
+	for _, name := range s.Kept.Names {
+		cost.Result += 2 * float64(len(name))
+	}
 	if f.from == nil {
 		cost.Work += int64(chains) * int64(*s.Request.Warmup)
 	}
@@ -145,7 +148,7 @@ func (f *Fit) Cost() run.Cost {
 	}
 	cost.Draws = float64(chains) * float64(all)
 	bytes, workspaces := f.method.Cost(added).Bytes, float64(min(s.Workers, chains))*float64(s.Model.WorkspaceBytes())
-	cost.Memory = bytes + workspaces + run.SummaryMemory(s.Workers, variables, chains, cost.Draws)
+	cost.Memory = cost.Result + bytes + workspaces + run.SummaryMemory(s.Workers, variables, chains, cost.Draws)
 	// Of a method's memory, only kept warm-up and what grows with the draws outlast the run.
 	cost.Output = cost.Result + s.Cost(0).Bytes + bytes - f.method.Cost(0).Bytes
 	return cost

@@ -58,7 +58,7 @@ func NewSetup(w *run.Worker, r run.Request) (*Setup, error) {
 	if s.Model, err = r.Models.Compile(w.Poll, r.Model, data, options); err != nil {
 		return nil, err
 	}
-	if s.Starts, err = run.ReadStarts(s.Model, r.Start, *r.Seed); err != nil {
+	if s.Starts, err = run.ReadStarts(w, s.Model, r.Start, *r.Seed); err != nil {
 		return nil, s.withPrinted(err)
 	}
 	target, err := s.Model.Target(model.Unconstrained)
@@ -91,6 +91,9 @@ func (s *Setup) checkCounts() error {
 	}
 	return nil
 }
+
+// Claim asks for memory that planning is about to take, and that the plan will hold.
+func (s *Setup) Claim(bytes int) error { return s.limits.Model.Claim(bytes) }
 
 // Warmup returns the request's warm-up, or else the method's.
 func (s *Setup) Warmup(byDefault int) int { return *cmp.Or(s.Request.Warmup, &byDefault) }

@@ -65,6 +65,17 @@ func (c *Crew) AtMost(n int) *Crew {
 	return &fewer
 }
 
+// Stoppable returns the same crew with a function that stops it, and that must be called in the end.
+func (c *Crew) Stoppable() (*Crew, context.CancelCauseFunc) {
+	stoppable := *c
+	ctx, stop := context.WithCancelCause(c.ctx)
+	stoppable.ctx = ctx
+	return &stoppable, stop
+}
+
+// Cause is why the crew was stopped, or nil.
+func (c *Crew) Cause() error { return context.Cause(c.ctx) }
+
 // AfterInterruption returns a crew for the little work that saves what an interrupted run has,
 // and a function that must be called when that is done.
 func (c *Crew) AfterInterruption() (*Crew, func()) {

@@ -4,6 +4,7 @@ package run
 
 import (
 	"math"
+	"reflect"
 
 	"github.com/chainmill/chainmill/pkg/fault"
 )
@@ -36,6 +37,37 @@ type Cost struct {
 
 // BytesPerFigure is the memory of a number of a result, with its JSON and a copy of that.
 const BytesPerFigure = 56
+
+// Footprint is what [Cost].Result estimates, measured on a value that exists: its memory with its JSON.
+func Footprint(value any) int { return footprint(reflect.ValueOf(value)) }
+
+func footprint(v reflect.Value) (bytes int) {
+	switch v.Kind() {
+	case reflect.Invalid:
+	case reflect.String:
+		return 2 * v.Len()
+	case reflect.Pointer, reflect.Interface:
+		return footprint(v.Elem())
+	case reflect.Struct:
+		for i := range v.NumField() {
+			bytes += footprint(v.Field(i))
+		}
+	case reflect.Map:
+		for key, value := range v.Seq2() {
+			bytes += footprint(key) + footprint(value)
+		}
+	case reflect.Slice:
+		if v.Type().Elem().Kind() == reflect.Float64 {
+			return BytesPerFigure * v.Len()
+		}
+		for i := range v.Len() {
+			bytes += footprint(v.Index(i))
+		}
+	default:
+		return BytesPerFigure
+	}
+	return bytes
+}
 
 // Finite reports whether x is neither infinite nor NaN.
 func Finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

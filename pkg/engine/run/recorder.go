@@ -18,6 +18,9 @@ type Generated struct {
 	Failure string
 }
 
+// longestFailure bounds the cause that each chain keeps, and saves with its state.
+const longestFailure = 300
+
 // NewGenerated returns the stream of a chain's draws.
 func NewGenerated(seed uint64, chain int) Generated {
 	return Generated{Rand: *random.New(seed, chain, random.Generated)}
@@ -116,7 +119,7 @@ func (r *Recorder) write(x, row []float64, generated *Generated) {
 	if !r.writer.Write(x, &generated.Rand, row) {
 		generated.Failed++
 		if generated.Failure == "" {
-			generated.Failure = fault.Words(r.writer.FirstFailure())
+			generated.Failure = fault.Shorten(fault.Words(r.writer.FirstFailure()), longestFailure)
 		}
 		return
 	}

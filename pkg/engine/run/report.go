@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+
+	"github.com/chainmill/chainmill/internal/decode"
 )
 
 // Reports holds a result's reports by name. A [Report] reads and writes one with its type.
@@ -50,17 +52,14 @@ func (r Report[T]) Of(reports Reports) T {
 
 // read takes the declared reports from the members of an object.
 func (r *Reports) read(object []byte) error {
-	var members map[string]json.RawMessage
-	if err := json.Unmarshal(object, &members); err != nil {
-		return err
-	}
 	*r = Reports{}
-	for name, form := range reportForms {
-		if members[name] == nil {
+	for name, text := range decode.EachMember(object) {
+		form, declared := reportForms[name]
+		if !declared {
 			continue
 		}
 		value := reflect.New(form.Type)
-		if err := json.Unmarshal(members[name], value.Interface()); err != nil {
+		if err := json.Unmarshal(text, value.Interface()); err != nil {
 			return err
 		}
 		(*r)[name] = value.Elem().Interface()

@@ -2,7 +2,11 @@ package run
 
 import (
 	"encoding/json"
-	"slices"
+	"io"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
 	"github.com/chainmill/chainmill/pkg/engine/model"
@@ -50,17 +54,20 @@ type Result struct {
 // plainResult is a Result without its reports.
 type plainResult Result
 
+// WriteJSON writes the result as it is encoded, so that no second copy of a large one is held.
+func (r Result) WriteJSON(w io.Writer) error {
+	return jsonv2.MarshalWrite(w, r, jsonv1.DefaultOptionsV1())
+}
+
 // MarshalJSON implements json.Marshaler.
-func (r Result) MarshalJSON() ([]byte, error) {
-	object, err := json.Marshal(plainResult(r))
-	if err != nil || len(r.Reports) == 0 {
-		return object, err
-	}
-	reports, err := json.Marshal(r.Reports)
-	if err != nil {
-		return nil, err
-	}
-	return slices.Concat(object[:len(object)-1], []byte(","), reports[1:]), nil
+func (r Result) MarshalJSON() ([]byte, error) { return jsonv2.Marshal(r, jsonv1.DefaultOptionsV1()) }
+
+// MarshalJSONTo implements jsonv2.MarshalerTo.
+func (r Result) MarshalJSONTo(encoder *jsontext.Encoder) error {
+	return jsonv2.MarshalEncode(encoder, struct {
+		plainResult
+		Members map[string]any `json:",embed"`
+	}{plainResult(r), r.Reports})
 }
 
 // UnmarshalJSON implements json.Unmarshaler.

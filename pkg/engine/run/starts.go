@@ -2,6 +2,7 @@ package run
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +10,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/chainmill/chainmill/internal/decode"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/random"
 	"github.com/chainmill/chainmill/pkg/fault"
@@ -34,25 +38,32 @@ type Starts struct {
 }
 
 // ReadStarts reads the start of a request.
-func ReadStarts(m *model.Model, field json.RawMessage, seed uint64) (*Starts, error) {
+func ReadStarts(w *Worker, m *model.Model, field json.RawMessage, seed uint64) (*Starts, error) {
 	s := &Starts{model: m, seed: seed, alike: true}
 	if !Given(field) {
 		return s, nil
 	}
-	objects := []json.RawMessage{field}
-	if s.perChain = bytes.HasPrefix(bytes.TrimSpace(field), []byte("[")); s.perChain {
-		objects = nil
-		if err := json.Unmarshal(field, &objects); err != nil || len(objects) == 0 {
-			return nil, fault.At("/start", `start is an object such as {"x": 0}, or a list of such, one for each chain`)
-		}
+	census := decode.Count(field)
+	if err := w.Crew().Scheduler().Claim(census.ObjectBytes() + 8*census.Items); err != nil {
+		return nil, err
 	}
-	for i, object := range objects {
-		values, err := m.ReadValues(object, s.pointer(i))
-		if err != nil {
+	objects := slices.Values([]jsontext.Value{jsontext.Value(field)})
+	if s.perChain = jsontext.Value(field).Kind() == '['; s.perChain {
+		objects = decode.EachItem(field)
+	}
+	var first []byte
+	for object := range objects {
+		values, err := m.ReadValues(json.RawMessage(object), s.pointer(len(s.values)))
+		if err = cmp.Or(err, w.Poll()); err != nil {
 			return nil, err
 		}
-		s.values = append(s.values, values)
-		s.alike = s.alike && bytes.Equal(object, objects[0])
+		if first == nil {
+			first = object
+		}
+		s.values, s.alike = append(s.values, values), s.alike && bytes.Equal(object, first)
+	}
+	if first == nil {
+		return nil, fault.At("/start", `start is an object such as {"x": 0}, or a list of such, one for each chain`)
 	}
 	return s, nil
 }

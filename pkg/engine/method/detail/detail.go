@@ -67,6 +67,9 @@ func NewLayout(s *method.Setup, coordinates []model.Coordinate, example *sampler
 	}
 	if keep.HotChains {
 		l.hot = rungs - 1
+		if err := s.Claim(l.hot * namesBytes(parameters)); err != nil {
+			return nil, err
+		}
 		l.names[run.KindHotChains] = l.onHotRungs(parameters)
 	}
 	if keep.Proposals {
@@ -83,6 +86,15 @@ func NewLayout(s *method.Setup, coordinates []model.Coordinate, example *sampler
 		l.names[run.KindSwaps] = append(l.names[run.KindSwaps], fmt.Sprintf("partner[%d]", rung), fmt.Sprintf("accepted[%d]", rung))
 	}
 	return l, nil
+}
+
+// namesBytes is the memory of a rung's names in each of the three tables that may have them, and in their headers.
+func namesBytes(names []string) (bytes int) {
+	const tables, perName = 3, 64
+	for _, name := range names {
+		bytes += tables * (perName + 3*len(name))
+	}
+	return bytes
 }
 
 func (l *Layout) onHotRungs(names []string) (all []string) {

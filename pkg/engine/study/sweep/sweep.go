@@ -5,8 +5,11 @@ package sweep
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"slices"
 	"time"
 
+	"github.com/chainmill/chainmill/internal/stan/lower"
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/run"
@@ -34,21 +37,29 @@ type study struct {
 	models  *model.Cache
 }
 
+// perCell is the usual memory of a cell beside its result and its values: its timing and warnings.
+const perCell = 2048
+
+// cellsThatPrintAll is how many cells may each keep all that a job may print. More cells share that much.
+const cellsThatPrintAll = 256
+
 // price is what each replicate of a variation needs, or why it cannot run.
 type price struct {
 	run.Cost
 	held    int64 // the bytes of its model
 	refusal *fault.Error
 	slow    *fault.Warning // if its model is interpreted
+	// shared and values are from [variations.shownBytes].
+	shared, values int
 }
 
 // New reads a request's sweep, and prepares each variation once to learn its cost. It keeps none of the plans.
 func New(c *run.Crew, r run.Request, prepare Prepare) (run.Plan, error) {
 	s := &study{prepare: prepare, workers: c.Size(), models: new(model.Cache)}
 	s.task = run.Task[struct{}, Cell]{Name: "cells", Do: s.runCell, Coordinates: true}
-	err := c.One(func(*run.Worker) (err error) {
+	err := c.One(func(w *run.Worker) (err error) {
 		began := time.Now()
-		if s.variations, err = readVariations(&r); err != nil {
+		if s.variations, err = readVariations(w, &r); err != nil {
 			return err
 		}
 		s.request, err = s.echo(r)
@@ -69,7 +80,10 @@ func New(c *run.Crew, r run.Request, prepare Prepare) (run.Plan, error) {
 func (s *study) price(w *run.Worker, variation int) error {
 	memory := &borrower{Scheduler: w.Crew().Scheduler()}
 	defer memory.giveBack()
-	plan, err := s.prepareCell(w.Context(), variation*s.replicates, &cellScheduler{Scheduler: memory, workers: s.workersPerCell()})
+	seed := s.seedOf(variation*s.replicates, s.shown(variation))
+	scheduler := &cellScheduler{Scheduler: memory, workers: s.workersPerCell()}
+	plan, err := s.prepareCell(w.Context(), variation, seed, scheduler)
+	s.prices[variation].shared, s.prices[variation].values = s.shownBytes(variation)
 	if err == nil {
 		s.prices[variation].Cost, s.prices[variation].held = plan.Cost(), memory.claimed.Load()
 		for _, warning := range plan.Warnings() {
@@ -77,22 +91,15 @@ func (s *study) price(w *run.Worker, variation int) error {
 				s.prices[variation].slow = &warning
 			}
 		}
-	} else if refusal, ok := fault.InRequest(err); ok {
-		s.prices[variation].refusal = refusal
-		return nil
+	} else if refusal, ok := fault.InRequest(err); ok && refusal.Code != fault.TooLarge {
+		s.prices[variation].refusal, s.prices[variation].Result = refusal, float64(run.Footprint(refusal))
+		return w.Crew().Scheduler().Claim(run.Footprint(refusal))
 	}
 	return err
 }
 
 func (s *study) checkPrices() error {
-	valid := false
-	for _, p := range s.prices {
-		if p.refusal != nil && p.refusal.Code == fault.TooLarge {
-			return p.refusal
-		}
-		valid = valid || p.refusal == nil
-	}
-	if !valid {
+	if !slices.ContainsFunc(s.prices, func(p price) bool { return p.refusal == nil }) {
 		first := *s.prices[0].refusal
 		first.Message = "no cell of the sweep can run; in the first, " + first.Message
 		return &first
@@ -122,14 +129,13 @@ func (s *study) cells() int          { return s.count * s.replicates }
 func (s *study) workersPerCell() int { return (s.workers + s.cells() - 1) / s.cells() }
 
 func (s *study) Cost() (cost run.Cost) {
-	const perCell = 2048 // its values, timing and warnings
 	replicates, work, largest := float64(s.replicates), 0.0, 0.0
 	kept := int64(0)
 	for _, p := range s.prices {
 		kept = max(kept, p.held)
 		work, largest = work+float64(p.Work)*replicates, max(largest, p.Memory)
 		cost.Draws += p.Draws * replicates
-		cost.Result += (p.Result + perCell) * replicates
+		cost.Result += float64(p.shared) + (p.Result+float64(2*p.values)+perCell)*replicates
 	}
 	cost.Work, cost.Output = int64(min(work, 1<<62)), cost.Result
 	// A cell may have its own copy of the data, as text and as numbers, and the last model is kept.
@@ -138,12 +144,25 @@ func (s *study) Cost() (cost run.Cost) {
 }
 
 func (s *study) Run(c *run.Crew) (*run.Output, error) {
-	cells := make([]Cell, s.cells())
-	err := s.task.Run(c, len(cells), func(int) struct{} { return struct{}{} }, func(i int, cell Cell) { cells[i] = cell })
-	for i := range cells {
-		if cells[i].State == "" {
-			cells[i] = s.newCell(i)
+	cells, err := s.layOut(c)
+	if err != nil {
+		return nil, err
+	}
+	runners, stop := c.Stoppable()
+	defer stop(nil)
+	err = s.task.Run(runners, len(cells), func(int) struct{} { return struct{}{} }, func(i int, cell Cell) {
+		// What a cell printed, and how much it has to report, is known only now.
+		if excess := run.Footprint(cell) - perCell - int(s.prices[i/s.replicates].Result); excess > 0 {
+			if err := c.Scheduler().Claim(excess); err != nil {
+				stop(err)
+				return
+			}
 		}
+		cell.Values = cells[i].Values
+		cells[i] = cell
+	})
+	if refusal := runners.Cause(); refusal != nil && c.Stopped() == nil {
+		return nil, refusal
 	}
 	out := run.NewOutput()
 	Report.Set(&out.Result.Reports, cells)
@@ -152,27 +171,51 @@ func (s *study) Run(c *run.Crew) (*run.Output, error) {
 	return out, cmp.Or(err, c.Stopped())
 }
 
-// newCell returns a cell that has not run.
-func (s *study) newCell(i int) Cell {
-	return Cell{Values: s.shown(i / s.replicates), Replicate: i%s.replicates + 1, Seed: s.seedOf(i), State: Cancelled, Warnings: []fault.Warning{}}
+// layOut makes all cells before any runs, so that a sweep that is stopped has nothing left to do.
+// The replicates of a variation share its values.
+func (s *study) layOut(c *run.Crew) ([]Cell, error) {
+	cells := make([]Cell, s.cells())
+	err := c.Each(s.count, func(_ *run.Worker, variation int) error {
+		values := s.shown(variation)
+		for i := variation * s.replicates; i < (variation+1)*s.replicates; i++ {
+			cells[i] = s.newCell(i, values)
+		}
+		return nil
+	})
+	return cells, err
 }
 
-func (s *study) prepareCell(ctx context.Context, i int, scheduler run.Scheduler) (CellPlan, error) {
+// newCell returns a cell that has not run. Cells count from 0, and replicates are adjacent.
+func (s *study) newCell(i int, values map[string]json.RawMessage) Cell {
+	return Cell{
+		Values: values, Replicate: i%s.replicates + 1, Seed: s.seedOf(i, values),
+		State: Cancelled, Warnings: []fault.Warning{},
+	}
+}
+
+func (s *study) prepareCell(ctx context.Context, variation int, seed uint64, scheduler run.Scheduler) (CellPlan, error) {
+	if s.cells() > cellsThatPrintAll {
+		limits := run.LimitsOf(ctx, scheduler)
+		limits.Model.Printed = max(1, cmp.Or(limits.Model.Printed, lower.DefaultPrinted)*cellsThatPrintAll/s.cells())
+		ctx = run.WithLimits(ctx, limits)
+	}
 	request, err := run.Compute(ctx, scheduler, func(poll model.Poll) (run.Request, error) {
-		return s.cellRequest(poll, i, scheduler.Claim)
+		return s.cellRequest(poll, variation, scheduler.Claim)
 	})
 	if err != nil {
 		return nil, err
 	}
-	request.Models = s.models
+	request.Seed, request.Models = &seed, s.models
 	return s.prepare(ctx, request, scheduler)
 }
 
 // runCell runs one cell, counted from 0. Its failure is part of the outcome, unless the server was just busy.
 func (s *study) runCell(w *run.Worker, i int, _ struct{}) (Cell, error) {
-	c, cell, price := w.Crew(), s.newCell(i), s.prices[i/s.replicates]
+	variation := i / s.replicates
+	c, cell, price := w.Crew(), s.newCell(i, s.shown(variation)), s.prices[variation]
+	cell.Values = nil // whoever laid out the cells has them
 	scheduler := &cellScheduler{Scheduler: c.Scheduler(), workers: s.workersPerCell(), sweep: c, work: price.Work}
-	out, err := s.output(w.Context(), i, scheduler)
+	out, err := s.output(w.Context(), variation, cell.Seed, scheduler)
 	switch {
 	case err == nil:
 		// A copy lets the draws go.
@@ -186,13 +229,13 @@ func (s *study) runCell(w *run.Worker, i int, _ struct{}) (Cell, error) {
 	return cell, nil
 }
 
-func (s *study) output(ctx context.Context, i int, scheduler run.Scheduler) (*run.Output, error) {
-	if refusal := s.prices[i/s.replicates].refusal; refusal != nil {
+func (s *study) output(ctx context.Context, variation int, seed uint64, scheduler run.Scheduler) (*run.Output, error) {
+	if refusal := s.prices[variation].refusal; refusal != nil {
 		return nil, refusal
 	}
 	memory := &borrower{Scheduler: scheduler}
 	defer memory.giveBack()
-	plan, err := s.prepareCell(ctx, i, memory)
+	plan, err := s.prepareCell(ctx, variation, seed, memory)
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package sweep
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/chainmill/chainmill/api"
@@ -24,8 +22,10 @@ import (
 
 const (
 	maxCells = 100_000
-	// maxPointerDepth is far more than any field of a request or its data needs.
-	maxPointerDepth = 32
+	// maxPointers bounds those of one cell, and maxChanges those of all cells, each of which shows its own.
+	maxPointers, maxChanges = 1000, 2_000_000
+	// These are far more than any field of a request or its data needs.
+	maxPointerDepth, longestPointer = 32, 1024
 	// longestShown bounds a value that is repeated in replies. A longer one, such as a data set, is
 	// shown by its place in the sweep.
 	longestShown = 1024
@@ -44,8 +44,9 @@ type variations struct {
 	data              *data.Set                  // but for this
 	seed              uint64
 	axes              []axis // of a grid; the last moves fastest
-	list              []map[string]jsontext.Value
+	list              [][]change
 	count, replicates int
+	changed           int // the pointers of all variations together
 	size              int // bounds the bytes of a cell's request
 }
 
@@ -62,7 +63,7 @@ type change struct {
 }
 
 // readVariations takes the data from the request.
-func readVariations(r *run.Request) (*variations, error) {
+func readVariations(w *run.Worker, r *run.Request) (*variations, error) {
 	var settings Settings
 	if err := (decode.Object{Schema: api.Schema("Sweep"), Pointer: "/sweep"}).Read(r.Sweep, &settings); err != nil {
 		return nil, err
@@ -73,13 +74,17 @@ func readVariations(r *run.Request) (*variations, error) {
 	}
 	v := &variations{data: set, seed: *r.Seed, count: 1, replicates: *cmp.Or(settings.Replicates, new(1))}
 	v.size = set.Bytes() + len(r.Sweep)
+	// The echo holds each value again, in maps and as text.
+	if err := w.Crew().Scheduler().Claim(decode.Count(r.Sweep).ObjectBytes()); err != nil {
+		return nil, err
+	}
 	switch {
 	case settings.Grid != nil && settings.List != nil:
 		err = fault.At("/sweep/list", "give a grid or a list, not both")
 	case settings.Grid != nil:
 		err = v.readGrid(settings.Grid)
 	case settings.List != nil:
-		err = v.readList(settings.List)
+		err = v.readList(w, settings.List)
 	case settings.Replicates == nil:
 		err = fault.At("/sweep", `a sweep needs a grid, such as {"/start/x": [60, 320]}, a list, or replicates`)
 	}
@@ -88,6 +93,10 @@ func readVariations(r *run.Request) (*variations, error) {
 	}
 	if v.count*v.replicates > maxCells {
 		return nil, tooManyCells(float64(v.count) * float64(v.replicates))
+	}
+	if changes := v.changed * v.replicates; changes > maxChanges {
+		return nil, fault.New(fault.TooLarge, "the cells of the sweep set %d pointers together, and the limit is %d; "+
+			"put what does not vary in the request itself, or set a list or an object whole", changes, maxChanges).At("/sweep")
 	}
 	base := *r
 	base.Sweep, base.Seed = nil, nil
@@ -98,22 +107,18 @@ func readVariations(r *run.Request) (*variations, error) {
 	return v, err
 }
 
-// items splits a JSON list without copying it. Past maxCells it only counts. Anything else has no items.
-func items(list []byte) (values []jsontext.Value, count int) {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(list))
-	if open, err := decoder.ReadToken(); err != nil || open.Kind() != '[' {
-		return nil, 0
-	}
-	for ; decoder.PeekKind() != ']'; count++ {
-		value, err := decoder.ReadValue()
-		if err != nil {
-			return nil, 0
-		}
-		if end := int(decoder.InputOffset()); count < maxCells {
-			values = append(values, list[end-len(value):end])
+// items splits a JSON list without copying it. Past maxCells it stops, so there is then one more.
+func items(list []byte) (values []jsontext.Value) {
+	for item := range decode.EachItem(list) {
+		if values = append(values, item); len(values) > maxCells {
+			break
 		}
 	}
-	return values, count
+	return values
+}
+
+func tooManyPointers(at string) error {
+	return fault.New(fault.TooLarge, "a cell may set at most %d pointers; set a list or an object whole", maxPointers).At(at)
 }
 
 func tooManyCells(cells float64) error {
@@ -122,54 +127,52 @@ func tooManyCells(cells float64) error {
 
 // readGrid keeps the axes in the order in which they were written.
 func (v *variations) readGrid(grid []byte) error {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(grid))
-	if open, err := decoder.ReadToken(); err != nil || open.Kind() != '{' || decoder.PeekKind() == '}' {
+	for pointer, list := range decode.EachMember(grid) {
+		a, at := axis{pointer, items(list)}, "/sweep/grid"+decode.Pointer(pointer)
+		if len(a.values) == 0 {
+			return fault.At(at, "%.100s needs a list of at least one value", pointer)
+		}
+		if err := v.checkChange(pointer, at); err != nil {
+			return err
+		}
+		v.axes, v.count = append(v.axes, a), v.count*len(a.values)
+		if v.count > maxCells {
+			return tooManyCells(float64(v.count) * float64(v.replicates))
+		} else if len(v.axes) > maxPointers {
+			return tooManyPointers("/sweep/grid")
+		}
+	}
+	if v.axes == nil {
 		return fault.At("/sweep/grid", `grid maps JSON pointers to lists of values, such as {"/start/x": [60, 320]}`)
 	}
-	cells := 1.0
-	for decoder.PeekKind() == '"' {
-		name, err := decoder.ReadToken()
-		if err != nil {
-			return err
-		}
-		a := axis{pointer: name.String()}
-		at := string(jsontext.Pointer("/sweep/grid").AppendToken(a.pointer))
-		list, err := decoder.ReadValue()
-		if err != nil {
-			return err
-		}
-		end, count := int(decoder.InputOffset()), 0
-		if a.values, count = items(grid[end-len(list) : end]); count == 0 {
-			return fault.At(at, "%.100s needs a list of at least one value", a.pointer)
-		}
-		if err := v.checkChange(a.pointer, at); err != nil {
-			return err
-		}
-		v.axes, cells = append(v.axes, a), cells*float64(count)
-		if cells > maxCells {
-			return tooManyCells(cells * float64(v.replicates))
-		}
-	}
-	v.count = int(cells)
+	v.changed = v.count * len(v.axes)
 	return nil
 }
 
-func (v *variations) readList(list []byte) error {
-	objects, count := items(list)
-	if count == 0 {
+func (v *variations) readList(w *run.Worker, list []byte) error {
+	objects := items(list)
+	if len(objects) == 0 {
 		return fault.At("/sweep/list", `list needs at least one variation, such as {"/start/x": 60}`)
-	} else if count > maxCells {
-		return tooManyCells(float64(count) * float64(v.replicates))
+	} else if len(objects) > maxCells {
+		return tooManyCells(float64(len(objects)) * float64(v.replicates))
 	}
-	v.count, v.list = count, make([]map[string]jsontext.Value, count)
+	v.count, v.list = len(objects), make([][]change, len(objects))
 	for i, object := range objects {
-		if jsonv2.Unmarshal(object, &v.list[i]) != nil || v.list[i] == nil {
-			return fault.At(fmt.Sprint("/sweep/list/", i), `a variation maps JSON pointers to values, as in {"/start/x": 60}`)
+		at := fmt.Sprint("/sweep/list/", i)
+		if object.Kind() != '{' {
+			return fault.At(at, `a variation maps JSON pointers to values, as in {"/start/x": 60}`)
 		}
-		for _, c := range v.changes(i) {
-			if err := v.checkChange(c.pointer, string(jsontext.Pointer("/sweep/list/"+strconv.Itoa(i)).AppendToken(c.pointer))); err != nil {
+		for pointer, value := range decode.EachMember(object) {
+			if err := v.checkChange(pointer, at+decode.Pointer(pointer)); err != nil {
 				return err
+			} else if len(v.list[i]) == maxPointers {
+				return tooManyPointers(at)
 			}
+			v.list[i] = append(v.list[i], change{pointer, value, i + 1})
+		}
+		v.changed += len(v.list[i])
+		if err := w.Poll(); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -180,6 +183,8 @@ func (v *variations) checkChange(pointer, at string) error {
 	switch {
 	case pointer == "" || !jsontext.Pointer(pointer).IsValid() || strings.Count(pointer, "/") > maxPointerDepth:
 		return fault.At(at, `%.100q is not a JSON pointer to a field of the request, such as "/sampler/proposal_variance"`, pointer)
+	case len(pointer) > longestPointer:
+		return fault.New(fault.TooLarge, "the pointer has %d bytes, and the limit is %d", len(pointer), longestPointer).At(at)
 	case slices.Contains([]string{"sweep", "levels", "timeout", "ttl", "label"}, field):
 		return fault.At(at, "%s belongs to the whole job, and cannot vary between cells", field)
 	case field == "seed" && v.replicates > 1:
@@ -191,9 +196,7 @@ func (v *variations) checkChange(pointer, at string) error {
 // changes lists a variation's, each field before any within it.
 func (v *variations) changes(variation int) (changes []change) {
 	if v.list != nil {
-		for pointer, value := range v.list[variation] {
-			changes = append(changes, change{pointer, value, variation + 1})
-		}
+		changes = slices.Clone(v.list[variation])
 	}
 	for _, a := range slices.Backward(v.axes) {
 		i := variation % len(a.values)
@@ -216,6 +219,16 @@ func (v *variations) shown(variation int) map[string]json.RawMessage {
 		values[c.pointer] = c.shown()
 	}
 	return values
+}
+
+// shownBytes is the memory of a variation's values, which its replicates share, and of their JSON, which they do not.
+func (v *variations) shownBytes(variation int) (shared, text int) {
+	const perMap, perEntry = 400, 100
+	changes := v.changes(variation)
+	for _, c := range changes {
+		text += len(`"":,`) + len(c.pointer) + len(c.shown())
+	}
+	return perMap + perEntry*len(changes), text
 }
 
 // echo returns the request without the long values of its sweep and its abs.
@@ -247,37 +260,28 @@ func (v *variations) echo(r run.Request) (_ run.Request, err error) {
 }
 
 // seedOf has 53 bits, which JSON keeps and which no two cells share by chance.
-func (v *variations) seedOf(cell int) uint64 {
-	for _, c := range v.changes(cell / v.replicates) {
-		if seed, err := strconv.ParseUint(string(c.value), 10, 64); c.pointer == "/seed" && err == nil {
+func (v *variations) seedOf(cell int, values map[string]json.RawMessage) uint64 {
+	if given, varied := values["/seed"]; varied {
+		if seed, err := strconv.ParseUint(string(given), 10, 64); err == nil {
 			return seed
 		}
 	}
 	return random.New(v.seed, cell, random.Starts).Uint64() >> 11
 }
 
-// cellRequest reads a cell's whole request. Cells count from 0, and replicates are adjacent.
-func (v *variations) cellRequest(poll model.Poll, cell int, claim func(int) error) (r run.Request, err error) {
-	fields, set := maps.Clone(v.base), v.data
-	for _, c := range v.changes(cell / v.replicates) {
-		path, value := slices.Collect(jsontext.Pointer(c.pointer).Tokens()), json.RawMessage(c.value)
-		if c.pointer == "/data" {
-			set = nil
-		}
-		if path[0] == "data" && set != nil {
-			set, err = setDatum(poll, set, path[1:], value)
-		} else {
-			err = setMember(fields, path, value)
-		}
-		if err != nil {
-			return r, cmp.Or(poll(), error(fault.At(c.pointer, "%.100s cannot be set: %v", c.pointer, err)))
+// cellRequest reads the whole request of a variation, but for its seed.
+func (v *variations) cellRequest(poll model.Poll, variation int, claim func(int) error) (run.Request, error) {
+	d := draft{fields: make(decode.Members, len(v.base)), data: v.data, claim: claim, claimed: map[string]int{}}
+	for name, text := range v.base {
+		d.fields[name] = jsontext.Value(text)
+	}
+	var r run.Request
+	for _, c := range v.changes(variation) {
+		if err := cmp.Or(d.apply(poll, c), poll()); err != nil {
+			return r, err
 		}
 	}
-	members := make(decode.Members, len(fields))
-	for name, text := range fields {
-		members[name] = jsontext.Value(text)
-	}
-	err = decode.Object{Schema: api.Schema("JobRequest"), Claim: claim}.Fill(members, &r)
-	r.Seed, r.Values = new(v.seedOf(cell)), set
+	err := decode.Object{Schema: api.Schema("JobRequest"), Claim: claim}.Fill(d.fields, &r)
+	r.Values = d.data
 	return r, err
 }
