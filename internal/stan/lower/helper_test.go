@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/chainmill/chainmill/internal/numeric/graph"
 	"github.com/chainmill/chainmill/internal/stan/check"
 	"github.com/chainmill/chainmill/internal/stan/syntax"
 	"github.com/chainmill/chainmill/pkg/engine/data"
@@ -31,6 +32,13 @@ func tryBind(text, json string, options Options) (*Model, error) {
 
 func bind(t testing.TB, text, json string, options Options) *Model {
 	t.Helper()
+	if options.Inspect == nil {
+		options.Inspect = func(s graph.Stage) {
+			if err := s.Check(); err != nil {
+				t.Errorf("after %s: %v\n%s", s.Name, err, text)
+			}
+		}
+	}
 	m, err := tryBind(text, json, options)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, text)

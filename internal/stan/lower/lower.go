@@ -35,6 +35,8 @@ type Options struct {
 	Interpret bool     // compile nothing
 	Disable   []string // passes to leave out, of graph.Passes
 	Portable  bool     // use the pure-Go kernels
+
+	Inspect func(graph.Stage) // is shown each program after each pass of the compiler
 }
 
 // The limits that Options leaves out.
