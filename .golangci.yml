@@ -33,7 +33,7 @@ linters:
             - "!**/pkg/{server,handlers,plot,export,table,jobs,fit,fault}/**"
             - "!**/pkg/engine/*.go"
             - "!**/pkg/engine/{study,method,inspect,run,cognition,sampler,diagnostics,model,data,random,vec}/**"
-            - "!**/internal/stan/{lower,interp,check,library,constraint,value,dist,syntax}/**"
+            - "!**/internal/stan/{lower,factor,interp,check,library,constraint,value,dist,syntax}/**"
             - "!**/internal/numeric/{special,ode,quadrature,roots,linalg,graph}/**"
             - "!$test"
           deny: [{pkg: github.com/chainmill/chainmill, desc: give this package a layer in .golangci.yml}]
@@ -95,20 +95,23 @@ linters:
           files: ["**/pkg/engine/*/**", "!**/pkg/engine/{study,method,inspect,run}/**", "!**/sampler/conformance/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/run}]
         cognition:
-          files: ["**/{engine,stan,numeric}/{sampler,diagnostics,model,lower,interp,check,library,constraint,data,value,dist,special,ode,quadrature,roots,linalg,graph,random,vec,syntax}/**", "!$test"]
+          files: ["**/{engine,stan,numeric}/{sampler,diagnostics,model,lower,factor,interp,check,library,constraint,data,value,dist,special,ode,quadrature,roots,linalg,graph,random,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/cognition}]
         sampler:
-          files: ["**/{engine,stan,numeric}/{diagnostics,model,lower,interp,check,library,constraint,data,value,dist,special,ode,quadrature,roots,linalg,graph,random,vec,syntax}/**", "!$test"]
+          files: ["**/{engine,stan,numeric}/{diagnostics,model,lower,factor,interp,check,library,constraint,data,value,dist,special,ode,quadrature,roots,linalg,graph,random,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/sampler}]
         diagnostics:
-          files: ["**/{engine,stan,numeric}/{model,lower,interp,check,library,constraint,data,value,dist,special,ode,quadrature,roots,linalg,graph,random,vec,syntax}/**", "!$test"]
+          files: ["**/{engine,stan,numeric}/{model,lower,factor,interp,check,library,constraint,data,value,dist,special,ode,quadrature,roots,linalg,graph,random,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/diagnostics}]
         model:
-          files: ["**/{engine,stan,numeric}/{lower,interp,check,library,constraint,data,value,dist,special,ode,quadrature,roots,linalg,graph,random,vec,syntax}/**", "!$test"]
+          files: ["**/{engine,stan,numeric}/{lower,factor,interp,check,library,constraint,data,value,dist,special,ode,quadrature,roots,linalg,graph,random,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/pkg/engine/model}]
         lower:
-          files: ["**/{engine,stan,numeric}/{interp,check,library,constraint,data,value,dist,special,ode,quadrature,roots,linalg,graph,random,vec,syntax}/**", "!$test"]
+          files: ["**/{engine,stan,numeric}/{factor,interp,check,library,constraint,data,value,dist,special,ode,quadrature,roots,linalg,graph,random,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/internal/stan/lower}]
+        factor:
+          files: ["**/{engine,stan,numeric}/{interp,check,library,constraint,data,value,dist,special,ode,quadrature,roots,linalg,graph,random,vec,syntax}/**", "!$test"]
+          deny: [{pkg: github.com/chainmill/chainmill/internal/stan/factor}]
         interp:
           files: ["**/{engine,stan,numeric}/{check,library,constraint,data,value,dist,special,ode,quadrature,roots,linalg,graph,random,vec,syntax}/**", "!$test"]
           deny: [{pkg: github.com/chainmill/chainmill/internal/stan/interp}]

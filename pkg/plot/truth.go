@@ -44,10 +44,7 @@ func (s *Source) trueCurve(name string, draws span, tallestBar float64) (*Series
 	if s.model == nil {
 		return nil, nil
 	}
-	target, err := s.model.Term(model.Natural, model.Posterior)
-	if err != nil {
-		return nil, err
-	}
+	target := s.model.Posterior(model.Natural)
 	coordinates := target.Coordinates()
 	if len(coordinates) != 1 || coordinates[0].Name != name {
 		return nil, nil

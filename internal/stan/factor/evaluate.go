@@ -7,11 +7,10 @@ import (
 	"github.com/chainmill/chainmill/internal/stan/value"
 )
 
-// LogPrior returns the sum of the prior's terms at x, as they are written, and of the program's own
-// additions to the Jacobian. It does none of the likelihood's work, and makes none of its checks.
+// LogPrior returns the sum of the prior's terms at x, as they are written. It does none
+// of the likelihood's work, and makes none of its checks.
 func (a *Analysis) LogPrior(env *library.Env, x []graph.Real) graph.Real {
-	e := a.at(env, x)
-	return env.Sum(append(e.terms(prior), e.all(a.jacobian)...))
+	return env.Sum(a.at(env, x).terms(prior))
 }
 
 // LogLikelihood returns the sum of the likelihood's terms at x. It makes every check but those of the
@@ -27,7 +26,8 @@ func (a *Analysis) LogLikelihood(env *library.Env, x []graph.Real) graph.Real {
 type evaluation struct {
 	*Analysis
 	*graph.Excerpt
-	env *library.Env
+	env   *library.Env
+	steps int
 }
 
 func (a *Analysis) at(env *library.Env, x []graph.Real) *evaluation {
@@ -85,7 +85,7 @@ const (
 )
 
 func (e *evaluation) term(t term) graph.Real {
-	if t.addition%stepsPerPoll == 0 && t.element <= 0 || t.element%stepsPerPoll == stepsPerPoll-1 {
+	if e.steps++; e.steps%stepsPerPoll == 0 {
 		e.env.Poll()
 	}
 	var x graph.Real

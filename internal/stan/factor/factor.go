@@ -50,7 +50,6 @@ type Analysis struct {
 	coordinates []coordinate
 	symbols     []*symbol
 	additions   []addition
-	jacobian    []graph.Real
 	terms       []term
 	observed    set // the data that has a density
 }

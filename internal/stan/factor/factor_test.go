@@ -293,6 +293,14 @@ func TestThePartsOfARegressionCostNothingForEachRow(t *testing.T) {
 	}
 }
 
+func TestOneLongSumIsTakenApart(t *testing.T) {
+	m := compile(t, `transformed data { vector[40000] y = rep_vector(1, 40000); } parameters { real a; }
+		model { real lp = std_normal_lpdf(a); for (v in y) lp += normal_lpdf(v | a, 1); target += lp; }`, "")
+	if prior, likelihood := parts(t, m, 0); !near(prior, logNormal(0, 0, 1)) || !near(likelihood, 40000*logNormal(1, 0, 1)) {
+		t.Errorf("prior %v, likelihood %v", prior, likelihood)
+	}
+}
+
 func TestEachObservationHasItsTerm(t *testing.T) {
 	normal := each(func(y float64) float64 { return logNormal(y, mu, s) })
 	truncated := each(func(y float64) float64 { return logNormal(y, mu, s) - logAbove(0, mu, s) })

@@ -43,8 +43,8 @@ type place struct {
 	node  *check.Node
 }
 
-// What a record takes, with its share of the terms and of the walks over them.
-const symbolBytes, additionBytes = 256, 96
+// What each record takes, with its share of the walks over them.
+const symbolBytes, additionBytes, termBytes = 256, 64, 96
 
 func newRecorder(a *Analysis) *recorder {
 	return &recorder{
@@ -167,11 +167,17 @@ func (r *recorder) Add(s check.Stmt, x, guard graph.Real) {
 	r.additions = append(r.additions, addition{r.statements[at], x, guard, r.scope})
 }
 
-func (r *recorder) AddJacobian(x graph.Real) { r.jacobian = append(r.jacobian, x) }
+// jacobian stands for whatever adds to the Jacobian, which is a part of the prior.
+var jacobian = new(statement)
+
+func (r *recorder) AddJacobian(x graph.Real) {
+	r.trace.Spend(additionBytes)
+	r.additions = append(r.additions, addition{jacobian, x, one, nil})
+}
 
 func (r *recorder) Checkpoint() (undo func()) {
-	additions, jacobian := len(r.additions), len(r.jacobian)
-	return func() { r.additions, r.jacobian = r.additions[:additions], r.jacobian[:jacobian] }
+	n := len(r.additions)
+	return func() { r.additions = r.additions[:n] }
 }
 
 func (r *recorder) Interpreted(s check.Stmt, added graph.Real, written []graph.Real) {

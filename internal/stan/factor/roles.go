@@ -198,7 +198,7 @@ func (j *judge) split(addition int) {
 		if (steps+addition)%stepsPerPoll == 0 {
 			j.poll()
 		}
-		j.trace.Spend(32)
+		j.trace.Spend(termBytes)
 		last := len(pending) - 1
 		t := pending[last]
 		pending = pending[:last]
@@ -207,6 +207,9 @@ func (j *judge) split(addition int) {
 		}
 		switch s, origin := j.symbolOf(t.x), j.origins.Of(t.x); {
 		case t.x == zero || s != nil && s.count == 0:
+		case a.statement == jacobian:
+			t.role = prior
+			j.terms = append(j.terms, t)
 		case s != nil && s.kind == enclosed:
 			t.scope = s
 			summand(s.value, 1)

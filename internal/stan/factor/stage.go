@@ -306,13 +306,15 @@ var continuousUniform, discreteUniform = dist.Lookup("uniform", 2), dist.Lookup(
 
 // uniform returns a stage for a coordinate that no density can be drawn for.
 func (p *Plan) uniform(i int) *stage {
-	c := p.coordinates[i]
+	c, shape := p.coordinates[i], value.Value{Kind: value.Real, Data: []graph.Real{one}}
 	switch {
 	case c.is(syntax.Simplex):
 		ones := value.Value{Kind: value.Vector, Dims: []int{c.rows}, Data: slices.Repeat([]graph.Real{one}, c.rows)}
 		return p.uniformStructure(i, "dirichlet", value.Vector, ones)
 	case c.is(syntax.CorrMatrix):
-		return p.uniformStructure(i, "lkj_corr", value.Matrix, value.Value{Kind: value.Real, Data: []graph.Real{one}})
+		return p.uniformStructure(i, "lkj_corr", value.Matrix, shape)
+	case c.is(syntax.CholeskyFactorCorr) && c.rows <= 2:
+		return p.uniformStructure(i, "lkj_corr_cholesky", value.Matrix, shape)
 	case !c.isFree():
 		open := c.is(syntax.CovMatrix, syntax.CholeskyFactorCov, syntax.SumToZeroVector, syntax.SumToZeroMatrix)
 		return &stage{coordinates: p.block(i), unbounded: open && c.structure.FreeSize(c.rows, c.cols) > 0}

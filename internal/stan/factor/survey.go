@@ -1,6 +1,8 @@
 package factor
 
 import (
+	"strings"
+
 	"github.com/chainmill/chainmill/internal/stan/check"
 	"github.com/chainmill/chainmill/internal/stan/interp"
 	"github.com/chainmill/chainmill/internal/stan/syntax"
@@ -32,6 +34,10 @@ func (v *survey) statement(f *frame, s check.Stmt) {
 	}, func(e check.Expr) {
 		switch e := e.(type) {
 		case *check.Builtin:
+			if strings.HasSuffix(e.Name, "_jacobian") {
+				v.add(e.Pos)
+				v.role |= unclear
+			}
 			if interp.IsDensity(e.Name) || interp.IsTail(e.Name) && f.of(e.Args[0]).values.hasData() {
 				v.variate(f.of(e.Args[0]))
 			}

@@ -28,6 +28,7 @@ func (p *Plan) chooseTables(env *library.Env) {
 		if tables++; tables > mostTables {
 			return
 		}
+		env.Poll()
 		t, endless := tabulate(p.compileTerms(env, own[i]), low, high)
 		if endless {
 			p.add(&stage{coordinates: []int{i}, unbounded: true})
@@ -119,7 +120,6 @@ func (p *Plan) compileTerms(outer *library.Env, terms []int) func(x float64) flo
 	}
 	w := trace.Compile(graph.Options{Outputs: []graph.Real{env.Sum(values)}, Poll: outer.Poll}).NewWorkspace(outer.Env)
 	return func(x float64) float64 {
-		outer.Poll()
 		w.In[0] = x
 		if !w.Run() || !(w.Out[0] <= math.MaxFloat64) {
 			return math.Inf(-1)

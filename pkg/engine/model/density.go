@@ -36,12 +36,6 @@ func (m *Model) Target(scale Scale) (Target, error) {
 // maximum is the same on both.
 func (m *Model) Posterior(scale Scale) Target { return m.newTarget(scale, posterior, nil) }
 
-// Term is Posterior.
-func (m *Model) Term(scale Scale, _ term) (Target, error) { return m.Posterior(scale), nil }
-
-// Posterior is Term's argument.
-const Posterior = posterior
-
 func (m *Model) newTarget(scale Scale, term term, part *lower.Part) Target {
 	t := &target{model: m, scale: scale, term: term, part: part}
 	if scale == Unconstrained {

@@ -110,6 +110,11 @@ func priorCases() []priorCase {
 			program: program("real x; real<lower=0, upper=1> p;", "m0 ~ normal(x, p); target += -log1p(x^2) - 0.5 * log(p);"),
 			mass:    2 * math.Pi, coordinate: 1, mean: 1.0 / 3,
 		},
+		{program: program("vector[40] x;", "target += -dot_self(x) / 2; m0 ~ normal(x[1], 1);"), mass: math.Pow(2*math.Pi, 20), statistic: square(39), mean: 1},
+		{
+			program: "parameters { real x; } transformed parameters { real s = lower_bound_jacobian(x, 0); } model { s ~ exponential(1); }",
+			mass:    1, mean: -0.5772156649,
+		},
 
 		// Constraints on whole vectors and matrices.
 		{program: program("ordered[3] c;", "c ~ normal(0, 1);"), mass: 1.0 / 6, exact: true, coordinate: 2, mean: 1.5 / math.Sqrt(math.Pi)},
@@ -121,6 +126,7 @@ func priorCases() []priorCase {
 		{program: program("simplex[4] p;", ""), mass: 1.0 / 6, exact: true, statistic: square(0), mean: 0.1},
 		{program: program("simplex[2] p;", "p[1] ~ beta(3, 2);"), mass: 1, mean: 0.6},
 		{program: program("cholesky_factor_corr[3] L;", "L ~ lkj_corr_cholesky(2);"), mass: 1, exact: true, statistic: square(2), mean: 1.0 / 6},
+		{program: program("cholesky_factor_corr[2] L;", ""), mass: 2, exact: true, statistic: square(1), mean: 1.0 / 3},
 		{program: program("corr_matrix[3] R;", ""), mass: math.Pi * math.Pi / 2, exact: true, statistic: square(1), mean: 0.25},
 		{program: program("cov_matrix[2] S;", "S ~ wishart(4, [[1, 0.5], [0.5, 2]]);"), mass: 1, exact: true, coordinate: 1, mean: 2},
 
