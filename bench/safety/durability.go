@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -113,7 +114,8 @@ func (c *command) kills(dir string) error {
 func (c *command) disk(dir string) error {
 	store, line := dir, []string{c.Server, "--max-storage=32"}
 	if c.SmallDisk != "" {
-		store, line = c.SmallDisk, line[:1]
+		store, line = filepath.Join(c.SmallDisk, "disk"), line[:1]
+		defer os.RemoveAll(store)
 	}
 	p, err := start(store, line...)
 	if err != nil {

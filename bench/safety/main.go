@@ -15,9 +15,9 @@ import (
 
 type command struct {
 	Server    string         `default:"bin/chainmill" type:"existingfile" help:"The binary."`
-	Only      *regexp.Regexp `default:"." help:"Run the trials whose names match: kills, disk, crowd, limits, soak."`
+	Only      *regexp.Regexp `default:"." help:"Run the trials whose names match: kills, disk, cancel, crowd, limits, soak."`
 	Wrapper   []string       `sep:" " help:"A command that the limits trial runs the server under, to enforce 2 GiB, such as --wrapper='prlimit --data=2147483648'."`
-	SmallDisk string         `type:"existingdir" help:"An empty file system of some 32 MiB, for the disk trial to fill; without it, --max-storage stands in."`
+	SmallDisk string         `type:"existingdir" help:"An empty file system of some 32 MiB, for the disk and cancel trials to fill; without it, --max-storage stands in for the first."`
 	Soak      time.Duration  `default:"10m" help:"How long the soak lasts."`
 	Pause     time.Duration  `default:"100ms" help:"Time between the soak's rounds."`
 }
@@ -28,6 +28,7 @@ var trials = []struct {
 }{
 	{"kills", (*command).kills},
 	{"disk", (*command).disk},
+	{"cancel", (*command).cancel},
 	{"crowd", (*command).crowd},
 	{"limits", (*command).limits},
 	{"soak", (*command).soak},

@@ -31,7 +31,8 @@ const (
 // wantedRoom allows for the records, for results beyond their estimates, and for chunks that await their purge.
 func wantedRoom(storage int64) int64 { return storage + storage/2 + 64<<20 }
 
-var errNoRoom = errors.New("the broker grants its streams no more room than they already take")
+var errNoRoom = errors.New("the streams take all the room that the broker has; " +
+	"delete jobs, or raise its max_file_store or the account's limit")
 
 // fitStreams limits the streams to the room that is wanted, or to nearly all that the broker grants, which
 // it tells only by refusing.
