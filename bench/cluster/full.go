@@ -46,7 +46,8 @@ func (*full) Run() (err error) {
 	}
 	_, err = replicas[0].run(request, "")
 	if err == nil {
-		fmt.Printf("507 after %d jobs; the replicas stayed ready, and after two deletions the next job succeeded\n", len(stored))
+		fmt.Printf("507 after %d jobs; the replicas stayed ready, and after two deletions the next job succeeded\n",
+			len(stored))
 	}
 	return err
 }

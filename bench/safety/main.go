@@ -17,7 +17,7 @@ type command struct {
 	Server    string         `default:"bin/chainmill" type:"existingfile" help:"The binary."`
 	Only      *regexp.Regexp `default:"." help:"Run the trials whose names match: kills, disk, cancel, crowd, limits, soak."`
 	Wrapper   []string       `sep:" " help:"A command that the limits trial runs the server under, to enforce 2 GiB, such as --wrapper='prlimit --data=2147483648'."`
-	SmallDisk string         `type:"existingdir" help:"An empty file system of some 32 MiB, for the disk and cancel trials to fill; without it, --max-storage stands in for the first."`
+	SmallDisk string         `type:"existingdir" help:"An empty file system of some 32 MiB, for the disk and cancel trials to fill."`
 	Soak      time.Duration  `default:"10m" help:"How long the soak lasts."`
 	Pause     time.Duration  `default:"100ms" help:"Time between the soak's rounds."`
 }

@@ -157,7 +157,8 @@ func DecodeRecord(text []byte, record any) bool {
 
 // Damaged is the error for a chunk that the store cannot give back. How completes a sentence about it.
 func (c Chunk) Damaged(how string) error {
-	return Faultf(Internal, "the job's stored data is damaged: its chunk %s (%s) %s; %s", c.ID, c.Role, how, damageRemedy)
+	return Faultf(Internal, "the job's stored data is damaged: its chunk %s (%s) %s; %s",
+		c.ID, c.Role, how, damageRemedy)
 }
 
 const damageRemedy = "restore the store from a backup, or delete the job and submit it again"

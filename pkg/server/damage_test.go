@@ -69,7 +69,8 @@ func TestDamagedDrawsAreNeverServed(t *testing.T) {
 				return "/v1/jobs/" + succeeded(c.call("POST /v1/jobs?wait=1m", request)).ID
 			}
 			fit := submit(normal(walk + `, "seed": 1, "draws": 20000`))
-			trials := submit(`{"abs": {"stopping_rule": "fixed", "stimuli": [1, 2], "n_sample": 20000, "proposal_sd": 1, "lambda": 1}}`)
+			trials := submit(`{"abs": {"stopping_rule": "fixed", "stimuli": [1, 2],
+				"n_sample": 20000, "proposal_sd": 1, "lambda": 1}}`)
 			// Of this one's draws, only the sampler's are large.
 			small := submit(normal(walk + `, "seed": 1, "draws": 6000`))
 			c.harmLargeChunks(dir, change)

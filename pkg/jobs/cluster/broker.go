@@ -103,7 +103,8 @@ func ensure(ctx context.Context, js jetstream.JetStream, config jetstream.Stream
 	config.Discard = jetstream.DiscardNew // or its limit would drop the oldest jobs
 	stream, err := js.Stream(ctx, config.Name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		if stream, err = js.CreateStream(ctx, withLimit(config, leastRoom)); errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+		stream, err = js.CreateStream(ctx, withLimit(config, leastRoom))
+		if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
 			stream, err = js.Stream(ctx, config.Name) // another replica was quicker
 		}
 	}

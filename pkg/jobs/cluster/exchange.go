@@ -18,7 +18,9 @@ const (
 
 // persist repeats an exchange, which must be safe to repeat, while the broker changes nodes or leaders. It
 // allows more time after each silence, in case the broker is only slow.
-func persist[T any](ctx context.Context, s *Store, timeout time.Duration, exchange func(context.Context) (T, error)) (T, error) {
+func persist[T any](
+	ctx context.Context, s *Store, timeout time.Duration, exchange func(context.Context) (T, error),
+) (T, error) {
 	for begun := time.Now(); ; {
 		attempt, cancel := context.WithTimeout(ctx, timeout)
 		answer, err := exchange(attempt)
@@ -44,9 +46,9 @@ func (s *Store) publish(ctx context.Context, timeout time.Duration, message *nat
 	})
 }
 
-func (s *Store) lastMessage(ctx context.Context, stream jetstream.Stream, subject string) (*jetstream.RawStreamMsg, error) {
+func (s *Store) lastMessage(ctx context.Context, in jetstream.Stream, subject string) (*jetstream.RawStreamMsg, error) {
 	return persist(ctx, s, pieceTimeout, func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
-		return stream.GetLastMsgForSubject(ctx, subject)
+		return in.GetLastMsgForSubject(ctx, subject)
 	})
 }
 

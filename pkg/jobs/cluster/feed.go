@@ -41,8 +41,8 @@ func (s *Store) feed(ctx context.Context) error {
 	position, _ := s.index.progress()
 	consumer, err := persist(ctx, s, smallTimeout, func(ctx context.Context) (jetstream.Consumer, error) {
 		return s.records.CreateConsumer(ctx, jetstream.ConsumerConfig{
-			DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: position + 1, AckPolicy: jetstream.AckNonePolicy,
-			InactiveThreshold: time.Minute, Replicas: 1, MemoryStorage: true,
+			DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: position + 1,
+			AckPolicy: jetstream.AckNonePolicy, InactiveThreshold: time.Minute, Replicas: 1, MemoryStorage: true,
 		})
 	})
 	if err != nil {

@@ -60,7 +60,8 @@ func (s *Store) tidyMarkers(ctx context.Context, now time.Time) error {
 			continue
 		}
 		if present[subject] > 0 {
-			err := s.records.Purge(ctx, jetstream.WithPurgeSubject(subject), jetstream.WithPurgeSequence(marker.sequence+1))
+			err := s.records.Purge(ctx,
+				jetstream.WithPurgeSubject(subject), jetstream.WithPurgeSequence(marker.sequence+1))
 			if err != nil {
 				return classify(err)
 			}

@@ -129,7 +129,9 @@ func TestAFullClusterStillDeletes(t *testing.T) {
 			large := fill(t, s, func(n int) jobs.Job { return jobWith(fmt.Sprint("large", n), 600<<10) })
 			fill(t, s, func(n int) jobs.Job { return jobWith(fmt.Sprint("small", n), 40<<10) })
 			wordy := fill(t, s, func(n int) jobs.Job {
-				return jobs.Job{ID: fmt.Sprint("wordy", n), State: jobs.Succeeded, Submission: jobs.Submission{Label: strings.Repeat("x", 20<<10)}}
+				job := jobWith(fmt.Sprint("wordy", n), 0)
+				job.Label = strings.Repeat("x", 20<<10)
+				return job
 			})
 			if usage, err := s.Usage(ctx, ""); err != nil || usage.Free > 0 {
 				t.Errorf("the usage is %+v, %v", usage, err)
@@ -142,7 +144,9 @@ func TestAFullClusterStillDeletes(t *testing.T) {
 			if _, err := late.publish(ctx, brokerTimeout, nats.NewMsg(leasePrefix+late.name)); err != nil {
 				t.Errorf("a lease got %v", err)
 			}
-			must(t, errors.Join(late.Delete(ctx, large[0].ID), late.Delete(ctx, wordy[0].ID), late.Delete(ctx, wordy[1].ID)))
+			for _, job := range []jobs.Job{large[0], wordy[0], wordy[1]} {
+				must(t, late.Delete(ctx, job.ID))
+			}
 			must(t, late.purgeDue(ctx, time.Now().Add(2*readersGrace)))
 			must(t, s.Put(ctx, jobWith("later", 500<<10)))
 		})
@@ -170,7 +174,8 @@ func TestMarkersAreRemovedAndNotMissed(t *testing.T) {
 	job := jobWith("deleted", 1)
 	must(t, s.Put(ctx, job))
 	stale := s.index.at(subjectOf(job))
-	must(t, errors.Join(s.Delete(ctx, job.ID), s.Put(ctx, jobWith("kept", 1)), s.Put(ctx, jobWith("last", 1)), s.Delete(ctx, "last")))
+	must(t, errors.Join(s.Delete(ctx, job.ID), s.Put(ctx, jobWith("kept", 1))))
+	must(t, errors.Join(s.Put(ctx, jobWith("last", 1)), s.Delete(ctx, "last")))
 	for _, step := range []struct {
 		after    time.Duration
 		subjects int

@@ -58,7 +58,8 @@ func Open(ctx context.Context, o Options) (_ *Store, err error) {
 	if err := os.MkdirAll(o.Scratch, 0o700); err != nil {
 		return nil, err
 	}
-	s := &Store{name: uuid.NewString(), log: o.Log, scratch: o.Scratch, index: newIndex(), wantedRoom: wantedRoom(o.Storage)}
+	s := &Store{name: uuid.NewString(), log: o.Log, scratch: o.Scratch, index: newIndex()}
+	s.wantedRoom = wantedRoom(o.Storage)
 	if s.conn, err = connect(o); err != nil {
 		return nil, fmt.Errorf("connecting to NATS: %w", err)
 	}
@@ -301,7 +302,8 @@ func (s *Store) read(ctx context.Context, look func(*index)) error {
 // Usage implements [jobs.Store].
 func (s *Store) Usage(ctx context.Context, owner string) (usage jobs.Usage, err error) {
 	err = s.read(ctx, func(x *index) {
-		usage = jobs.Usage{Stored: x.stored, Promised: x.promised, Owned: x.owned[owner], Free: max(0, s.chunkRoom.Load()-x.stored)}
+		usage = jobs.Usage{Stored: x.stored, Promised: x.promised, Owned: x.owned[owner]}
+		usage.Free = max(0, s.chunkRoom.Load()-x.stored)
 	})
 	return usage, err
 }

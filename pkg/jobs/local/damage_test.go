@@ -30,7 +30,8 @@ func isDamage(err error) bool {
 
 func jobOf(id string, content []byte) jobs.Job {
 	return jobs.Job{ID: id, State: jobs.Succeeded, Finished: time.Now(), Submission: jobs.Submission{
-		Owner: "ann", TTL: time.Hour, Idempotency: jobs.Idempotency{Key: id}, Chunks: jobs.Chunks{jobs.BytesChunk("a", content)},
+		Owner: "ann", TTL: time.Hour, Idempotency: jobs.Idempotency{Key: id},
+		Chunks: jobs.Chunks{jobs.BytesChunk("a", content)},
 	}}
 }
 
@@ -69,7 +70,8 @@ func TestADamagedDatabaseIsNeverMisread(t *testing.T) {
 		_, _ = random.Read(overwritten[at : at+page])
 		for harm, file := range map[string][]byte{"zeroed": zeroed, "overwritten": overwritten, "cut": sound[:at]} {
 			dir := t.TempDir()
-			must(t, errors.Join(os.WriteFile(filepath.Join(dir, "jobs.db"), file, 0o600), os.WriteFile(filepath.Join(dir, "reserve"), nil, 0o600)))
+			must(t, os.WriteFile(filepath.Join(dir, "jobs.db"), file, 0o600))
+			must(t, os.WriteFile(filepath.Join(dir, "reserve"), nil, 0o600))
 			s, err := Open(dir)
 			if isDamage(err) {
 				refused++
@@ -121,9 +123,10 @@ func TestAJobWithADamagedRecordCanBeListedAndDeleted(t *testing.T) {
 func TestAMissingChunkIsDamage(t *testing.T) {
 	s, ctx := open(t, t.TempDir()), t.Context()
 	small, large := jobOf("small", []byte("a")), jobOf("large", make([]byte, 1<<20))
-	must(t, errors.Join(s.Put(ctx, small), s.Put(ctx, large), s.files.Remove(large.Chunks[0].ID), s.db.update(func(tx *bolt.Tx) error {
+	must(t, errors.Join(s.Put(ctx, small), s.Put(ctx, large), s.files.Remove(large.Chunks[0].ID)))
+	must(t, s.db.update(func(tx *bolt.Tx) error {
 		return tx.Bucket(chunksBucket).DeleteBucket([]byte(small.Chunks[0].ID))
-	})))
+	}))
 	for _, id := range []string{"small", "large"} {
 		if _, err := read(t, s, id); !isDamage(err) {
 			t.Errorf("the %s chunk gave %v", id, err)

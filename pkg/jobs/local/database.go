@@ -28,7 +28,8 @@ type database struct {
 }
 
 func damaged(cause any) error {
-	return jobs.Faultf(jobs.Internal, "the store's jobs.db is damaged (%v); restore the data directory from a backup", cause)
+	return jobs.Faultf(jobs.Internal,
+		"the store's jobs.db is damaged (%v); restore the data directory from a backup", cause)
 }
 
 // guard turns bbolt's panic at a damaged page, and the fault at a page that the file has lost, into an error.
@@ -141,8 +142,6 @@ func (d *database) reopen(failed *bolt.DB) error {
 }
 
 func (d *database) close() error {
-	// If the newer of bbolt's two root pages is damaged, it goes back to the older in silence. This makes them agree.
-	_, _ = d.try((*bolt.DB).Update, func(*bolt.Tx) error { return nil })
 	if wrecked := d.wrecked.Load(); wrecked != nil {
 		return *wrecked
 	}

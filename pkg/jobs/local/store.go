@@ -74,7 +74,7 @@ func Open(dir string) (*Store, error) {
 		err = errors.Join(syncDirectory(dir), s.removeOrphans())
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("opening the store in %s: %w", dir, err), s.Close())
+		return nil, errors.Join(fmt.Errorf("opening the store in %s: %w", dir, err), db.close(), s.files.Close())
 	}
 	return s, nil
 }
@@ -111,7 +111,11 @@ func (s *Store) prepare() error {
 }
 
 // Close closes the store, once the calls in progress have returned.
-func (s *Store) Close() error { return errors.Join(s.db.close(), s.files.Close()) }
+func (s *Store) Close() error {
+	// If the newer of bbolt's two root pages is damaged, it goes back to the older in silence. This makes them agree.
+	_ = s.db.update(func(*bolt.Tx) error { return nil })
+	return errors.Join(s.db.close(), s.files.Close())
+}
 
 // Put implements [jobs.Store].
 func (s *Store) Put(_ context.Context, job jobs.Job) error {

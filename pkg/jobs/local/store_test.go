@@ -97,8 +97,10 @@ func TestOpenRemovesNothingButOrphans(t *testing.T) {
 	if err = errors.Join(err, open(t, dir).Close(), os.Remove(filepath.Join(dir, "jobs.db"))); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Open(dir); err == nil || !strings.Contains(err.Error(), "restore jobs.db") {
-		t.Errorf("without its records, the store gave %v", err)
+	for range 2 {
+		if _, err := Open(dir); err == nil || !strings.Contains(err.Error(), "restore jobs.db") {
+			t.Errorf("without its records, the store gave %v", err)
+		}
 	}
 	if files, err := os.ReadDir(filepath.Join(dir, "chunks")); len(files) != 2 {
 		t.Errorf("the files are %v, %v", files, err)

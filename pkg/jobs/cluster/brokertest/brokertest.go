@@ -72,7 +72,9 @@ func StartCluster(nodes int, options *server.Options) (brokers []*Broker, err er
 	hasLeader := func(b *Broker) bool {
 		return b.server.JetStreamIsLeader() && len(b.server.JetStreamClusterPeers()) == nodes
 	}
-	for deadline := time.Now().Add(time.Minute); !slices.ContainsFunc(brokers, hasLeader); time.Sleep(20 * time.Millisecond) {
+	deadline := time.Now().Add(time.Minute)
+	for !slices.ContainsFunc(brokers, hasLeader) {
+		time.Sleep(20 * time.Millisecond)
 		if time.Now().After(deadline) {
 			return brokers, errors.New("the nodes elected no leader")
 		}
