@@ -27,6 +27,8 @@ type Plan struct {
 	Output int64
 	// Work is the first total of the job's progress.
 	Work int64
+	// Warnings are shown until the job ends.
+	Warnings []Warning
 	// Run computes, only while it holds permits. When ctx ends it should return what it has so far,
 	// along with the context's error.
 	Run func(ctx context.Context, workers *Workers) (Outcome, error)

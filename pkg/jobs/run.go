@@ -162,7 +162,7 @@ func (m *Manager) execute(r *run, makePlan func() (Plan, error)) (Outcome, error
 	r.offer(plan.Preview)
 	defer r.offer(nil)
 	job := r.snapshot()
-	job.State, job.Started = Running, time.Now().UTC()
+	job.State, job.Started, job.Warnings = Running, time.Now().UTC(), plan.Warnings
 	r.set(job)
 	timeout := cmp.Or(job.Timeout, m.config.RunTime)
 	defer time.AfterFunc(timeout, func() {

@@ -47,7 +47,7 @@ func (m *Manager) submit(ctx context.Context, submission Submission, wait time.D
 		return Job{}, err
 	}
 	job := Job{ID: newID(), Submission: submission, State: Queued, Created: time.Now().UTC(), Progress: Progress{Total: plan.Work}}
-	job.Claimed, job.Promised = job.Created, plan.Output
+	job.Claimed, job.Promised, job.Warnings = job.Created, plan.Output, plan.Warnings
 	job.Chunks = append(job.Chunks, BytesChunk(RoleRequest, plan.Request))
 	stored, err := m.storage.admit(ctx, job)
 	if err != nil {

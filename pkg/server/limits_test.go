@@ -85,6 +85,17 @@ func TestModelsShareOneBudget(t *testing.T) {
 	c.submit(large)
 }
 
+func TestAnInterpretedModelIsAWarningFromTheStart(t *testing.T) {
+	c := start(t, "--max-compile-steps=1000")
+	slow := stan(`parameters { real x; } model { for (i in 1:20000) x ~ normal(i, 1); }`, `, "thin": 1000000`)
+	accepted := c.call("POST /v1/jobs", slow).want(http.StatusAccepted)
+	for _, reply := range [][]byte{accepted.body, c.call("GET "+decode[job](accepted).path(), "").body} {
+		if !bytes.Contains(reply, []byte("--max-compile-steps")) {
+			t.Errorf("the job does not name the flag: %s", reply)
+		}
+	}
+}
+
 func TestShortJobsPassAnEndlessModel(t *testing.T) {
 	c := start(t, "--max-compile-steps=100000")
 	hog := c.submit(stan(spinning, ""))

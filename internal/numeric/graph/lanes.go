@@ -37,25 +37,47 @@ const (
 	laneBytes = 512 << 10
 )
 
+// source is the code of a program that can be put across lanes.
+type source struct {
+	stages []pendingStage
+	// scalars is about how many operations on single numbers it makes, and computed how many are not copies.
+	scalars, computed int
+	work              float64 // the cost of those, without their dispatch
+}
+
 // keepSource lets Across read the code of a short program.
 func (p *Program) keepSource(stages []pendingStage) {
-	scalars := p.in.n + p.out.n
+	scalars, work := p.in.n+p.out.n, 0.0
+	copied := scalars
 	for _, s := range stages {
 		for _, in := range s.instructions {
 			scalars += int(in.N)
+			if in.Op == vec.Copy || in.Op == vec.Gather {
+				copied += int(in.N)
+			} else {
+				work += laneCost(in.Op) * float64(in.N)
+			}
 		}
 		if c, ok := s.host.(caller); ok {
-			scalars += c.out.n
+			scalars, work = scalars+c.out.n, work+callCost*float64(c.out.n)
 		}
 	}
 	if scalars <= maxScalars && len(p.operations) == 0 {
-		p.source, p.scalars = stages, scalars
+		p.source = source{stages, scalars, scalars - copied, work}
 	}
+}
+
+// SavesAcross reports whether Across is worth trying for batches of so many points, if each costs so much
+// more to run alone. It takes no time.
+func (p *Program) SavesAcross(points int, perPoint float64) bool {
+	width := float64(min(points, maxWidth))
+	cost := (dispatchCost*float64(p.source.computed) + p.source.work*max(width, 4)) / width
+	return p.source.stages != nil && cost < 0.95*(p.cost+perPoint)
 }
 
 // Across returns p for batches of about this many points, or nil if p is long or has Operations.
 func (p *Program) Across(points int) *Lanes {
-	if p.source == nil {
+	if p.source.stages == nil {
 		return nil
 	}
 	s, results := scalarsOf(p)

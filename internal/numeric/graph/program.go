@@ -14,8 +14,7 @@ type Program struct {
 	totalSize         span // of what may cancel, in a Hasty trace's program
 	cost              float64
 
-	source  []pendingStage // nil for a program that cannot be put across lanes
-	scalars int            // about how many operations on single numbers that is
+	source  source // empty for a program that cannot be put across lanes
 	compile machineCompiler
 }
 

@@ -52,7 +52,8 @@ type scalar struct {
 // the status. It returns nil if the program does what has no scalar form.
 func scalarsOf(p *Program) (s *scalars, results []scalarID) {
 	s = &scalars{numbers: map[Real]scalarID{}, cells: make([]scalarID, p.cells), domains: map[scalarID]Domain{}}
-	s.all, s.args = make([]scalar, 0, p.scalars+p.scalars/4), make([]scalarID, 0, 3*p.scalars)
+	expected := p.source.scalars
+	s.all, s.args = make([]scalar, 0, expected+expected/4), make([]scalarID, 0, 3*expected)
 	s.number(0)
 	s.passed = s.number(1)
 	for _, c := range p.constants {
@@ -63,7 +64,7 @@ func scalarsOf(p *Program) (s *scalars, results []scalarID) {
 	for i := range p.in.n {
 		s.cells[p.in.start+i] = s.add(scalar{kind: inputScalar, place: int32(i)})
 	}
-	for _, stage := range p.source {
+	for _, stage := range p.source.stages {
 		for _, in := range stage.instructions {
 			if !s.follow(in, stage.index) {
 				return nil, nil

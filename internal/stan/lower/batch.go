@@ -16,7 +16,7 @@ const pointCost = 15
 // quicker than one after another. The program is not traced again.
 func (p *Program) Batched(points int) *Program {
 	first := p.first()
-	if first == nil || points < 2 {
+	if first == nil || points < 2 || !first.SavesAcross(points, pointCost) {
 		return p
 	}
 	lanes := first.Across(points)

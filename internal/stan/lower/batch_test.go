@@ -55,7 +55,8 @@ func TestRandomProgramsAgreeAcrossLanes(t *testing.T) {
 
 // Where exp overflows the sweep meets 0 times infinity, which only a replay settles.
 func TestABatchSettlesAPoleAsItsPointDoes(t *testing.T) {
-	p := density(t, bind(t, "parameters { real x; } model { target += 1 / (1 + exp(x)); }", "", Options{}), withGradient)
+	m := bind(t, "parameters { real x; } model { target += 1 / (1 + exp(x)); }", "", Options{})
+	p := density(t, m, withGradient)
 	got := make([]float64, 6)
 	acrossLanes(p, 3).LogDensities([]float64{0, 800, 0}, got[:3], got[3:])
 	if want := []float64{0.5, 0, 0.5, -0.25, 0, -0.25}; !agree(got, want, 1e-15) {

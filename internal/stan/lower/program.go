@@ -79,7 +79,8 @@ func (p *Program) compile(poll func() error, run body) (compiled, error) {
 		}
 		m.workspaces.Add(int64(program.WorkspaceBytes()))
 		statements, functions := machine.Declined()
-		result = compiled{graph: program, inconclusive: machine.Inconclusive(), unbounded: machine.Unbounded(), declined: statements}
+		result = compiled{graph: program, declined: statements}
+		result.inconclusive, result.unbounded = machine.Inconclusive(), machine.Unbounded()
 		if len(functions) > 0 {
 			result.slowdown = Slowdown{Untraceable, functions[0]}
 		}

@@ -111,6 +111,8 @@ func TestEachTrialSamplesItsOwnDistribution(t *testing.T) {
 			`{"stan": "parameters { real s; real x; real stimulus; } model { x ~ normal(stimulus, s); }"}`},
 		"stan data": {`"trial_data": {"s": ` + sds + `}`, `{"stan": "data { real<lower=0> s; real stimulus; } ` +
 			`transformed data { real v = s^2; } parameters { real x; } model { x ~ normal(stimulus, sqrt(v)); }"}`},
+		"held parameter": {`"trial_data": {"s": ` + sds + `}`,
+			`{"parameters": [{"name": "s", "prior": "gamma(1, 1)"}, {"name": "x", "prior": "normal(stimulus, s)"}]}`},
 		"list": {`"models": ` + list(func(i int) string {
 			return fmt.Sprintf(`{"distribution": "normal", "params": {"mean": %v, "sd": %v}}`, mean(i), sd(i))
 		})},
@@ -123,6 +125,21 @@ func TestEachTrialSamplesItsOwnDistribution(t *testing.T) {
 		}
 		wantMean(t, name+" mean", scores, estimate{})
 		wantMean(t, name+" variance", squares, estimate{Mean: 1})
+	}
+}
+
+func TestBoundsAndIntegersFollowTheTrial(t *testing.T) {
+	for _, spec := range []string{
+		`{"parameters": [{"name": "x", "prior": "uniform(stimulus - 1, stimulus + 1)"}]}`,
+		`{"stan": "data { int stimulus; } parameters { real<lower=stimulus - 1, upper=stimulus + 1> x; }"}`,
+	} {
+		const settings = `"stopping_rule": "fixed", "n_sample": 300, "stimuli": [0, 3, 1, 1, -2]`
+		columns := simulate(must(experiment(t, settings, spec)), 0).columns
+		for i, x := range columns["estimate"] {
+			if stimulus := columns["stimulus"][i]; !(stimulus-1 <= x && x <= stimulus+1) {
+				t.Errorf("%s: the estimate of %v is %v", spec, stimulus, x)
+			}
+		}
 	}
 }
 

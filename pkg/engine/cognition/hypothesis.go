@@ -221,7 +221,8 @@ func (c *compiler) program(into *compiled, spec model.Spec) (integer bool, err e
 		for _, coordinate := range coordinates[:min(len(coordinates), 5)] {
 			names = append(names, coordinate.Name)
 		}
-		return false, refuse("/model", "a hypothesis is one number, but apart from stimulus and trial_data this model has %d: %v",
+		return false, refuse("/model",
+			"a hypothesis is one number, but apart from stimulus and trial_data this model has %d: %v",
 			len(coordinates), names)
 	}
 	into.model, into.named, into.bounds = m, m.Named(), coordinates[0]

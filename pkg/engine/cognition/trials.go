@@ -51,7 +51,9 @@ type Subject struct {
 func (e *Experiment) NewSubject(poll model.Poll) *Subject {
 	s := &Subject{Experiment: e, poll: poll, gamma: dist.Lookup("gamma", 2), point: sampler.NewPoint(1, false)}
 	if s.density.hypothesis = (&normal{Experiment: e}); e.custom != nil {
-		s.density.hypothesis = &custom{customs: e.custom, poll: poll, rungs: e.Settings.Temperatures, batches: map[int32]*model.OpenBatch{}}
+		s.density.hypothesis = &custom{
+			customs: e.custom, poll: poll, rungs: e.Settings.Temperatures, batches: map[int32]*model.OpenBatch{},
+		}
 	}
 	return s
 }

@@ -33,7 +33,8 @@ func TestDataReadAsTheirJSONDoes(t *testing.T) {
 				gotErr, wantErr := typed.Read("y", got), parsed.Read("y", want)
 				same := fmt.Sprint(numbers(got)) == fmt.Sprint(numbers(want))
 				if (gotErr == nil) != (wantErr == nil) || gotErr == nil && !same {
-					t.Errorf("%s as %v %v: got %v, %v; want %v, %v", text, kind, dims, numbers(got), gotErr, numbers(want), wantErr)
+					t.Errorf("%s as %v %v: got %v, %v; want %v, %v",
+						text, kind, dims, numbers(got), gotErr, numbers(want), wantErr)
 				}
 			}
 		}

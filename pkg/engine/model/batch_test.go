@@ -49,7 +49,8 @@ func randomPoints(n, size int) []float64 {
 func BenchmarkBatch(b *testing.B) {
 	const points = 1024
 	for _, c := range smallModels {
-		target := must(must(model.Compile(never, model.Spec{Stan: c.text}, nil, model.Options{})).Target(model.Unconstrained))
+		m := must(model.Compile(never, model.Spec{Stan: c.text}, nil, model.Options{}))
+		target := must(m.Target(model.Unconstrained))
 		size := len(target.Coordinates())
 		xs, values, gradients := randomPoints(points, size), make([]float64, points), make([]float64, points*size)
 		for _, what := range []string{"value", "gradient"} {
@@ -60,9 +61,13 @@ func BenchmarkBatch(b *testing.B) {
 				case n == 1 && what == "value":
 					evaluate = func(i int) { values[i] = single.LogDensity(xs[i*size:][:size]) }
 				case n == 1:
-					evaluate = func(i int) { values[i] = single.Gradient(xs[i*size:][:size], gradients[i*size:][:size]) }
+					evaluate = func(i int) {
+						values[i] = single.Gradient(xs[i*size:][:size], gradients[i*size:][:size])
+					}
 				case what == "gradient":
-					evaluate = func(i int) { batch.Gradients(xs[i*size:][:n*size], values[i:][:n], gradients[i*size:][:n*size]) }
+					evaluate = func(i int) {
+						batch.Gradients(xs[i*size:][:n*size], values[i:][:n], gradients[i*size:][:n*size])
+					}
 				}
 				evaluate(0)
 				b.Run(fmt.Sprintf("%s/%s/batch=%d", c.name, what, n), func(b *testing.B) {
@@ -85,7 +90,8 @@ func BenchmarkBatchCompiling(b *testing.B) {
 			x := make([]float64, 4)
 			for b.Loop() {
 				m := must(model.Compile(never, model.Spec{Stan: smallModels[0].text}, nil, model.Options{}))
-				must(m.Target(model.Unconstrained)).NewBatch(never, n).Gradients(x, make([]float64, 1), make([]float64, 4))
+				batch := must(m.Target(model.Unconstrained)).NewBatch(never, n)
+				batch.Gradients(x, make([]float64, 1), make([]float64, 4))
 			}
 		})
 	}

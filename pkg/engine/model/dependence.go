@@ -22,7 +22,8 @@ func (m *Model) follow(names []string) (open lower.Open, ok bool) {
 	}
 	isDraw := func(call *syntax.Call) bool { return strings.HasSuffix(call.Name, "_rng") }
 	sized := func(t *syntax.SizedType) bool {
-		return slices.ContainsFunc(slices.Concat(t.ArrayDims, t.Sizes), func(size syntax.Expr) bool { return varies(size) })
+		sizes := slices.Concat(t.ArrayDims, t.Sizes)
+		return slices.ContainsFunc(sizes, func(size syntax.Expr) bool { return varies(size) })
 	}
 	for block, statements := range m.source.tree.Blocks {
 		for _, s := range statements {
@@ -45,7 +46,8 @@ func (m *Model) follow(names []string) (open lower.Open, ok bool) {
 		}
 	}
 	inflexible := slices.ContainsFunc(m.bound.Variables(), func(v lower.Variable) bool {
-		return v.Block < syntax.Parameters && open.Varying[v.Name] && (v.Type.Kind == value.Int || v.Type.Kind == value.Tuple)
+		plain := v.Type.Kind != value.Int && v.Type.Kind != value.Tuple
+		return v.Block < syntax.Parameters && open.Varying[v.Name] && !plain
 	})
 	return open, !inflexible
 }

@@ -37,7 +37,8 @@ func (m *Model) leaveOpen() {
 func (s *source) opened(names []string) (opened *source, moved bool) {
 	copied, tree := *s, *s.tree
 	copied.open, copied.tree = names, &tree
-	tree.Blocks[syntax.Parameters] = slices.DeleteFunc(slices.Clone(tree.Blocks[syntax.Parameters]), func(s syntax.Stmt) bool {
+	parameters := slices.Clone(tree.Blocks[syntax.Parameters])
+	tree.Blocks[syntax.Parameters] = slices.DeleteFunc(parameters, func(s syntax.Stmt) bool {
 		d, ok := s.(*syntax.Declaration)
 		if !ok || !slices.Contains(names, d.Name) {
 			return false
@@ -100,7 +101,8 @@ type OpenBatch struct {
 
 // NewOpenBatch returns a workspace for one goroutine, as a Target's NewBatch does.
 func (m *Model) NewOpenBatch(poll Poll, scale Scale, n int) *OpenBatch {
-	return &OpenBatch{evaluator: evaluator{target: &target{model: m, scale: scale, term: sampled}, poll: poll, n: n}, origin: m}
+	t := &target{model: m, scale: scale, term: sampled}
+	return &OpenBatch{evaluator: evaluator{target: t, poll: poll, n: n}, origin: m}
 }
 
 // OpenData lists the variables of Options.Open that the model uses, in the order in which Set takes them.
@@ -137,7 +139,8 @@ func (b *OpenBatch) rebind() {
 	var changed []data.Datum
 	for _, v := range m.OpenData() {
 		n := value.Count(v.Dims)
-		changed, rest = append(changed, data.Datum{Name: v.Name, Dims: v.Dims, Numbers: slices.Clone(rest[:n])}), rest[n:]
+		changed = append(changed, data.Datum{Name: v.Name, Dims: v.Dims, Numbers: slices.Clone(rest[:n])})
+		rest = rest[n:]
 	}
 	// What it claims is free again at the next Set, and is no more than the origin has claimed.
 	limits := m.limits

@@ -45,26 +45,32 @@ var dependents = []struct {
 }{
 	{"an argument", "parameters { real x; } model { x ~ gamma(1 + a, a); }", false},
 	{"transformed data", `transformed data { real b = 1; real c = b * a; b = 2; vector[3] v = [1, 2, 3]'; v[2] = c; }
-		parameters { real x; } model { v ~ normal(x, b + c); } generated quantities { real y = normal_rng(x, v[2]); }`, false},
+		parameters { real x; } model { v ~ normal(x, b + c); }
+		generated quantities { real y = normal_rng(x, v[2]); }`, false},
 	{"a branch in transformed data", `transformed data { real b = 1; if (a > 1) b = 3; }
 		parameters { real x; } model { x ~ normal(0, b); }`, false},
-	{"bounds", "transformed data { real b = 2 * a; } parameters { real<lower=a - 1, upper=b> x; } model { x ~ normal(0, 1); }", false},
+	{"bounds",
+		"transformed data { real b = 2 * a; } parameters { real<lower=a - 1, upper=b> x; } model { x ~ normal(0, 1); }", false},
 	{"a bound that is infinite at times", `transformed data { real b = a > 1 ? negative_infinity() : 0; }
 		parameters { real<lower=b> x; } model { x ~ normal(0, 1); }`, false},
 	{"a truncation", "parameters { real x; } model { x ~ normal(0, 1) T[a - 2, ]; }", false},
 	{"an unrelated draw", `transformed data { real b = normal_rng(0, 1); real c = b + a; }
 		parameters { real x; } model { x ~ normal(c, 1); }`, false},
 	{"a loop in the model", "parameters { real x; } model { for (i in 1:to_int(3 * a)) x ~ normal(i, a); }", false},
-	{"a size in the model", "parameters { real x; } model { vector[to_int(3 * a)] v = rep_vector(x, to_int(3 * a)); v ~ normal(0, 1); }", false},
-	{"an integer", "transformed data { int n = to_int(3 * a); } parameters { real x; } model { n ~ poisson_log(x); }", true},
-	{"a size", "parameters { real x; } generated quantities { vector[to_int(3 * a)] v = rep_vector(x, to_int(3 * a)); }", true},
+	{"a size in the model",
+		"parameters { real x; } model { vector[to_int(3 * a)] v = rep_vector(x, to_int(3 * a)); v ~ normal(0, 1); }", false},
+	{"an integer",
+		"transformed data { int n = to_int(3 * a); } parameters { real x; } model { n ~ poisson_log(x); }", true},
+	{"a size",
+		"parameters { real x; } generated quantities { vector[to_int(3 * a)] v = rep_vector(x, to_int(3 * a)); }", true},
 	{"a draw", `transformed data { real b = gamma_rng(a, 1); real c = normal_rng(0, 1); }
 		parameters { real x; } model { x ~ normal(c, b); }`, true},
 }
 
 func TestOpenDataGiveWhatBindingDoes(t *testing.T) {
 	for _, c := range dependents {
-		program := must(model.Parse(never, model.Spec{Stan: "data { real<lower=0> a; } " + c.text}, nil, model.Limits{}))
+		spec := model.Spec{Stan: "data { real<lower=0> a; } " + c.text}
+		program := must(model.Parse(never, spec, nil, model.Limits{}))
 		with := func(a float64) *data.Set { return data.New(data.Scalar("a", a)) }
 		open := must(program.Bind(never, with(1), model.Options{Open: []string{"a"}}))
 		behaviour(open)
@@ -82,7 +88,8 @@ func TestOpenDataGiveWhatBindingDoes(t *testing.T) {
 						got, gradients := make([]float64, n), make([]float64, n)
 						batch.Gradients(slices.Repeat([]float64{0.7}, n), got, gradients)
 						if !sameNumbers([]float64{got[n-1], gradients[n-1]}, want[:2]) || batch.Err() != nil {
-							t.Errorf("%s, set to %v: got %v, %v, %v; want %v", c.name, a, got, gradients, batch.Err(), want[:2])
+							t.Errorf("%s, set to %v: got %v, %v, %v; want %v",
+								c.name, a, got, gradients, batch.Err(), want[:2])
 						}
 					}
 				}
@@ -91,7 +98,8 @@ func TestOpenDataGiveWhatBindingDoes(t *testing.T) {
 		group.Wait()
 
 		polls := 0
-		must(must(must(open.Rebind(never, with(2), 0, model.Limits{})).Target(model.Natural)).Operations(counted(&polls)))
+		rebound := must(open.Rebind(never, with(2), 0, model.Limits{}))
+		must(must(rebound.Target(model.Natural)).Operations(counted(&polls)))
 		if compiled := polls > 0; compiled != c.rebinds {
 			t.Errorf("%s: compiled again: %v", c.name, compiled)
 		}
@@ -106,13 +114,16 @@ func TestOpenDataGiveWhatBindingDoes(t *testing.T) {
 }
 
 func TestAnotherSeedDrawsTransformedDataAgain(t *testing.T) {
-	spec := model.Spec{Stan: "transformed data { real b = normal_rng(0, 1); print(b); } parameters { real x; } model { x ~ normal(b, 1); }"}
+	spec := model.Spec{Stan: `transformed data { real b = normal_rng(0, 1); print(b); }
+		parameters { real x; } model { x ~ normal(b, 1); }`}
 	first := must(model.Compile(never, spec, nil, model.Options{}))
 	behaviour(first)
 	for seed := range uint64(2) {
-		got, want := must(first.Rebind(never, first.Data(), seed, model.Limits{})), must(model.Compile(never, spec, nil, model.Options{Seed: seed}))
+		got := must(first.Rebind(never, first.Data(), seed, model.Limits{}))
+		want := must(model.Compile(never, spec, nil, model.Options{Seed: seed}))
 		if !slices.Equal(behaviour(got), behaviour(want)) || got.Printed() != want.Printed() {
-			t.Errorf("seed %d: got %v and %q, want %v and %q", seed, behaviour(got), got.Printed(), behaviour(want), want.Printed())
+			t.Errorf("seed %d: got %v and %q, want %v and %q",
+				seed, behaviour(got), got.Printed(), behaviour(want), want.Printed())
 		}
 	}
 }
@@ -129,7 +140,8 @@ func TestPriorsOfLargeDataVaryWithoutCompiling(t *testing.T) {
 		m := must(first.Rebind(never, changed, 7, model.Limits{}))
 		operations := must(must(m.Target(model.Natural)).Operations(counted(&polls)))
 		got, want := behaviour(m), behaviour(must(program.Bind(never, changed, model.Options{Seed: 7})))
-		if !slices.Equal(got, want) || slices.Equal(got, behaviour(first)) || (polls == 0) != shared || operations > 100 {
+		if !slices.Equal(got, want) || slices.Equal(got, behaviour(first)) ||
+			(polls == 0) != shared || operations > 100 {
 			t.Errorf("%s: got %v with %d polls and %d operations, want %v", name, got, polls, operations, want)
 		}
 	}
@@ -148,14 +160,16 @@ func TestInterpretingIsAWarningWhereItIsSlow(t *testing.T) {
 		{"real y = x; while (y > 1) y /= 2; target += y;", model.Limits{}, ""},
 		{loop, model.Limits{Memory: 1 << 19}, "--max-model-memory"},
 		{loop, model.Limits{CompileSteps: 1000}, "--max-compile-steps"},
-		{"print(x);\nfor (i in 1:1000) { x ~ normal(i, 1); if (i == 1000) print(x); }", model.Limits{}, "line 5 of /model/stan"},
+		{"print(x);\nfor (i in 1:1000) { x ~ normal(i, 1); if (i == 1000) print(x); }", model.Limits{},
+			"line 5 of /model/stan"},
 		{loop + "vector[x > 0 ? 1 : 2] v;", model.Limits{}, "line 5 of"},
 		{"target += ode_rk45(f, [x]', 0, {1.})[1, 1];", model.Limits{}, "line 4 of"},
 	} {
 		m := must(model.Compile(never, model.Spec{Stan: head + c.model + "}"}, nil, model.Options{Limits: c.limits}))
 		must(must(m.Target(model.Unconstrained)).Operations(never))
 		got := m.Warnings()
-		if c.want == "" && len(got) > 0 || c.want != "" && (len(got) != 1 || !strings.Contains(got[0].Message, c.want)) {
+		if c.want == "" && len(got) > 0 ||
+			c.want != "" && (len(got) != 1 || !strings.Contains(got[0].Message, c.want)) {
 			t.Errorf("%s: got %v, want %q", c.model, got, c.want)
 		}
 	}
@@ -171,7 +185,8 @@ func TestARegressionCompilesWithinTheDefaultMemory(t *testing.T) {
 	}
 	set := data.New(data.Scalar("N", n), data.Scalar("J", 30), data.Column("group", group), data.Column("rt", rt),
 		data.Column("practice", randomPoints(n, 2)[n:]))
-	m := must(model.CompileSet(never, model.Spec{Stan: string(text)}, set, model.Options{Limits: model.Limits{Memory: 341 << 20 / 16}}))
+	options := model.Options{Limits: model.Limits{Memory: 341 << 20 / 16}}
+	m := must(model.CompileSet(never, model.Spec{Stan: string(text)}, set, options))
 	operations := must(must(m.Target(model.Unconstrained)).Operations(never))
 	must(m.Output(model.Unconstrained, nil)).NewWriter(never)
 	if operations > 1000 || len(m.Warnings()) > 0 {

@@ -39,7 +39,8 @@ func (p *Program) Bind(poll Poll, set *data.Set, options Options) (*Model, error
 	if set == nil {
 		set = new(data.Set)
 	}
-	m := &Model{source: p.source, program: p.checked, data: set, limits: options.Limits, options: options.Limits.lowering()}
+	m := &Model{source: p.source, program: p.checked, data: set, limits: options.Limits}
+	m.options = m.limits.lowering()
 	m.options.Seed, m.options.Disable = options.Seed, options.Disable
 	defer m.timeCompiling(time.Now())
 	if options.Open != nil {

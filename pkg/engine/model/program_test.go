@@ -24,7 +24,8 @@ func TestAProgramBindsToAnyData(t *testing.T) {
 					y[i] = float64(i) / 2
 					want -= (y[i]-1)*(y[i]-1)/2 + math.Log(2*math.Pi)/2
 				}
-				m := must(program.Bind(never, data.New(data.Scalar("N", float64(n)), data.Column("y", y)), model.Options{}))
+				set := data.New(data.Scalar("N", float64(n)), data.Column("y", y))
+				m := must(program.Bind(never, set, model.Options{}))
 				if got := must(m.Target(model.Natural)).NewEvaluator(never).LogDensity([]float64{1}); !near(got, want) {
 					t.Errorf("%s with %d rows: got %v, want %v", spec, n, got, want)
 				}

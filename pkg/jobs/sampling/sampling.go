@@ -100,6 +100,9 @@ func (k Kind) Plan(ctx context.Context, inputs jobs.Chunks, workers *jobs.Worker
 		shown.Request.Request, shown.Continues = p.Request(), more.Job
 		cost := p.Cost()
 		plan.Memory, plan.Output, plan.Work = int64(min(cost.Memory, 1<<62)), int64(min(cost.Output, 1<<62)), cost.Work
+		for _, warning := range p.Warnings() {
+			plan.Warnings = append(plan.Warnings, jobs.Warning(warning))
+		}
 		plan.Request, err = json.Marshal(shown)
 		return err
 	})
