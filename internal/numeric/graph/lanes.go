@@ -33,8 +33,9 @@ const (
 	maxScalars = 1 << 17
 	// maxWidth makes the dispatch of an instruction small beside its work.
 	maxWidth = 256
-	// laneBytes is the memory above which fewer lanes are used, to stay in the second-level cache.
-	laneBytes = 512 << 10
+	// laneBytes is the memory above which fewer lanes are used. What a gradient keeps for its sweep is
+	// read in order, so it gains more from wide columns than from staying in the cache.
+	laneBytes = 2 << 20
 )
 
 // source is the code of a program that can be put across lanes.

@@ -77,19 +77,15 @@ func (r *Runner) LogDensities(xs, logDensities, gradients []float64) {
 	for r.inLanes(len(logDensities) - start) {
 		n := r.runLanes(xs[start*size:], len(logDensities)-start, nil)
 		transpose(gradients[start*slopes:], slopes, w.Gradient, p.lanes.Step(), slopes, n)
-		results, status := logDensities[start:][:n], w.Status[:n]
-		for lane, logDensity := range w.Out[:n] {
-			results[lane] = logDensity
-			if status[lane] == 1 && logDensity <= math.MaxFloat64 {
-				continue
-			}
+		copy(logDensities[start:], w.Out[:n])
+		for lane := unsettled(w, 0, n); lane < n; lane = unsettled(w, lane+1, n) {
 			switch i := start + lane; {
-			case status[lane] == 1:
-				results[lane] = r.orRejected(logDensity)
-			case status[lane] == 0 && p.unrolled.graph == nil && !p.single.inconclusive:
-				results[lane] = math.Inf(-1)
+			case w.Status[lane] == 1:
+				logDensities[i] = r.orRejected(logDensities[i])
+			case w.Status[lane] == 0 && p.unrolled.graph == nil && !p.single.inconclusive:
+				logDensities[i] = math.Inf(-1)
 			default:
-				results[lane] = r.LogDensity(xs[i*size:][:size], gradients[i*slopes:][:slopes])
+				logDensities[i] = r.LogDensity(xs[i*size:][:size], gradients[i*slopes:][:slopes])
 			}
 		}
 		start += n
@@ -97,6 +93,20 @@ func (r *Runner) LogDensities(xs, logDensities, gradients []float64) {
 	for i := start; i < len(logDensities); i++ {
 		logDensities[i] = r.LogDensity(xs[i*size:][:size], gradients[i*slopes:][:slopes])
 	}
+}
+
+// unsettled returns the first of the lanes from start to end whose log density is not final, or else end.
+// Inlined, it would share its registers with the rare cases.
+//
+//go:noinline
+func unsettled(w *graph.LaneWorkspace, start, end int) int {
+	status, out := w.Status[:end], w.Out[:end]
+	for lane := start; lane < end; lane++ {
+		if !(status[lane] > 0 && out[lane] <= math.MaxFloat64) {
+			return lane
+		}
+	}
+	return end
 }
 
 // WriteAll is Write for any number of points, each with its own stream. Points and their outputs lie one
