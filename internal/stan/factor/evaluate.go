@@ -85,7 +85,8 @@ const (
 )
 
 func (e *evaluation) term(t term) graph.Real {
-	if e.steps++; e.steps%stepsPerPoll == 0 {
+	e.steps++
+	if e.steps%stepsPerPoll == 0 {
 		e.env.Poll()
 	}
 	var x graph.Real

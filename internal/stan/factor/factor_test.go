@@ -97,7 +97,8 @@ func TestEverySpellingGivesTheSameParts(t *testing.T) {
 		"model { for (i in 1:N) { real m = mu; y[i] ~ normal(m, s); if (i == 1) { " + priors + "} } }",
 		"model { for (v in y) v ~ normal(mu, s); if (flag) { " + priors + "} else mu ~ cauchy(0, 1); }",
 		"model { target += normal_lpdf(mu | m0, s0) + normal_lupdf(y | mu, s) + exponential_lpdf(s | 2); }",
-		`transformed parameters { real lprior = 0; lprior += normal_lpdf(mu | m0, s0); lprior += exponential_lpdf(s | 2); }
+		`transformed parameters { real lprior = 0; lprior += normal_lpdf(mu | m0, s0);
+			lprior += exponential_lpdf(s | 2); }
 			model { if (flag) target += normal_lpdf(y | mu, s); target += lprior; }`,
 		`model { real lp = normal_lpdf(mu | m0, s0); for (i in 1:N) lp += normal_lpdf(y[i] | mu, s);
 			lp += exponential_lpdf(s | 2); target += 2 * lp; target += -lp; }`,
@@ -105,10 +106,12 @@ func TestEverySpellingGivesTheSameParts(t *testing.T) {
 			lp[N + 1] = normal_lpdf(mu | m0, s0); target += sum(lp); s ~ exponential(2); }`,
 		"model { " + priors + "target += normal_id_glm_lpdf(y | rep_matrix(1, N, 1), 0, [mu]', s); }",
 		"model { " + priors + "y ~ multi_normal(rep_vector(mu, N), s^2 * identity_matrix(N)); }",
-		"model { " + priors + `print(mu); for (i in 1:N) if (mu > y[i]) y[i] ~ normal(mu, s); else y[i] ~ normal(mu, s); }`,
+		"model { " + priors + `print(mu); for (i in 1:N) if (mu > y[i]) y[i] ~ normal(mu, s);
+			else y[i] ~ normal(mu, s); }`,
 		"model { mu ~ normal(m0, s0); target += log(2) - 2 * s; y ~ normal(mu, s); }",
 		"model { " + priors + "y / 2 ~ normal(mu / 2, s / 2); target += -sum(log(2 + 0 * y)); }",
-		"model { " + priors + "target += -N * log(s) - N * log(2 * pi()) / 2; target += -dot_self(y - mu) / (2 * s^2); }",
+		"model { " + priors + "target += -N * log(s) - N * log(2 * pi()) / 2; " +
+			"target += -dot_self(y - mu) / (2 * s^2); }",
 		"model { " + priors + "(y - mu) / s ~ std_normal(); target += -N * log(s); }",
 		`void add_lp(real x, real m, real s) { x ~ normal(m, s); } %
 			model { add_lp(mu, m0, s0); for (i in 1:N) add_lp(y[i], mu, s); s ~ exponential(2); }`,
@@ -118,21 +121,25 @@ func TestEverySpellingGivesTheSameParts(t *testing.T) {
 			model { ` + priors + `for (i in 1:N) y[i] ~ mirror(mu, s); }`,
 		`real all(vector y, real mu, real s, real m0) { return normal_lpdf(y | mu, s) + normal_lpdf(mu | m0, 2); } %
 			model { target += all(y, mu, s, m0); s ~ exponential(2); }`,
-		`real part_lpmf(array[] int k, int from, int to, vector y, real mu, real s) { return normal_lpdf(y[from:to] | mu, s); } %
+		`real part_lpmf(array[] int k, int from, int to, vector y, real mu, real s) {
+			return normal_lpdf(y[from:to] | mu, s); } %
 			model { ` + priors + `target += reduce_sum(part_lpmf, k, 1, y, mu, s); }`,
 		slow + " % model { " + priors + "for (i in 1:N) y[i] ~ normal(mu, slow(s)); }",
-		slow + " % model { real ll = normal_lpdf(y | mu, slow(s)); s ~ exponential(2); mu ~ normal(m0, s0 + 0 * slow(s)); target += ll; }",
+		slow + " % model { real ll = normal_lpdf(y | mu, slow(s)); s ~ exponential(2); " +
+			"mu ~ normal(m0, s0 + 0 * slow(s)); target += ll; }",
 	} {
 		prior, likelihood := parts(t, compile(t, small(text), smallData), mu, s)
 		if !near(prior, wantPrior) || !near(likelihood, wantLikelihood) {
-			t.Errorf("%s:\nprior %v, want %v; likelihood %v, want %v", text, prior, wantPrior, likelihood, wantLikelihood)
+			t.Errorf("%s:\nprior %v, want %v; likelihood %v, want %v", text, prior, wantPrior, likelihood,
+				wantLikelihood)
 		}
 	}
 }
 
 func TestTermsThatAreNoDensitiesFindTheirPart(t *testing.T) {
 	const base = "mu ~ normal(m0, s0); y ~ normal(mu, s); "
-	basePrior, baseLikelihood := logNormal(mu, 0.5, 2), floats.Sum(each(func(y float64) float64 { return logNormal(y, mu, s) }))
+	basePrior := logNormal(mu, 0.5, 2)
+	baseLikelihood := floats.Sum(each(func(y float64) float64 { return logNormal(y, mu, s) }))
 	for _, c := range []struct {
 		statements        string
 		prior, likelihood float64
@@ -188,7 +195,8 @@ func TestWhatCouldBeEitherIsRefusedAtItsLine(t *testing.T) {
 
 func TestEachPartMakesItsOwnChecks(t *testing.T) {
 	m := compile(t, small(`model { mu ~ normal(0, 1); s ~ uniform(0, 2); y ~ normal(0, mu);
-		if (mu > 3) reject("large"); if (s < min(y) / 2) reject("small"); if (mu == 2) fatal_error("two"); }`), smallData)
+		if (mu > 3) reject("large"); if (s < min(y) / 2) reject("small"); if (mu == 2) fatal_error("two"); }`),
+		smallData)
 	for _, c := range []struct {
 		mu, s             float64
 		prior, likelihood bool
@@ -263,18 +271,22 @@ func TestPartsAddUpWithGradientsInBatches(t *testing.T) {
 	}
 	f.NewBatch(never, model.Unconstrained, n).Evaluate(xs, out)
 	whole, gradient := target.NewEvaluator(never), make([]float64, d)
-	priorOnly := must(compile(t, mixed, strings.Replace(mixedData, `only": 0`, `only": 1`, 1)).Target(model.Unconstrained))
+	withoutLikelihood := strings.Replace(mixedData, `only": 0`, `only": 1`, 1)
+	priorOnly := must(compile(t, mixed, withoutLikelihood).Target(model.Unconstrained))
 	prior, likelihood := priorOnly.NewEvaluator(never), f.Likelihood(model.Unconstrained).NewEvaluator(never)
 	for i := range n {
-		x, priorGradient, likelihoodGradient := xs[i*d:][:d], out.PriorGradients[i*d:][:d], out.LikelihoodGradients[i*d:][:d]
+		x := xs[i*d:][:d]
+		priorGradient, likelihoodGradient := out.PriorGradients[i*d:][:d], out.LikelihoodGradients[i*d:][:d]
 		if !near(out.LogPriors[i], prior.Gradient(x, gradient)) || !floats.EqualApprox(priorGradient, gradient, 1e-9) {
 			t.Fatalf("point %d: the prior is not the program's own with prior_only", i)
 		}
 		sum := floats.AddTo(make([]float64, d), priorGradient, likelihoodGradient)
-		if !near(out.LogPriors[i]+out.LogLikelihoods[i], whole.Gradient(x, gradient)) || !floats.EqualApprox(sum, gradient, 1e-9) {
+		want := whole.Gradient(x, gradient)
+		if !near(out.LogPriors[i]+out.LogLikelihoods[i], want) || !floats.EqualApprox(sum, gradient, 1e-9) {
 			t.Fatalf("point %d: the parts do not add up", i)
 		}
-		if !floats.EqualApprox(likelihoodGradient, fd.Gradient(nil, likelihood.LogDensity, x, &fd.Settings{Formula: fd.Central}), 1e-5) {
+		fd.Gradient(gradient, likelihood.LogDensity, x, &fd.Settings{Formula: fd.Central})
+		if !floats.EqualApprox(likelihoodGradient, gradient, 1e-5) {
 			t.Fatalf("point %d: the likelihood's gradient is not that of its value", i)
 		}
 	}
@@ -296,7 +308,8 @@ func TestThePartsOfARegressionCostNothingForEachRow(t *testing.T) {
 func TestOneLongSumIsTakenApart(t *testing.T) {
 	m := compile(t, `transformed data { vector[40000] y = rep_vector(1, 40000); } parameters { real a; }
 		model { real lp = std_normal_lpdf(a); for (v in y) lp += normal_lpdf(v | a, 1); target += lp; }`, "")
-	if prior, likelihood := parts(t, m, 0); !near(prior, logNormal(0, 0, 1)) || !near(likelihood, 40000*logNormal(1, 0, 1)) {
+	prior, likelihood := parts(t, m, 0)
+	if !near(prior, logNormal(0, 0, 1)) || !near(likelihood, 40000*logNormal(1, 0, 1)) {
 		t.Errorf("prior %v, likelihood %v", prior, likelihood)
 	}
 }
@@ -308,7 +321,8 @@ func TestEachObservationHasItsTerm(t *testing.T) {
 		return math.Log(0.3*math.Exp(logNormal(y, mu, s)) + 0.7*math.Exp(logNormal(y, 0, 1)))
 	})
 	poisson := distuv.Poisson{Lambda: s}
-	inflated := []float64{math.Log(mu + (1-mu)*poisson.Prob(0)), math.Log((1 - mu) * poisson.Prob(3)), math.Log((1 - mu) * poisson.Prob(1))}
+	inflated := []float64{math.Log(mu + (1-mu)*poisson.Prob(0)), math.Log((1 - mu) * poisson.Prob(3)),
+		math.Log((1 - mu) * poisson.Prob(1))}
 	const zeroInflated = `real zi_lpmf(int k, real l, real z) {
 		if (k == 0) return log_sum_exp(bernoulli_lpmf(1 | z), bernoulli_lpmf(0 | z) + poisson_lpmf(0 | l));
 		return bernoulli_lpmf(0 | z) + poisson_lpmf(k | l); }`
@@ -325,15 +339,19 @@ func TestEachObservationHasItsTerm(t *testing.T) {
 		{"", "y ~ normal(mu, s) T[0, ];", "y", truncated},
 		{"", "y ~ normal(mu, s); target += -N * normal_lccdf(0 | mu, s);", "y", truncated},
 		{"", "for (i in 1:N) { y[i] ~ normal(mu, s); target += -normal_lccdf(0 | mu, s); }", "y", truncated},
-		{"", "target += normal_lpdf(y | mu + 0 * y, s) - normal_lccdf(rep_vector(0, N) | mu + 0 * y, s);", "y", truncated},
-		{"", "y[{1, 3}] ~ normal(mu, s); target += normal_lccdf(y[{2}] | mu, s);", "y", []float64{normal[0], logAbove(2, mu, s), normal[2]}},
-		{"", "for (i in 1:N) target += i * normal_lpdf(y[i] | mu, s);", "y", []float64{normal[0], 2 * normal[1], 3 * normal[2]}},
+		{"", "target += normal_lpdf(y | mu + 0 * y, s) - normal_lccdf(rep_vector(0, N) | mu + 0 * y, s);", "y",
+			truncated},
+		{"", "y[{1, 3}] ~ normal(mu, s); target += normal_lccdf(y[{2}] | mu, s);", "y", []float64{normal[0],
+			logAbove(2, mu, s), normal[2]}},
+		{"", "for (i in 1:N) target += i * normal_lpdf(y[i] | mu, s);", "y", []float64{normal[0], 2 * normal[1],
+			3 * normal[2]}},
 		{"", "for (i in 1:N) target += log_mix(0.3, normal_lpdf(y[i] | mu, s), std_normal_lpdf(y[i]));", "y", mixture},
 		{"", "for (v in y) target += log_mix(0.3, normal_lpdf(v | mu, s), std_normal_lpdf(v));", "", mixture},
 		{zeroInflated, "for (i in 1:N) target += zi_lpmf(k[i] | s, mu);", "k", inflated},
 		{"", `for (i in 1:N) if (k[i] == 0) target += log_sum_exp(log(mu), log1m(mu) + poisson_lpmf(k[i] | s));
 			else target += log1m(mu) + poisson_lpmf(k[i] | s);`, "k", inflated},
-		{"void add_lp(vector v, real m, real s) { for (i in 1:3) v[i] ~ normal(m, s); }", "add_lp(y, mu, s);", "y", normal},
+		{"void add_lp(vector v, real m, real s) { for (i in 1:3) v[i] ~ normal(m, s); }", "add_lp(y, mu, s);", "y",
+			normal},
 		{"real all_lpdf(vector v, real m, real s) { return normal_lpdf(v | m, s); }", "y ~ all(mu, s);", "y", normal},
 	} {
 		m := compile(t, small(c.functions+"% model { mu ~ normal(0, 1); "+c.statements+" }"), smallData)

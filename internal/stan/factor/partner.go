@@ -19,7 +19,8 @@ func (a *Analysis) symbolsIn(x graph.Real) (found []*symbol) {
 		}
 		// Beyond this it is a recurrence, and to search from each of its steps would take too long.
 		const mostVisited = 1024
-		if seen[x] = true; len(seen) > mostVisited {
+		seen[x] = true
+		if len(seen) > mostVisited {
 			return nil
 		}
 		if s := a.symbolOf(x); s != nil {
@@ -102,7 +103,7 @@ func (a *Analysis) UnclearBound() error {
 			observed = a.observedSignatures()
 		}
 		if observed[key] {
-			return c.Errorf("it is not clear whether the bounds of %s belong to the prior or to the likelihood", c.name).
+			return c.Errorf("it is not clear whether the bounds of %s are the prior's or the likelihood's", c.name).
 				WithHint("state censored observations with _lcdf or _lccdf, and a truncated prior with T[ , ]")
 		}
 	}

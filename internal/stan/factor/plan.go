@@ -124,7 +124,8 @@ func (p *Plan) examine(env *library.Env, trace *graph.Trace) (err error) {
 		switch {
 		case s.run != nil:
 		case s.unbounded && isClear && !slices.ContainsFunc(s.coordinates, func(k int) bool { return weighs[k] }):
-			return &Improper{c.Errorf("the prior of %s is improper", c).WithHint("give it a proper prior, or two bounds")}
+			cause := c.Errorf("the prior of %s is improper", c)
+			return &Improper{cause.WithHint("give it a proper prior, or two bounds")}
 		case err == nil:
 			err = c.Errorf("%s has neither a prior that can be drawn from nor two bounds", c).
 				WithHint("state a built-in distribution for it, with the parameter itself before the ~ or the bar")

@@ -97,7 +97,6 @@ type frame struct {
 	variables map[*check.Variable]reads
 	control   map[int]reads // what decides whether the node at a site is reached
 	callees   map[callSite]*frame
-	current   reads
 	learnt    bool
 }
 
@@ -155,7 +154,7 @@ func (f *frame) callee(site int, function *check.Function) *frame {
 		}
 	}
 	var key strings.Builder
-	for _, r := range append(args, f.control[site]) {
+	for _, r := range slices.Concat(args, []reads{f.control[site]}) {
 		fmt.Fprintf(&key, "%x %x,", r.values, r.all)
 	}
 	callee := f.frames[frameKey{function, key.String()}]

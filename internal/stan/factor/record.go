@@ -72,7 +72,8 @@ func (r *recorder) newSymbol(c *call) *symbol {
 func (r *recorder) newDensity(kind symbolKind, v interp.Variate, args []value.Value) (s *symbol, first bool) {
 	at := place{r.frame, v.Expr.Where()}
 	before := r.latest[at]
-	if first = before == nil; first {
+	first = before == nil
+	if first {
 		before = &symbol{call: &call{Pos: at.node.Pos, kind: kind, variateReads: r.frame.of(v.Expr)}}
 	}
 	s = r.newSymbol(before.call)
@@ -85,7 +86,8 @@ func (r *recorder) newDensity(kind symbolKind, v interp.Variate, args []value.Va
 			s.data = r.data[&v.Whole[0]]
 		}
 		if r.dataSizes[s.data] == len(v.Whole) {
-			s.places, s.isRow = slices.Clone(v.Places), len(v.Value.Dims) < s.data.Type.Rank() && len(v.Places) < len(v.Whole)
+			s.places = slices.Clone(v.Places)
+			s.isRow = len(v.Value.Dims) < s.data.Type.Rank() && len(v.Places) < len(v.Whole)
 		} else {
 			s.data = nil
 		}

@@ -25,7 +25,8 @@ func (p *Plan) chooseTables(env *library.Env) {
 		if p.stages[i] != nil || own[i] == nil || c.structure != nil || c.integer || !knownLow || !knownHigh {
 			continue
 		}
-		if tables++; tables > mostTables {
+		tables++
+		if tables > mostTables {
 			return
 		}
 		env.Poll()
@@ -40,7 +41,8 @@ func (p *Plan) chooseTables(env *library.Env) {
 			continue
 		}
 		at := p.where(p.rest[own[i][0]])
-		draw, density := &graph.Function{Name: "table", Draw: t.draw}, &graph.Function{Name: "table", Eval: t.logDensity}
+		draw := &graph.Function{Name: "table", Draw: t.draw}
+		density := &graph.Function{Name: "table", Eval: t.logDensity}
 		p.add(&stage{coordinates: []int{i}, run: func(d *drawing) {
 			d.env.At(stageSite)
 			d.set(i, func() graph.Real { return d.env.Call(draw) })
@@ -113,7 +115,8 @@ func (p *Plan) compileTerms(outer *library.Env, terms []int) func(x float64) flo
 	trace := graph.NewTrace(1, p.memory)
 	trace.Env = outer.Env
 	env := &library.Env{Builder: &trace.Builder, Arena: outer.Arena, Poll: outer.Poll}
-	e := p.newEvaluation(env, graph.Inputs[graph.Real]{Needs: p.needs, Value: func(int) graph.Real { return trace.Input(0) }})
+	theOne := func(int) graph.Real { return trace.Input(0) }
+	e := p.newEvaluation(env, graph.Inputs[graph.Real]{Needs: p.needs, Value: theOne})
 	values := make([]graph.Real, len(terms))
 	for i, k := range terms {
 		values[i] = e.term(p.rest[k])

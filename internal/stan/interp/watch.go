@@ -159,7 +159,7 @@ func selectedFrom(e check.Expr) *check.Variable {
 	case *check.Indexed:
 		variable = selectedFrom(e.X)
 		for _, index := range e.Indices {
-			if variable != nil && !(plain(index.At, variable) && plain(index.From, variable) && plain(index.To, variable)) {
+			if !plain(index.At, variable) || !plain(index.From, variable) || !plain(index.To, variable) {
 				return nil
 			}
 		}

@@ -52,7 +52,7 @@ func (w *weighted) tooUneven() error {
 	if at.Source == nil {
 		at = fieldAt("/model")
 	}
-	return at.Errorf("the prior cannot be drawn from: it lies too far from the distributions that are stated for its parameters").
+	return at.Errorf("the prior cannot be drawn from: it lies too far from its parameters' own distributions").
 		WithHint("give each parameter one distribution, which has most of its mass within the bounds")
 }
 

@@ -44,7 +44,8 @@ func priorCases() []priorCase {
 	}
 	square := func(i int) func([]float64) float64 { return func(x []float64) float64 { return x[i] * x[i] } }
 	return []priorCase{
-		{program: program("vector[2] m;", "for (k in 1:2) m[k] ~ normal(k * m0, 1);"), mass: 1, exact: true, coordinate: 1, mean: 6},
+		{program: program("vector[2] m;", "for (k in 1:2) m[k] ~ normal(k * m0, 1);"),
+			mass: 1, exact: true, coordinate: 1, mean: 6},
 		{program: program("real<lower=0> x;", "x ~ normal(0, 1);"), mass: 0.5, exact: true, mean: halfNormal},
 		{program: program("real x;", "x ~ normal(0, 1) T[0, ];"), mass: 1, exact: true, mean: halfNormal},
 		{program: program("real<lower=-10, upper=12> x;", ""), mass: 22, exact: true, mean: 1},
@@ -55,84 +56,113 @@ func priorCases() []priorCase {
 			mass: 1, exact: true, mean: halfNormal,
 		},
 		{
-			program: "functions { real mine_lpdf(real x, real m) { return normal_lpdf(x | m, 1); } void add_lp(real x) { x ~ mine(2); } }" +
+			program: "functions { real mine_lpdf(real x, real m) { return normal_lpdf(x | m, 1); } " +
+				"void add_lp(real x) { x ~ mine(2); } }" +
 				program("real x;", "add_lp(x);"),
 			mass: 1, exact: true, mean: 2,
 		},
 
 		// Each is drawn after what it depends on.
-		{program: program("vector[4] x;", "x[1:3] ~ normal(x[2:4], 1); x[4] ~ normal(0, 1);"), mass: 1, exact: true, statistic: square(0), mean: 4},
+		{program: program("vector[4] x;", "x[1:3] ~ normal(x[2:4], 1); x[4] ~ normal(0, 1);"),
+			mass: 1, exact: true, statistic: square(0), mean: 4},
 		{
-			program: program("real m; real<lower=0> s; real<offset=m, multiplier=s> x;", "x ~ normal(m, s); real v = 1; m ~ normal(0, v); s ~ normal(0, 1);"),
-			mass:    0.5, exact: true, statistic: square(2), mean: 2,
+			program: program("real m; real<lower=0> s; real<offset=m, multiplier=s> x;",
+				"x ~ normal(m, s); real v = 1; m ~ normal(0, v); s ~ normal(0, 1);"),
+			mass: 0.5, exact: true, statistic: square(2), mean: 2,
 		},
 		{
-			program: program("vector[2] x; real m;", "x ~ multi_normal([m, m]', [[1, 0.5], [0.5, 1]]); m ~ normal(0, 1);"),
-			mass:    1, exact: true, statistic: func(x []float64) float64 { return x[0] * x[1] }, mean: 1.5,
+			program: program("vector[2] x; real m;",
+				"x ~ multi_normal([m, m]', [[1, 0.5], [0.5, 1]]); m ~ normal(0, 1);"),
+			mass: 1, exact: true, statistic: func(x []float64) float64 { return x[0] * x[1] }, mean: 1.5,
 		},
 
 		// A mass that depends on parameters is not normalised away, unless the text does so.
 		byIntegral(program("real mu; vector<lower=0>[8] t;", "mu ~ normal(0, 1); t ~ normal(mu, 1);"),
 			func(mu float64) float64 { return phi(mu) * math.Pow(bigPhi(mu), 8) }, -9, 9),
-		{program: program("real mu; vector<lower=0>[8] t;", "mu ~ normal(0, 1); t ~ normal(mu, 1) T[0, ];"), mass: 1, exact: true},
-		{program: program("real mu; real<lower=0> t;", "mu ~ normal(0, 1); target += normal_lpdf(t | mu, 1) - normal_lccdf(0 | mu, 1);"), mass: 1},
+		{program: program("real mu; vector<lower=0>[8] t;", "mu ~ normal(0, 1); t ~ normal(mu, 1) T[0, ];"),
+			mass: 1, exact: true},
+		{program: program("real mu; real<lower=0> t;",
+			"mu ~ normal(0, 1); target += normal_lpdf(t | mu, 1) - normal_lccdf(0 | mu, 1);"), mass: 1},
 		{
-			program: `{"parameters": [{"name": "mu", "prior": "normal(0, 1)"}, {"name": "t", "size": 8, "lower": 0, "prior": "normal(mu, 1)"}]}`,
+			program: `{"parameters": [{"name": "mu", "prior": "normal(0, 1)"},
+				{"name": "t", "size": 8, "lower": 0, "prior": "normal(mu, 1)"}]}`,
 			mass:    1, exact: true,
 		},
-		{program: program("real<lower=0> s; vector<lower=0>[40] t;", "s ~ exponential(1); t ~ normal(0, s);"), mass: math.Exp2(-40), mean: 1},
+		{program: program("real<lower=0> s; vector<lower=0>[40] t;", "s ~ exponential(1); t ~ normal(0, s);"),
+			mass: math.Exp2(-40), mean: 1},
 		{program: program("real<lower=0, upper=1> a; real<lower=0, upper=1 - a> b;", ""), mass: 0.5, mean: 1.0 / 3},
-		{program: program("real a; real<lower=a> b;", "a ~ normal(0, 1); b ~ normal(0, 1);"), mass: 0.5, mean: -1 / math.Sqrt(math.Pi)},
-		{program: program("real a; real b;", `a ~ normal(0, 1); b ~ normal(0, 1); if (a > b) reject("order");`), mass: 0.5, mean: -1 / math.Sqrt(math.Pi)},
+		{program: program("real a; real<lower=a> b;", "a ~ normal(0, 1); b ~ normal(0, 1);"),
+			mass: 0.5, mean: -1 / math.Sqrt(math.Pi)},
+		{program: program("real a; real b;", `a ~ normal(0, 1); b ~ normal(0, 1); if (a > b) reject("order");`),
+			mass: 0.5, mean: -1 / math.Sqrt(math.Pi)},
 		{
-			program: "parameters { real a; } transformed parameters { real<lower=0> b = a; } model { a ~ normal(0, 1); }",
-			mass:    0.5, mean: halfNormal,
+			program: "parameters { real a; } transformed parameters { real<lower=0> b = a; } model { " +
+				"a ~ normal(0, 1); }",
+			mass: 0.5, mean: halfNormal,
 		},
 		{program: program("real s; real x;", "s ~ normal(0, 1); x ~ normal(0, s);"), mass: 0.5, mean: halfNormal},
-		{program: program("real<lower=0> p; real x;", "p ~ gamma(0.001, 0.001); x ~ normal(0, inv_sqrt(p));"), mass: 1, exact: true,
+		{program: program("real<lower=0> p; real x;", "p ~ gamma(0.001, 0.001); x ~ normal(0, inv_sqrt(p));"),
+			mass: 1, exact: true,
 			statistic: func(x []float64) float64 { return math.Copysign(1, x[1]) }},
 
 		// Further terms.
-		{program: program("real x;", "x ~ normal(0, 1); x ~ normal(2, 1);"), mass: phi(math.Sqrt2) / math.Sqrt2, mean: 1},
-		{program: program("real x;", "target += 2 * normal_lpdf(x | 0, 1);"), mass: phi(0) / math.Sqrt2, statistic: square(0), mean: 0.5},
-		{program: program("real x;", "target += log_mix(0.2, normal_lpdf(x | 0, 1), normal_lpdf(x | 300, 1));"), mass: 1, mean: 240},
+		{program: program("real x;", "x ~ normal(0, 1); x ~ normal(2, 1);"),
+			mass: phi(math.Sqrt2) / math.Sqrt2, mean: 1},
+		{program: program("real x;", "target += 2 * normal_lpdf(x | 0, 1);"),
+			mass: phi(0) / math.Sqrt2, statistic: square(0), mean: 0.5},
+		{program: program("real x;", "target += log_mix(0.2, normal_lpdf(x | 0, 1), normal_lpdf(x | 300, 1));"),
+			mass: 1, mean: 240},
 		byIntegral(program("real<lower=0, upper=6.283185307> x;", "x ~ von_mises(5, 2);"),
-			func(x float64) float64 { return math.Exp(2*math.Cos(x-5)) / (2 * math.Pi * 2.279585302336067) }, 0, 2*math.Pi),
+			func(x float64) float64 { return math.Exp(2*math.Cos(x-5)) / (2 * math.Pi * 2.279585302336067) }, 0,
+			2*math.Pi),
 
 		// Densities that are written out.
-		{program: program("real<lower=0> x;", "log(x) ~ normal(0, 0.5); target += -log(x); m0 ~ normal(x, 1);"), mass: 1, mean: math.Exp(0.125)},
+		{program: program("real<lower=0> x;", "log(x) ~ normal(0, 0.5); target += -log(x); m0 ~ normal(x, 1);"),
+			mass: 1, mean: math.Exp(0.125)},
 		{
 			program: "functions { real mine_lpdf(vector x, real m) { return -dot_self(x - m) / 2e-6; } }" +
 				program("vector[3] x;", "x ~ mine(1234);"),
 			mass: math.Pow(2*math.Pi*1e-6, 1.5), coordinate: 2, mean: 1234,
 		},
 		{
-			program: program("real x; real<lower=0, upper=1> p;", "m0 ~ normal(x, p); target += -log1p(x^2) - 0.5 * log(p);"),
-			mass:    2 * math.Pi, coordinate: 1, mean: 1.0 / 3,
+			program: program("real x; real<lower=0, upper=1> p;",
+				"m0 ~ normal(x, p); target += -log1p(x^2) - 0.5 * log(p);"),
+			mass: 2 * math.Pi, coordinate: 1, mean: 1.0 / 3,
 		},
-		{program: program("vector[40] x;", "target += -dot_self(x) / 2; m0 ~ normal(x[1], 1);"), mass: math.Pow(2*math.Pi, 20), statistic: square(39), mean: 1},
+		{program: program("vector[40] x;", "target += -dot_self(x) / 2; m0 ~ normal(x[1], 1);"),
+			mass: math.Pow(2*math.Pi, 20), statistic: square(39), mean: 1},
 		{
-			program: "parameters { real x; } transformed parameters { real s = lower_bound_jacobian(x, 0); } model { s ~ exponential(1); }",
-			mass:    1, mean: -0.5772156649,
+			program: "parameters { real x; } transformed parameters { real s = lower_bound_jacobian(x, 0); } model { " +
+				"s ~ exponential(1); }",
+			mass: 1, mean: -0.5772156649,
 		},
 
 		// Constraints on whole vectors and matrices.
-		{program: program("ordered[3] c;", "c ~ normal(0, 1);"), mass: 1.0 / 6, exact: true, coordinate: 2, mean: 1.5 / math.Sqrt(math.Pi)},
-		{program: program("positive_ordered[12] c;", "for (k in 1:12) c[k] ~ exponential(1);"), mass: 1.0 / 479001600, exact: true, mean: 1.0 / 12},
+		{program: program("ordered[3] c;", "c ~ normal(0, 1);"),
+			mass: 1.0 / 6, exact: true, coordinate: 2, mean: 1.5 / math.Sqrt(math.Pi)},
+		{program: program("positive_ordered[12] c;", "for (k in 1:12) c[k] ~ exponential(1);"),
+			mass: 1.0 / 479001600, exact: true, mean: 1.0 / 12},
 		byIntegral(program("ordered[2] c;", "c[1] ~ normal(0, 1); c[2] ~ normal(-1, 2);"),
 			func(c float64) float64 { return phi(c) * bigPhi((-1-c)/2) }, -9, 9),
-		{program: program("ordered[2] c;", "c ~ multi_normal([0, 0]', identity_matrix(2));"), mass: 0.5, mean: -1 / math.Sqrt(math.Pi)},
-		{program: program("array[2] simplex[3] p;", "p ~ dirichlet([1, 2, 5]');"), mass: 1, exact: true, coordinate: 5, mean: 5.0 / 8},
+		{program: program("ordered[2] c;", "c ~ multi_normal([0, 0]', identity_matrix(2));"),
+			mass: 0.5, mean: -1 / math.Sqrt(math.Pi)},
+		{program: program("array[2] simplex[3] p;", "p ~ dirichlet([1, 2, 5]');"),
+			mass: 1, exact: true, coordinate: 5, mean: 5.0 / 8},
 		{program: program("simplex[4] p;", ""), mass: 1.0 / 6, exact: true, statistic: square(0), mean: 0.1},
 		{program: program("simplex[2] p;", "p[1] ~ beta(3, 2);"), mass: 1, mean: 0.6},
-		{program: program("cholesky_factor_corr[3] L;", "L ~ lkj_corr_cholesky(2);"), mass: 1, exact: true, statistic: square(2), mean: 1.0 / 6},
+		{program: program("cholesky_factor_corr[3] L;", "L ~ lkj_corr_cholesky(2);"),
+			mass: 1, exact: true, statistic: square(2), mean: 1.0 / 6},
 		{program: program("cholesky_factor_corr[2] L;", ""), mass: 2, exact: true, statistic: square(1), mean: 1.0 / 3},
-		{program: program("corr_matrix[3] R;", ""), mass: math.Pi * math.Pi / 2, exact: true, statistic: square(1), mean: 0.25},
-		{program: program("cov_matrix[2] S;", "S ~ wishart(4, [[1, 0.5], [0.5, 2]]);"), mass: 1, exact: true, coordinate: 1, mean: 2},
+		{program: program("corr_matrix[3] R;", ""),
+			mass: math.Pi * math.Pi / 2, exact: true, statistic: square(1), mean: 0.25},
+		{program: program("cov_matrix[2] S;", "S ~ wishart(4, [[1, 0.5], [0.5, 2]]);"),
+			mass: 1, exact: true, coordinate: 1, mean: 2},
 
 		// Integers.
-		{program: `{"parameters": [{"name": "n", "integer": true, "lower": 2, "upper": 5}]}`, mass: 4, exact: true, mean: 3.5},
-		{program: `{"parameters": [{"name": "n", "prior": "poisson(r)"}, {"name": "r", "lower": 1, "upper": 3}]}`, mass: 2, exact: true, mean: 2},
+		{program: `{"parameters": [{"name": "n", "integer": true, "lower": 2, "upper": 5}]}`,
+			mass: 4, exact: true, mean: 3.5},
+		{program: `{"parameters": [{"name": "n", "prior": "poisson(r)"}, {"name": "r", "lower": 1, "upper": 3}]}`,
+			mass: 2, exact: true, mean: 2},
 		{program: `{"parameters": [{"name": "n", "prior": "categorical([0.2, 0.8]')"}]}`, mass: 1, mean: 1.8},
 	}
 }
@@ -146,12 +176,13 @@ func TestPriorDrawsAndConstants(t *testing.T) {
 			continue
 		}
 		miss := math.Abs(constant.Log - math.Log(c.mass))
-		if miss > 4*constant.StandardError+1e-9 || constant.StandardError > 0.005 || c.exact && constant.StandardError != 0 {
+		if miss > 4*constant.StandardError+1e-9 || constant.StandardError > 0.005 ||
+			c.exact && constant.StandardError != 0 {
 			t.Errorf("%s: the constant is %+v, want %v", c.program, constant, math.Log(c.mass))
 		}
 
 		drawer, rng := must(m.PriorDraws(never)).NewDrawer(never), random.New(1, 0, random.Sampling)
-		x, values := make([]float64, len(must(m.Factors(never)).Prior(model.Natural).Coordinates())), make([]float64, 4000)
+		x, values := make([]float64, len(m.Posterior(model.Natural).Coordinates())), make([]float64, 4000)
 		for i := range values {
 			if err := drawer.Draw(rng, x); err != nil {
 				t.Fatalf("%s: %v", c.program, err)
@@ -213,7 +244,8 @@ func TestPriorsThatCannotBeDrawnFromAreRefused(t *testing.T) {
 	} {
 		_, err := compile(t, program(c.parameters, c.statements), "").PriorDraws(never)
 		e, located := errors.AsType[*model.Error](err)
-		if !located || e.Line != 1 || !strings.Contains(e.Message, c.want) || errors.Is(err, model.ErrImproper) != c.improper {
+		if !located || e.Line != 1 || !strings.Contains(e.Message, c.want) || errors.Is(err,
+			model.ErrImproper) != c.improper {
 			t.Errorf("%s %s: got %v, want %q", c.parameters, c.statements, err, c.want)
 		}
 	}
@@ -227,11 +259,15 @@ func TestEvidenceConstant(t *testing.T) {
 	}{
 		{head + "parameters { real<lower=L> a; } model { a ~ exponential(1); y ~ normal(a, 1); }", math.Exp(-2)},
 		{head + "parameters { real<lower=max(y)> a; } model { a ~ exponential(1); y ~ uniform(0, a); }", 1},
-		{head + "parameters { real<lower=top, upper=9> a; } model { a ~ exponential(1); y ~ uniform(0, a); }", 1 - math.Exp(-9)},
-		{head + `parameters { real<lower=0> a; } model { a ~ normal(0, 1); y ~ normal(a, 1); if (a < top) reject(""); }`, 0.5},
-		{head + "parameters { real<lower=0> a; } model { a ~ normal(0, 1); target += -dot_self(y - a); target += -size(y) * y[1]; }", 0.5},
+		{head + "parameters { real<lower=top, upper=9> a; } model { a ~ exponential(1); y ~ uniform(0, a); }",
+			1 - math.Exp(-9)},
+		{head + `parameters { real<lower=0> a; } model { a ~ normal(0, 1); y ~ normal(a, 1);
+			if (a < top) reject(""); }`, 0.5},
+		{head + "parameters { real<lower=0> a; } model { a ~ normal(0, 1); target += -dot_self(y - a); " +
+			"target += -size(y) * y[1]; }", 0.5},
 		{head + "parameters { real<lower=top, upper=9> a; } model { y ~ uniform(0, a); }", 0},
-		{head + "parameters { real a; real<lower=L> b; } model { a ~ normal(0, 1); y ~ normal(a, 1); b ~ normal(a, 1); }", 0},
+		{head + "parameters { real a; real<lower=L> b; } model { a ~ normal(0, 1); y ~ normal(a, 1); " +
+			"b ~ normal(a, 1); }", 0},
 		{`{"parameters": [{"name": "a", "lower": -10, "upper": 10}], "likelihood": "y ~ normal(a, 1)"}`, 20},
 		{`{"parameters": [{"name": "a"}], "likelihood": "y ~ normal(a, 1)"}`, 0},
 		// Bare densities.
