@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/chainmill/chainmill/pkg/engine/data"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/random"
 )
@@ -25,7 +26,7 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func compile(t *testing.T, program, data string) *model.Model {
+func compile(t *testing.T, program, values string) *model.Model {
 	t.Helper()
 	spec := model.Spec{Stan: program}
 	if strings.HasPrefix(program, "{") {
@@ -34,7 +35,7 @@ func compile(t *testing.T, program, data string) *model.Model {
 			t.Fatal(err)
 		}
 	}
-	m, err := model.Compile(never, spec, json.RawMessage(data), model.Options{})
+	m, err := model.Compile(never, spec, json.RawMessage(values), model.Options{})
 	if err != nil {
 		t.Fatalf("%s: %v", program, err)
 	}
@@ -289,6 +290,40 @@ func TestPartsAddUpWithGradientsInBatches(t *testing.T) {
 		if !floats.EqualApprox(likelihoodGradient, gradient, 1e-5) {
 			t.Fatalf("point %d: the likelihood's gradient is not that of its value", i)
 		}
+	}
+}
+
+func TestThePriorOfAMixedModelIsNormalisedAsWritten(t *testing.T) {
+	m := compile(t, mixed, mixedData)
+	constant := must(m.EvidenceConstant(never))
+	if !near(constant.Log, 0) || constant.StandardError != 0 {
+		t.Errorf("the constant is %+v", constant)
+	}
+	const n, sigma = 4000, 2
+	drawer, rng := must(m.PriorDraws(never)).NewDrawer(never), random.New(1, 0, random.Sampling)
+	x, below := make([]float64, len(m.Posterior(model.Natural).Coordinates())), 0.0
+	median := distuv.StudentsT{Nu: 3, Sigma: 2.5}.Quantile(0.75)
+	for range n {
+		if err := drawer.Draw(rng, x); err != nil || x[sigma] < 0 {
+			t.Fatal(x, err)
+		}
+		if x[sigma] < median {
+			below++
+		}
+	}
+	if math.Abs(below/n-0.5) > 4*0.5/math.Sqrt(n) {
+		t.Errorf("a share of %v lies below sigma's median", below/n)
+	}
+}
+
+func TestThePartsFollowOpenData(t *testing.T) {
+	spec := model.Spec{Stan: small("model { mu ~ normal(m0, s0); y ~ normal(mu, s); }")}
+	first := must(model.Compile(never, spec, json.RawMessage(smallData), model.Options{Open: []string{"m0"}}))
+	parts(t, first, mu, s)
+	changed := first.Data().With(data.Datum{Name: "m0", Numbers: []float64{3}})
+	prior, _ := parts(t, must(first.Rebind(never, changed, 0, model.Limits{})), mu, s)
+	if !near(prior, logNormal(mu, 3, 2)) {
+		t.Errorf("the prior is %v", prior)
 	}
 }
 
