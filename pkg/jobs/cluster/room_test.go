@@ -148,7 +148,8 @@ func TestAFullClusterStillDeletes(t *testing.T) {
 				must(t, late.Delete(ctx, job.ID))
 			}
 			must(t, late.purgeDue(ctx, time.Now().Add(2*readersGrace)))
-			must(t, s.Put(ctx, jobWith("later", 500<<10)))
+			// Nodes tell each other of an account's usage only every second or two.
+			eventually(t, func() error { return s.Put(ctx, jobWith("later", 500<<10)) })
 		})
 	}
 }
