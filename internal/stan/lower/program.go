@@ -59,6 +59,7 @@ func (p *Program) compile(poll func() error, run body) (compiled, error) {
 		}
 		machine.CheckLimits()
 	}}
+	machine.Graph.Inspect = m.options.Inspect
 	options := machine.Graph
 	options.Gradient = p.density.Gradient
 	var result compiled

@@ -32,6 +32,9 @@ func TestTheArchitecturePageShowsTheRealStages(t *testing.T) {
 	block, shown := regexp.MustCompile("(?s)```text stage=(\\w+)\n.*?```"), 0
 	current := block.ReplaceAllFunc(page, func(old []byte) []byte {
 		name := string(block.FindSubmatch(old)[1])
+		if stages[name] == "" {
+			t.Errorf("the compiler showed no stage %s", name)
+		}
 		shown++
 		return fmt.Appendf(nil, "```text stage=%s\n%s```", name, stages[name])
 	})
