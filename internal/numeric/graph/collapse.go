@@ -288,7 +288,8 @@ func (s *squares) factor() bool {
 func (b *block) triangulate(order []int, keep int, poll func()) *triangle {
 	t, reordered, count := newTriangle(len(order)), make(equation, equationLength(len(order))), 0
 	for e := range b.equations() {
-		if count++; count%4096 == 0 {
+		count++
+		if count%4096 == 0 {
 			poll()
 		}
 		for to, from := range order {

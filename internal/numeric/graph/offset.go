@@ -68,7 +68,8 @@ func (k *compiler) largestTerm(c *class) (size float64) {
 	var terms []term
 	for row := 0; row < c.rows; row += 1 + c.rows/256 {
 		var ok bool
-		if terms, ok = c.linear(terms[:0], row); !ok {
+		terms, ok = c.linear(terms[:0], row)
+		if !ok {
 			terms = terms[:0]
 		}
 		if c.kind == elementwiseClass && gates(c.op) { // it is one of its last two operands
@@ -144,7 +145,8 @@ func (b *block) intercept() (int, bool) {
 		j := (b.partner + k) % n
 		fits := finite(b.rows[n] / b.rows[j])
 		for e := range b.equations() {
-			if fits = fits && e[j] == b.rows[j] && near(e[n], b.rows[n]); !fits {
+			if e[j] != b.rows[j] || !near(e[n], b.rows[n]) {
+				fits = false
 				break
 			}
 		}

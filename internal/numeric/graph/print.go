@@ -215,7 +215,8 @@ func (p *printer) column(x *node) string {
 	case scatterNode:
 		return "Scatter" + args
 	case depositNode:
-		return "Deposit" + args + " in rows " + list(x.values.n, func(i int) string { return fmt.Sprint(x.values.at(i).row()) })
+		rows := list(x.values.n, func(i int) string { return fmt.Sprint(x.values.at(i).row()) })
+		return "Deposit" + args + " in rows " + rows
 	case callNode:
 		return "Call " + x.function.Name + args
 	case applyNode:

@@ -96,9 +96,15 @@ var edgeCases = []edgeCase{
 	}, pair{0, 0}, pair{0, 1}, false},
 	{"first power", (*Builder).Pow, pair{0, 1}, pair{1, 0}, false},
 	{"higher power", (*Builder).Pow, pair{0, 1.5}, pair{0, 0}, false},
-	{"root of a fourth power", func(b *Builder, p, _ Real) Real { return b.Sqrt(power(b, p, 4)) }, pair{}, pair{}, false},
-	{"fourth power of a root", func(b *Builder, p, _ Real) Real { return power(b, b.Sqrt(p), 4) }, pair{}, pair{}, false},
-	{"power of a square", func(b *Builder, p, _ Real) Real { return power(b, b.Square(p), 0.75) }, pair{}, pair{}, false},
+	{"root of a fourth power", func(b *Builder, p, _ Real) Real {
+		return b.Sqrt(power(b, p, 4))
+	}, pair{}, pair{}, false},
+	{"fourth power of a root", func(b *Builder, p, _ Real) Real {
+		return power(b, b.Sqrt(p), 4)
+	}, pair{}, pair{}, false},
+	{"power of a square", func(b *Builder, p, _ Real) Real {
+		return power(b, b.Square(p), 0.75)
+	}, pair{}, pair{}, false},
 
 	{"root", func(b *Builder, p, q Real) Real { return b.Add(b.Sqrt(p), q) }, pair{}, pair{notFinite, 1}, false},
 	{"lower power", (*Builder).Pow, pair{0, 0.3}, pair{notFinite, 0}, false},

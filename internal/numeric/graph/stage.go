@@ -41,21 +41,21 @@ func (s Stage) Check() error {
 
 // liveClasses lists the classes that the outputs, checks and Operations need, in the order of their making.
 func (k *compiler) liveClasses() []*class {
-	live := make([]bool, len(k.Trace.classes))
+	live := make([]bool, len(k.classes))
 	var visit func(id int)
 	visit = func(id int) {
 		if id >= len(live) || live[id] {
 			return
 		}
 		live[id] = true
-		for _, arg := range k.Trace.classes[id].args {
+		for _, arg := range k.classes[id].args {
 			arg.eachClass(visit)
 		}
 	}
 	for _, root := range k.liveRoots() {
 		root.eachClass(visit)
 	}
-	return slices.DeleteFunc(slices.Clone(k.Trace.classes), func(c *class) bool { return !live[c.id] })
+	return slices.DeleteFunc(slices.Clone(k.classes), func(c *class) bool { return !live[c.id] })
 }
 
 // liveRoots is traceRoots, with the combinations in place of what they were made from.

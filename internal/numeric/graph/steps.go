@@ -187,7 +187,8 @@ func (d *differentiator) pullSteps(x *node, a adjoint) {
 			if o.inner == nil {
 				continue
 			}
-			if o.pole = links[o].pole() > 0; o.pole {
+			o.pole = links[o].pole() > 0
+			if o.pole {
 				o.partial, a.steep, a.poles = d.withoutNaN(o.partial, o.partial), true, sharp
 			}
 			args = append(args, o.partial)

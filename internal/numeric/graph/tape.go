@@ -194,7 +194,8 @@ func (t *Tape) record(op vec.Op, x, y, _ Real) Real {
 		if ordinary(p) && ordinary(out) {
 			continue
 		}
-		if bend := bendOf(op, i, a, b, out, p); tie || bend.pole || bend.order != 1 {
+		bend := bendOf(op, i, a, b, out, p)
+		if tie || bend.pole || bend.order != 1 {
 			t.bend(bend)
 		}
 	}

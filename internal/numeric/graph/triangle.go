@@ -73,7 +73,8 @@ func (t *triangle) add(e equation) {
 		low = 0
 	}
 	// The steps add up in the low parts, which must stay small.
-	if t.added++; t.added%32 == 0 {
+	t.added++
+	if t.added%32 == 0 {
 		t.normalise()
 	}
 }

@@ -100,7 +100,8 @@ func (g *columns) verifyColumn(x *node) error {
 		for _, arg := range x.args {
 			sources[arg.id] = size(arg)
 		}
-		fits = x.values.n == x.n && x.values.every(func(cell Real) bool { return cell.known() || cell.row() < sources[cell.class()] })
+		exists := func(cell Real) bool { return cell.known() || cell.row() < sources[cell.class()] }
+		fits = x.values.n == x.n && x.values.every(exists)
 	case depositNode:
 		fits = x.values.n == x.args[0].n && x.values.every(func(cell Real) bool { return cell.row() < x.into.n })
 	case applyAdjointNode:

@@ -35,7 +35,8 @@ func TestZeroTimesInfinity(t *testing.T) {
 		{"distances", "for (i in 1:2) for (j in 1:2) target += sqrt(square(p[i] - p[j]));", list{1, 4}, list{6, -2, 2}},
 		{"powers of distances", "for (i in 1:2) for (j in 1:2) target += abs(p[i] - p[j])^0.3;",
 			list{1, 2}, list{2, -0.6, 0.6}},
-		{"norms", "target += norm2(p - p) + norm2(0 * p) + hypot(0 * p[1], 0) + cbrt(0 * p[2]);", list{1, 2}, list{0, 0, 0}},
+		{"norms", "target += norm2(p - p) + norm2(0 * p) + hypot(0 * p[1], 0) + cbrt(0 * p[2]);",
+			list{1, 2}, list{0, 0, 0}},
 		{"hypot of a distance from itself", "for (j in 1:2) target += hypot(p[1] - p[j], 0.75 * (p[1] - p[j]));",
 			list{1, 5}, list{5, -1.25, 1.25}},
 		{"Hill curve", "target += sum(inv(1 + (p[1] ./ [0, 1]') .^ p[2]));", list{1, 0.5}, list{0.5, -0.125, 0}},
@@ -54,7 +55,8 @@ func TestZeroTimesInfinity(t *testing.T) {
 		{"empty tank", "target += ode_rk45_tol(tank, [0]', 0, {1.}, 1e-10, 1e-10, 9999, p[1], p[2])[1, 1];",
 			list{4, 0}, list{4, 1, -4.0 / 3}},
 		// y[2] = a^n / (n + 1).
-		{"before the dose", "target += ode_rk45_tol(response, [0, 0]', 0, {0.5, 2}, 1e-10, 1e-10, 9999, p[1], p[2])[2, 2];",
+		{"before the dose",
+			"target += ode_rk45_tol(response, [0, 0]', 0, {0.5, 2}, 1e-10, 1e-10, 9999, p[1], p[2])[2, 2];",
 			list{1, 0.25}, list{0.8, 0.2, -0.64}},
 	} {
 		everyWay(t, c.name, func(t *testing.T, options Options) {

@@ -7,9 +7,9 @@ import (
 	"testing"
 )
 
-// offsetModel has data y and x near t0, and the same less t0, which is exact, as dy and dx.
-func offsetModel(rows int, t0 float64, statement string) string {
-	return fmt.Sprintf(`transformed data {
+// offsetProgram has data y and x near t0, and the same less t0, which is exact, as dy and dx.
+func offsetProgram(t *testing.T, rows int, t0 float64, statement string, options Options) *Program {
+	text := fmt.Sprintf(`transformed data {
 		int N = %d; real t0 = %e;
 		vector[N] y; vector[N] x; vector[N] z; vector[N] se; array[N] int g; array[N] int k;
 		for (n in 1:N) {
@@ -21,6 +21,7 @@ func offsetModel(rows int, t0 float64, statement string) string {
 	}
 	parameters { real mu; real b; real<lower=0> s; vector[3] a; }
 	model { %s; }`, rows, t0, statement)
+	return density(t, bind(t, text, "", options), withGradient)
 }
 
 func TestAnOffsetInTheMeanCostsNoDigits(t *testing.T) {
@@ -38,7 +39,7 @@ func TestAnOffsetInTheMeanCostsNoDigits(t *testing.T) {
 			rows = 100_000
 		}
 		evaluate := func(statement string) []float64 {
-			p := density(t, bind(t, offsetModel(rows, 1.7e12, statement), "", Options{}), withGradient)
+			p := offsetProgram(t, rows, 1.7e12, statement, Options{})
 			if p.Operations() > 300 {
 				t.Errorf("%s takes %d operations", statement, p.Operations())
 			}
@@ -77,11 +78,11 @@ func TestNoPassLosesDigitsToAnOffset(t *testing.T) {
 		{"k ~ bernoulli_logit(mu + X * [b, 0]')", "k ~ bernoulli_logit(mu + dX * [b, 0]')", 0, -t0},
 	} {
 		near := []float64{4.75, 1, 0.1, 0.25, -0.5, 0.125}
-		want := at(density(t, bind(t, offsetModel(500, t0, c.near), "", Options{}), withGradient).NewRunner(never), near...)
+		want := at(offsetProgram(t, 500, t0, c.near, Options{}).NewRunner(never), near...)
 		want[2] -= c.slope * want[1]
 		far := append([]float64{near[0] + c.mu + c.slope*near[1]}, near[1:]...)
 		everyWay(t, c.far, func(t *testing.T, options Options) {
-			got := at(density(t, bind(t, offsetModel(500, t0, c.far), "", options), withGradient).NewRunner(never), far...)
+			got := at(offsetProgram(t, 500, t0, c.far, options).NewRunner(never), far...)
 			if !agree(got, want, 1e-10) {
 				t.Errorf("got %v, want %v", got, want)
 			}
@@ -95,8 +96,8 @@ func TestAFarPredictorCostsOnlyTheRoundingOfItsMean(t *testing.T) {
 	const t0, rows = 1.7e9, 20_000
 	for _, mean := range []string{"mu + b * $x + a[1] * z", "a[1] * z + b * $x + mu", "$X * [b, a[1]]' + mu"} {
 		evaluate := func(prefix string, mu float64) []float64 {
-			text := offsetModel(rows, t0, "dy ~ normal("+strings.ReplaceAll(mean, "$", prefix)+", s)")
-			return at(density(t, bind(t, text, "", Options{}), withGradient).NewRunner(never), mu, 1, 0.3, 0.5, 0, 0)
+			statement := "dy ~ normal(" + strings.ReplaceAll(mean, "$", prefix) + ", s)"
+			return at(offsetProgram(t, rows, t0, statement, Options{}).NewRunner(never), mu, 1, 0.3, 0.5, 0, 0)
 		}
 		got, want := evaluate("", 5-t0), evaluate("d", 5)
 		const rounding = t0 * 0x1p-52

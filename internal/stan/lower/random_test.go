@@ -36,7 +36,8 @@ var (
 	realTemplates = strings.Split(`($R + $R);($R - $R);($R * $R);($R / (2 + square($R)));-($R);tanh($R);sin($R);inv_logit($R);log1p_exp($R);`+
 		`exp(-square($R));sqrt(1 + ($R)^2);log(2 + cos($R));log_sum_exp($R, $R);fmax($R, 0.123);($C ? $R : $R);$V[$I];$V[$I];$V[$I];`+
 		`sum($V) / N;dot_product($V, $V) / N;log_sum_exp($V);mean($V[1:$I]);X[$I] * b;normal_lpdf($R | $R, s) / 9;lgamma(1 + square($R)) / 9;`+
-		`dot_self($V) / N;dot_self(y - X * b - $R) / (N * s);sum(square((y - $V) / s)) / N;squared_distance(y, X * b + a[g]) / N;`+
+		`dot_self($V) / N;dot_self(y - X * b - $R) / (N * s);sum(square((y - $V) / s)) / N;`+
+		`squared_distance(y, X * b + a[g]) / N;`+
 		// Roots and powers of exact zeros, underflows and overflows, and differences of far numbers.
 		`sqrt(square(a[$I] - a[$I]));norm2(a - a[g]) / N;abs(a[$I] - a[$I])^0.6;pow(k[$I] * s, 0.3 + inv_logit($R));`+
 		`sqrt(exp($R - 3000 * k[$I]));inv_cloglog(tanh($R) + 800 * k[$I]);inv(1 + exp(tanh($R) + 800 * k[$I]));`+
