@@ -35,6 +35,9 @@ func TestRandomProgramsAgreeAcrossLanes(t *testing.T) {
 		batched++
 		xs, values, gradients := make([]float64, n*m.free), make([]float64, n), make([]float64, n*m.free)
 		random.New(uint64(seed), 0, random.Starts).Normals(xs)
+		for i := range n {
+			xs[(i+1)*m.free-1] += farTime
+		}
 		xs[m.free] = math.NaN()
 		batch.LogDensities(xs, values, gradients)
 		for i := range n {
