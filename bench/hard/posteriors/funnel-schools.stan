@@ -1,0 +1,16 @@
+data {
+  int J;
+  vector[J] y;
+  vector[J] sigma;
+}
+parameters {
+  real mu;
+  real<lower=0> tau;
+  vector[J] theta;
+}
+model {
+  mu ~ normal(0, 5);
+  tau ~ cauchy(0, 25);
+  theta ~ normal(mu, tau);
+  y ~ normal(theta, sigma);
+}

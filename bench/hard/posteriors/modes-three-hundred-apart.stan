@@ -1,0 +1,6 @@
+parameters {
+  real x;
+}
+model {
+  target += log_mix(0.5, normal_lpdf(x | 0, 1), normal_lpdf(x | 300, 1));
+}
