@@ -11,6 +11,7 @@ package factor
 
 import (
 	"math"
+	"slices"
 
 	"github.com/chainmill/chainmill/internal/numeric/graph"
 	"github.com/chainmill/chainmill/internal/stan/check"
@@ -156,12 +157,12 @@ func (a *Analysis) Unclear() error {
 
 // HasLikelihood reports whether any term is known to belong to the likelihood.
 func (a *Analysis) HasLikelihood() bool {
-	for _, t := range a.terms {
-		if t.role == likelihood {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(a.terms, func(t term) bool { return t.role == likelihood })
+}
+
+// HasPriorDensity reports whether the program has a density of a parameter.
+func (a *Analysis) HasPriorDensity() bool {
+	return slices.ContainsFunc(a.symbols, func(s *symbol) bool { return s.role&prior != 0 })
 }
 
 // where is the place of a term's density or, if it is not one, of its statement.

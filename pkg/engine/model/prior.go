@@ -20,6 +20,9 @@ type improper struct{ error }
 
 func (e improper) Unwrap() []error { return []error{e.error, ErrImproper} }
 
+// rounding is how far the logarithms of equal weights may differ.
+const rounding = 1e-9
+
 type planKey factor.Support
 
 func (m *Model) plan(poll Poll, support factor.Support) (*factor.Plan, error) {
@@ -134,7 +137,6 @@ func (p *PriorDraws) NewDrawer(poll Poll) *PriorDrawer { return &PriorDrawer{p, 
 
 // Draw writes an independent draw, on the natural scale, to x.
 func (d *PriorDrawer) Draw(rng *random.Rand, x []float64) error {
-	const rounding = 1e-9
 	p, tries := d.draws, 64*largestPilot
 	if p.Constant {
 		tries = smallestPilot // only arguments that are not valid make it try again
@@ -173,13 +175,32 @@ func (m *Model) EvidenceConstant(poll Poll) (Constant, error) {
 		return Constant{}, nil
 	}
 	a, err := m.analyse(poll)
-	if err != nil || !a.HasLikelihood() {
+	if err != nil {
 		return Constant{}, err
+	}
+	if !a.HasLikelihood() {
+		return Constant{}, m.requireBare(poll, a)
 	}
 	if err := a.UnclearBound(); err != nil {
 		return Constant{}, locate(err)
 	}
 	return m.constant(poll, factor.Unobserved)
+}
+
+// requireBare refuses a density whose unclear terms may be a likelihood, if that would change the evidence:
+// if the rest is a proper prior that is not normalised.
+func (m *Model) requireBare(poll Poll, a *factor.Analysis) error {
+	if a.Unclear() == nil || !a.HasPriorDensity() {
+		return nil
+	}
+	plan, err := m.plan(poll, factor.Declared)
+	if err != nil {
+		return poll()
+	}
+	if plan.Constant && math.Abs(plan.LogCeiling) < rounding {
+		return nil
+	}
+	return locate(a.Unclear())
 }
 
 func (m *Model) constant(poll Poll, support factor.Support) (Constant, error) {

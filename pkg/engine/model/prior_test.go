@@ -270,7 +270,10 @@ func TestEvidenceConstant(t *testing.T) {
 			"b ~ normal(a, 1); }", 0},
 		{`{"parameters": [{"name": "a", "lower": -10, "upper": 10}], "likelihood": "y ~ normal(a, 1)"}`, 20},
 		{`{"parameters": [{"name": "a"}], "likelihood": "y ~ normal(a, 1)"}`, 0},
+		{"parameters { real<lower=0> a; } model { a ~ normal(0, 1); target += 6 * log(a); }", 0},
 		// Bare densities.
+		{"parameters { real a; } model { a ~ normal(0, 1); target += -a^4; }", 1},
+		{"parameters { real<lower=0> a; real b; } model { a ~ normal(0, 1); target += -b^4; }", 1},
 		{`{"parameters": [{"name": "a", "lower": -10, "upper": 10}], "log_density": "-a^2"}`, 1},
 		{`{"distribution": "normal", "params": {"mean": 0, "sd": 1}}`, 1},
 		{"parameters { real<lower=0, upper=3> a; } model { target += -a^2; }", 1},
