@@ -86,7 +86,7 @@ func priorCases() []priorCase {
 		{
 			program: `{"parameters": [{"name": "mu", "prior": "normal(0, 1)"},
 				{"name": "t", "size": 8, "lower": 0, "prior": "normal(mu, 1)"}]}`,
-			mass:    1, exact: true,
+			mass: 1, exact: true,
 		},
 		{program: program("real<lower=0> s; vector<lower=0>[40] t;", "s ~ exponential(1); t ~ normal(0, s);"),
 			mass: math.Exp2(-40), mean: 1},
