@@ -144,7 +144,7 @@ func TestAFullClusterStillDeletes(t *testing.T) {
 			if _, err := late.publish(ctx, brokerTimeout, nats.NewMsg(leasePrefix+late.name)); err != nil {
 				t.Errorf("a lease got %v", err)
 			}
-			for _, job := range []jobs.Job{large[0], wordy[0], wordy[1]} {
+			for _, job := range slices.Concat(large, wordy[:len(wordy)/2]) {
 				must(t, late.Delete(ctx, job.ID))
 			}
 			must(t, late.purgeDue(ctx, time.Now().Add(2*readersGrace)))
