@@ -98,7 +98,7 @@ func TestStanFiles(t *testing.T) {
 	}
 	second := written(t, func(w io.Writer) error { return files.WriteChain(w, 1) })
 	for _, line := range []string{
-		"num_samples = 4\n", "num_warmup = 50\n", "id = 2\n", "seed = 1\n",
+		"num_samples = 4\n", "num_warmup = 50\n", "save_warmup = 0\n", "id = 2\n", "seed = 1\n",
 		"\nlp__,accept_stat__,stepsize__,treedepth__,n_leapfrog__,divergent__,energy__,m.2.1,m.1.2\n",
 		fmt.Sprintf(",%v\n# \n", Column(t, out, engine.KindDraws, "m[1,2]")[1][9]),
 	} {
@@ -108,5 +108,24 @@ func TestStanFiles(t *testing.T) {
 	}
 	if archive := written(t, files.WriteArchive); !strings.Contains(archive, second) {
 		t.Error("the archive lacks the second chain")
+	}
+}
+
+func BenchmarkDraws(b *testing.B) {
+	chain := make([]float64, 10_000)
+	for i := range chain {
+		chain[i] = math.Sin(float64(i))
+	}
+	names, values := slices.Repeat([]string{"x"}, 100), slices.Repeat([][][]float64{{chain}}, 100)
+	s := fit.All(diagnostics.InMemory{Names: names, Values: values})
+	formats := map[string]func(io.Writer, fit.Selection) error{"json": export.JSON, "csv": export.CSV, "arrow": export.Arrow}
+	for name, write := range formats {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if err := write(io.Discard, s); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }

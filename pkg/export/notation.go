@@ -3,7 +3,6 @@ package export
 import (
 	"encoding/json"
 	"math"
-	"strconv"
 	"strings"
 )
 
@@ -34,11 +33,9 @@ func (n Notation) text(dst []byte, s string) []byte {
 		quoted, _ := json.Marshal(s) // a string always encodes
 		return append(dst, quoted...)
 	}
-	// A spreadsheet would run text that starts like a formula.
-	if _, err := strconv.ParseFloat(s, 64); err != nil && strings.IndexAny(s, "=+-@\t\r") == 0 {
-		s = "'" + s
-	}
-	if strings.ContainsAny(s, "\",\r\n") {
+	s = defuse(s)
+	// Quotes also keep a call from joining the number before it in one formula, if the line is not split at commas.
+	if strings.ContainsAny(s, "\",;|(\t\r\n") {
 		s = `"` + strings.ReplaceAll(s, `"`, `""`) + `"`
 	}
 	return append(dst, s...)

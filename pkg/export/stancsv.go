@@ -50,6 +50,11 @@ func NewStanFiles(resolved run.Request, out *run.Output, chosen fit.Selection) (
 	if chosen.Kind == run.KindDraws && out.Draws[run.KindSampler] != nil {
 		f.addStatistics(view, out.Draws[run.KindSampler])
 	}
+	// rstan and cmdstanpy need lp__, also where none was recorded.
+	if len(view.Variables()) == 0 {
+		unknown := mapped{chosen.Draws, func(int, float64) float64 { return math.NaN() }}
+		view.Add("lp__", unknown, chosen.Variables[0])
+	}
 	// Readers fill an array from its columns in their order, whatever their names.
 	for _, variable := range slices.Sorted(slices.Values(chosen.Variables)) {
 		view.Add(stanSpelling.Replace(chosen.Draws.Variables()[variable]), chosen.Draws, variable)
@@ -102,14 +107,14 @@ func (f *StanFiles) stepSize(chain int) float64 {
 }
 
 // The comments are those that cmdstanpy, cmdstanr, rstan and ArviZ need. num_samples and thin describe
-// the file's rows. The metric is none of Stan's forms, and is given as not a number.
+// the file's rows. rstan reads save_warmup only as a number. The metric is none of Stan's forms, and is given as nan.
 const (
 	stanHead = `# model = chainmill
 # method = sample
 #   sample
 #     num_samples = %d
 #     num_warmup = %d
-#     save_warmup = false
+#     save_warmup = 0
 #     thin = 1
 #     algorithm = chainmill_%s
 #     max_depth = %d

@@ -57,7 +57,7 @@ func TestEveryFormatHoldsTheSameDraws(t *testing.T) {
 	c.must(err)
 	// Readers of CmdStan's files count on these comments, and on the order of an array's columns.
 	file := string(download("format=stan-csv&chains=2&thin=20&variables=m[2,1],m[1,1]"))
-	for _, part := range []string{"num_samples = 3\n", "save_warmup = false\n", "algorithm = chainmill_nuts\n",
+	for _, part := range []string{"num_samples = 3\n", "save_warmup = 0\n", "algorithm = chainmill_nuts\n",
 		"lp__,accept_stat__,stepsize__,treedepth__,n_leapfrog__,divergent__,energy__,m.1.1,m.2.1\n# Adaptation terminated\n", "11,21\n# \n#  Elapsed Time: "} {
 		if !strings.Contains(file, part) {
 			t.Errorf("no %q in %s", part, file)
@@ -122,7 +122,7 @@ func TestDrawsFromElsewhere(t *testing.T) {
 			t.Errorf("%q gives %+v", body, got)
 		}
 	}
-	if csv := c.call("POST /v1/diagnostics?format=csv", "=cmd(),y\n1,1\n3,1\n").want(http.StatusOK).body; !bytes.Contains(csv, []byte("\n'=cmd(),2,")) {
+	if csv := c.call("POST /v1/diagnostics?format=csv", "=cmd(),y\n1,1\n3,1\n").want(http.StatusOK).body; !bytes.Contains(csv, []byte("\n\"'=cmd()\",2,")) {
 		t.Errorf("got %s", csv)
 	}
 	for body, words := range map[string]string{
