@@ -94,7 +94,34 @@ func extendJSON(mapping *yaml.Node, name string, text json.RawMessage) error {
 	if err := json.Unmarshal(text, &schema); err != nil {
 		return fmt.Errorf("schema of %s: %w", name, err)
 	}
+	suitGenerators(schema)
 	return extend(mapping, map[string]any{name: schema})
+}
+
+// suitGenerators spells a JSON schema as openapi.yaml does its own. Generators of clients take a field that has
+// a default to be always there, and an object that names no fields to be empty.
+func suitGenerators(node any) {
+	switch schema := node.(type) {
+	case []any:
+		for _, alternative := range schema {
+			suitGenerators(alternative)
+		}
+	case map[string]any:
+		if value, given := schema["default"]; given {
+			schema["x-default"] = value
+			delete(schema, "default")
+		}
+		properties, _ := schema["properties"].(map[string]any)
+		if schema["type"] == "object" && properties == nil && schema["additionalProperties"] == nil {
+			schema["additionalProperties"] = true
+		}
+		for _, property := range properties {
+			suitGenerators(property)
+		}
+		for _, keyword := range []string{"items", "additionalProperties", "oneOf", "anyOf", "allOf"} {
+			suitGenerators(schema[keyword])
+		}
+	}
 }
 
 func extend(mapping *yaml.Node, members map[string]any) error {

@@ -416,7 +416,7 @@ paths:
                 points:
                   type: array
                   description: Values of the parameters, by name. Named distributions are normalised.
-                  items: {type: object}
+                  items: {type: object, additionalProperties: true}
                 unconstrained:
                   type: array
                   description: Points in Stan's order and transforms. The Jacobian is included.
@@ -617,7 +617,7 @@ paths:
                       properties:
                         name: {type: string}
                         description: {type: string}
-                        schema: {type: object}
+                        schema: {type: object, additionalProperties: true}
         default: {$ref: "#/components/responses/Problem"}
   /v1/distributions:
     get:
@@ -695,7 +695,7 @@ paths:
           description: The OpenAPI document.
           content:
             application/yaml:
-              schema: {type: object}
+              schema: {type: object, additionalProperties: true}
         default: {$ref: "#/components/responses/Problem"}
   /openapi.json:
     get:
@@ -707,7 +707,7 @@ paths:
           description: The OpenAPI document.
           content:
             application/json:
-              schema: {type: object}
+              schema: {type: object, additionalProperties: true}
         default: {$ref: "#/components/responses/Problem"}
 components:
   securitySchemes:
@@ -842,6 +842,8 @@ components:
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
+  # A field's default is an x-default. Generators of clients take `default` to mean that the field is always
+  # there, or send it where it does not apply.
   schemas:
     JobRequest:
       type: object
@@ -852,14 +854,14 @@ components:
         data: {$ref: "#/components/schemas/Data"}
         levels: {$ref: "#/components/schemas/Levels"}
         sampler: {$ref: "#/components/schemas/Sampler"}
-        chains: {type: integer, minimum: 1, maximum: 2147483647, description: "Independent runs: 4 by default, unless the method sets the number."}
+        chains: {type: integer, minimum: 1, maximum: 2147483647, x-default: 4, description: "Independent runs, unless the method sets their number."}
         warmup:
           type: integer
           minimum: 0
           maximum: 2147483647
           description: Transitions discarded from each chain. By default the sampler chooses.
-        draws: {type: integer, minimum: 1, maximum: 2147483647, description: "Draws kept from each chain: 1000 by default, for a method that takes it."}
-        thin: {type: integer, minimum: 1, maximum: 2147483647, default: 1, description: Transitions per kept draw.}
+        draws: {type: integer, minimum: 1, maximum: 2147483647, x-default: 1000, description: "Draws kept from each chain, for a method that takes it."}
+        thin: {type: integer, minimum: 1, maximum: 2147483647, x-default: 1, description: Transitions per kept draw.}
         seed:
           type: integer
           format: int64
@@ -918,7 +920,7 @@ components:
       type: object
       additionalProperties: false
       properties:
-        request: {type: object, description: "The JSON body, less what the other parts give."}
+        request: {type: object, additionalProperties: true, description: "The JSON body, less what the other parts give."}
         model: {type: string, format: binary, description: A Stan program.}
         data: {type: string, format: binary, description: "A CSV file, an .xlsx workbook, or Stan's JSON data format. The request's `data` may add to it."}
         levels: {$ref: "#/components/schemas/Levels"}
@@ -1113,7 +1115,7 @@ components:
         blocks:
           type: array
           description: For each block, the fields from `step_size` on that its sampler has.
-          items: {type: object}
+          items: {type: object, additionalProperties: true}
         e_bfmi: {$ref: "#/components/schemas/Statistic"}
     Diagnostics:
       type: object
@@ -1155,7 +1157,7 @@ components:
       description: Gives the distribution of a response across chains after each draw, and keeps no draws.
       additionalProperties: false
       properties:
-        response: {type: string, enum: [last, mean], default: last, description: "The last draw, or the mean of those after `burn_in`."}
+        response: {type: string, enum: [last, mean], x-default: last, description: "The last draw, or the mean of those after `burn_in`."}
         burn_in: {type: integer, minimum: 0, maximum: 2147483647}
     Steps:
       type: object
@@ -1177,13 +1179,13 @@ components:
           description: Every combination of these values. The last pointer moves fastest.
           additionalProperties: {type: array, minItems: 1, items: {nullable: true}}
           example: {/start/x: [60, 320]}
-        list: {type: array, minItems: 1, items: {type: object}, description: "Pointers to values, in place of a grid."}
-        replicates: {type: integer, minimum: 1, maximum: 100000, default: 1}
+        list: {type: array, minItems: 1, items: {type: object, additionalProperties: true}, description: "Pointers to values, in place of a grid."}
+        replicates: {type: integer, minimum: 1, maximum: 100000, x-default: 1}
     Cell:
       type: object
       required: [values, replicate, seed, state, result, warnings, error]
       properties:
-        values: {type: object, description: The pointers that were varied and their values.}
+        values: {type: object, additionalProperties: true, description: The pointers that were varied and their values.}
         replicate: {type: integer}
         seed: {type: integer, format: int64, description: Repeats the cell as a job of its own.}
         state: {type: string, enum: [succeeded, failed, cancelled]}
@@ -1213,7 +1215,7 @@ components:
         stimuli:
           description: "One for each trial: a number under the fixed rule, one of two levels under the relative."
           allOf: [{$ref: "#/components/schemas/Labels"}]
-        participants: {type: integer, minimum: 1, maximum: 2147483647, default: 1}
+        participants: {type: integer, minimum: 1, maximum: 2147483647, x-default: 1}
         sd: {description: "Of the normal; 1 by default, or one for each trial.", allOf: [{$ref: "#/components/schemas/Column"}]}
         models: {type: array, items: {$ref: "#/components/schemas/Model"}, description: A hypothesis distribution for each trial.}
         trial_data:
@@ -1222,14 +1224,14 @@ components:
           additionalProperties: {$ref: "#/components/schemas/Column"}
         proposal_variance: {type: number, format: double}
         proposal_sd: {type: number, format: double}
-        temperatures: {type: integer, minimum: 1, maximum: 256, default: 6}
+        temperatures: {type: integer, minimum: 1, maximum: 256, x-default: 6}
         start_point:
           description: Where every trial starts, or one for each. By default a trial goes on from the one before.
           allOf: [{$ref: "#/components/schemas/Column"}]
         custom_start: {type: number, format: double, description: Where the first trial starts. By default at a draw from its distribution.}
         lambda: {type: number, format: double, description: Samples per second.}
-        nd_time: {type: number, format: double, minimum: 0, default: 0, description: The least non-decision time.}
-        s_nd_time: {type: number, format: double, minimum: 0, default: 0, description: The width of the non-decision time's uniform range.}
+        nd_time: {type: number, format: double, minimum: 0, x-default: 0, description: The least non-decision time.}
+        s_nd_time: {type: number, format: double, minimum: 0, x-default: 0, description: The width of the non-decision time's uniform range.}
         n_sample: {type: integer, minimum: 1, maximum: 2147483647, description: Samples in each trial under the fixed rule.}
         delta: {type: integer, minimum: 1, maximum: 2147483647, description: The lead at which the relative rule stops.}
         discrim: {type: number, format: double, description: The distance between the means of the two levels.}
@@ -1239,7 +1241,7 @@ components:
         prior_depend: {type: boolean, description: Whether the previous stimulus adds one to its count; true by default.}
         max_iterations: {type: integer, minimum: 1, maximum: 2147483647, description: The most samples in a trial under the relative rule; 1000 by default.}
         conf_level: {type: number, format: double, minimum: 0, maximum: 1, description: The coverage of the intervals; 0.95 by default under the fixed rule.}
-        keep_samples: {type: boolean, default: true}
+        keep_samples: {type: boolean, x-default: true}
     Experiment:
       type: object
       description: The means of each measure, over the trials that have a value.
@@ -1290,7 +1292,7 @@ components:
       type: object
       additionalProperties: false
       properties:
-        request: {type: object, description: "The JSON body, less what the file gives."}
+        request: {type: object, additionalProperties: true, description: "The JSON body, less what the file gives."}
         data: {type: string, format: binary, description: A CSV file or an .xlsx workbook.}
     SequenceRequest:
       type: object
@@ -1416,7 +1418,7 @@ components:
         random_effects:
           type: string
           enum: [auto, correlated, slope]
-          default: auto
+          x-default: auto
           description: What differs between participants. `auto` and `correlated` fit a correlated intercept and slope; `slope` fits one intercept for all.
     Coefficients:
       type: object
@@ -1469,9 +1471,9 @@ components:
           required: [job]
           properties:
             job: {type: string, minLength: 1}
-            chain: {type: integer, minimum: 1, maximum: 2147483647, default: 1}
-            kind: {type: string, enum: [draws, warmup, proposals], default: draws}
-            draws: {type: integer, minimum: 1, maximum: 5000, default: 500, description: How many of its first draws.}
+            chain: {type: integer, minimum: 1, maximum: 2147483647, x-default: 1}
+            kind: {type: string, enum: [draws, warmup, proposals], x-default: draws}
+            draws: {type: integer, minimum: 1, maximum: 5000, x-default: 500, description: How many of its first draws.}
     Grid:
       type: object
       description: With two axes, each list has a list for each value of the first.
@@ -1495,7 +1497,7 @@ components:
       type: object
       additionalProperties: false
       properties:
-        request: {type: object, description: The other fields.}
+        request: {type: object, additionalProperties: true, description: The other fields.}
         data:
           type: array
           description: CSV files with the same variables, such as CmdStan's one for each chain. Or one JSON file.

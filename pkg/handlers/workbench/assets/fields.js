@@ -28,7 +28,7 @@ function parse(text) {
 export function field(name, schema, pointer) {
   const { type, description } = schema;
   const choices = schema.enum ?? (type === "boolean" && [true, false]);
-  const sample = schema.default ?? { array: "[…]", object: "{…}" }[type];
+  const sample = schema.default ?? schema["x-default"] ?? { array: "[…]", object: "{…}" }[type];
   const control = choices ? select(["", ...choices], { name }) : el("input", { name, placeholder: sample, autocapitalize: "off", autocomplete: "off", spellcheck: "false" });
   const error = el("span", { class: "error" });
   const onproblem = ({ detail }) => {

@@ -25,7 +25,7 @@ function limits(schema) {
     [schema.exclusiveMinimum ? "Above" : "At least", schema.minimum],
     // Larger maxima are only those of the integer types.
     [schema.exclusiveMaximum ? "Below" : "At most", schema.maximum < 2 ** 31 - 1 ? schema.maximum : undefined],
-    ["Default", schema.default],
+    ["Default", schema.default ?? schema["x-default"]],
     ["Example", schema.example],
   ].filter(([, value]) => value !== undefined).map(([name, value]) => [` ${name} `, code(value), "."]);
 }
