@@ -9,7 +9,7 @@ in_modules = set -e; for module in $(1); do (cd $$module && $(2)); done
 
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
 
-.PHONY: build dist run test test-browser race vet lint check
+.PHONY: build dist run test test-browser test-readers race vet lint check
 
 build:
 	CGO_ENABLED=0 go build -o bin/chainmill ./cmd/server
@@ -27,11 +27,15 @@ run:
 	go run ./cmd/server
 
 test:
-	$(call in_modules,$(filter-out ./test/browser,$(MODULES)),go test ./...)
+	$(call in_modules,$(filter-out ./test/%,$(MODULES)),go test ./...)
 
 # Needs Chromium and curl.
 test-browser:
 	cd test/browser && go test ./...
+
+# Needs micromamba and LibreOffice. R, Python and Node.js, with the readers, are installed once, in the user's cache.
+test-readers:
+	cd test/readers && folder=$$(./install.sh) && READERS=$$folder go test -count=1 -timeout 30m ./...
 
 race:
 	go test -race -short -timeout 30m $(CONCURRENT)

@@ -1,0 +1,4 @@
+# ArviZ 1 cannot be installed beside 0.23.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - arviz=1

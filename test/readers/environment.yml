@@ -1,0 +1,18 @@
+# The readers that the manual names. All are binary packages.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - arviz=0.23
+  - cmdstan=2.39
+  - cmdstanpy=1.3
+  - mypy=2
+  - nodejs
+  - pandas=3
+  - pyarrow
+  - r-base=4.5
+  - r-brms=2.23
+  - r-cmdstanr=0.9
+  - r-httr
+  - r-posterior
+  - r-rstan=2.32
+  - requests
+  - tbb=2022.3 # the solver otherwise pairs rstan with a TBB that it cannot load

@@ -1,0 +1,3 @@
+module github.com/chainmill/chainmill/test/readers
+
+go 1.26.0
