@@ -74,7 +74,7 @@ func (s *service) decodeModel(c *call, into any, raw bulk, fields modelFields) (
 		}
 		binding, err := bind.Data(poll, program, in, limits)
 		if sweep := raw["sweep"]; err == nil && sweep != nil && len(binding.Labels) > 0 {
-			err = checkSweptModels(poll, *sweep, *fields.spec, in, limits)
+			err = bind.CheckSweep(poll, *sweep, *fields.spec, in, limits)
 		}
 		return binding, err
 	})

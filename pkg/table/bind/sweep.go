@@ -1,4 +1,4 @@
-package handlers
+package bind
 
 import (
 	"bytes"
@@ -10,12 +10,11 @@ import (
 
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/fault"
-	"github.com/chainmill/chainmill/pkg/table/bind"
 )
 
-// checkSweptModels refuses labels whose order one of a sweep's models needs, since all get the data that was
+// CheckSweep refuses labels whose order one of a sweep's models needs, since all get the data that was
 // made for the request's own. Every other fault is left to the sweep.
-func checkSweptModels(poll model.Poll, sweep []byte, base model.Spec, in bind.Input, limits model.Limits) error {
+func CheckSweep(poll model.Poll, sweep []byte, base model.Spec, in Input, limits model.Limits) error {
 	texts := []string{"/model", "/model/stan", "/model/likelihood", "/model/log_density", "/model/density"}
 	decoder, seen := jsontext.NewDecoder(bytes.NewBuffer(sweep)), map[string]bool{}
 	pointer, depth := "", 0 // of the change that is being read
@@ -52,7 +51,7 @@ func checkSweptModels(poll model.Poll, sweep []byte, base model.Spec, in bind.In
 		seen[change] = true
 		program, err := model.Parse(poll, spec, nil, limits)
 		if err == nil {
-			_, err = bind.Data(poll, program, in, limits)
+			_, err = Data(poll, program, in, limits)
 		}
 		if refusal, ok := fault.InRequest(err); ok && strings.HasPrefix(refusal.Pointer, "/levels") {
 			return fault.Explain("in a model of the sweep", err, "")
