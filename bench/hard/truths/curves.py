@@ -13,7 +13,7 @@ from densities import (
     total,
 )
 from latent import Apart, Integrated, Linear, columns, elements
-from quadrature import Posterior, Terms, counted, even, heavy, line, measured, positive
+from quadrature import Posterior, Terms, Wish, counted, even, heavy, line, measured, positive
 
 
 def curve_product(rng: Generator) -> Posterior:
@@ -27,7 +27,7 @@ def curve_product(rng: Generator) -> Posterior:
         rate = Integrated(["rate"], integrand, 28 / efficiency, 55 / efficiency)
         return Terms(np.log(efficiency * (1 - efficiency)), latent=rate)
 
-    events = [("efficiency", 0.04), ("efficiency", 0.95), "rate > 150"]
+    events: list[Wish] = [("efficiency", 0.04), ("efficiency", 0.95), "rate > 150"]
     return Posterior({"N": 25, "counts": counts}, {"efficiency": even(0, 1, 40)}, density, events)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln, log_expit, xlog1py, xlogy
 
-Array = NDArray[np.float64]
+Array = NDArray[np.floating]
 Real = Array | float
 
 

@@ -13,7 +13,7 @@ from densities import (
     normal,
 )
 from latent import Effects, Horseshoe, Integrated, Linear, elements
-from quadrature import INF, Posterior, Terms, counted, even, line, measured, positive
+from quadrature import INF, Posterior, Terms, Wish, counted, even, line, measured, positive
 
 SCHOOLS = np.array([28.0, 8, -3, 7, -1, 1, 18, 12])
 SCHOOL_ERRORS = np.array([15.0, 10, 16, 11, 9, 11, 10, 18])
@@ -33,7 +33,7 @@ def funnel_schools(rng: Generator) -> Posterior:
     def density(tau: Array) -> Terms:
         return Terms(cauchy(tau, 0, 25), latent=exchangeable(y, SCHOOL_ERRORS, 5, tau))
 
-    events = ["tau < 0.8", "tau < 3", ("tau", 0.95), ("theta[1]", 0.9)]
+    events: list[Wish] = ["tau < 0.8", "tau < 3", ("tau", 0.95), ("theta[1]", 0.9)]
     return Posterior({"J": 8, "y": y, "sigma": SCHOOL_ERRORS}, {"tau": positive(0.5, 100, 8)}, density, events)
 
 
@@ -131,7 +131,7 @@ def funnel_bivariate(rng: Generator) -> Posterior:
         return Terms(normal(tau1, 0, 0.5), normal(tau2, 0, 0.5), np.log(1 - rho**2), latent=effects)
 
     scale = [0, 0.1, 1, INF]
-    events = ["tau[1] < 0.1", "tau[2] < 0.1", "rho > 0.6", ("harm[1]", 0.9)]
+    events: list[Wish] = ["tau[1] < 0.1", "tau[2] < 0.1", "rho > 0.6", ("harm[1]", 0.9)]
     return Posterior({"J": 6, "y": y}, {"tau[1]": scale, "tau[2]": scale, "rho": [-1, 1]}, density, events)
 
 
@@ -157,7 +157,7 @@ def funnel_autoregression(rng: Generator) -> Posterior:
         terms = (0, unit[:1], tau), (0, unit[1:] - phi[..., None] * unit[:-1], tau), (y, unit, 1)
         return Terms(normal(phi, 0.5, 0.5), normal(tau, 0, 1), latent=Linear(elements("state", 25), *terms))
 
-    events = [("tau", 0.05), ("tau", 0.95), "phi > 0.8", ("state[5]", 0.9)]
+    events: list[Wish] = [("tau", 0.05), ("tau", 0.95), "phi > 0.8", ("state[5]", 0.9)]
     return Posterior({"T": 25, "y": y}, {"phi": [-1, 0, 1], "tau": positive(0.15, 1.5, 2)}, density, events)
 
 
@@ -168,7 +168,7 @@ def funnel_horseshoe(rng: Generator) -> Posterior:
     def density(tau: Array) -> Terms:
         return Terms(cauchy(tau, 0, 1), latent=Horseshoe(tau, y))
 
-    events = [("tau", 0.05), ("tau", 0.95), "lambda[1] > 30", "lambda[10] < 0.1"]
+    events: list[Wish] = [("tau", 0.05), ("tau", 0.95), "lambda[1] > 30", "lambda[10] < 0.1"]
     return Posterior({"J": 20, "y": y}, {"tau": positive(0.01, 5, 6)}, density, events)
 
 

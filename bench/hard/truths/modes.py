@@ -14,7 +14,7 @@ from densities import (
     student_t,
 )
 from latent import Effects, Integrated, Linear, columns, elements
-from quadrature import COMPONENT, INF, Posterior, Terms, even, line, measured, positive
+from quadrature import COMPONENT, INF, Posterior, Terms, Wish, even, line, measured, positive
 
 
 def two_normals(far: float) -> Posterior:
@@ -112,7 +112,7 @@ def modes_factor_sign(rng: Generator) -> Posterior:
     def density(loading: Array) -> Terms:
         return Terms(normal(loading, 0.5, 1.5), latent=Effects("score", 0, 1, y, 1, loading))
 
-    events = ["loading < 0", ("loading", 0.9), "score[1] > 0"]
+    events: list[Wish] = ["loading < 0", ("loading", 0.9), "score[1] > 0"]
     return Posterior({"N": 199, "y": y}, {"loading": line(-3, 3, 24)}, density, events)
 
 
@@ -172,7 +172,7 @@ def modes_variance(rng: Generator) -> Posterior:
         mu = Linear(["mu"], (0, np.eye(1), 1), (y, np.ones((8, 1)), sigma))
         return Terms(lognormal(sigma, 0, 2), latent=mu)
 
-    events = ["sigma < 1", ("sigma", 0.93), "mu < 1"]
+    events: list[Wish] = ["sigma < 1", ("sigma", 0.93), "mu < 1"]
     return Posterior({"N": 8, "y": y}, {"sigma": positive(0.05, 50, 20)}, density, events)
 
 
@@ -206,10 +206,10 @@ def modes_flip_flop(rng: Generator) -> Posterior:
     """An oral dose, for which the rates of absorption and elimination can change places."""
     t = np.array([0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 8, 12, 16, 24])
 
-    def curve(ka: Array | float, ke: Array | float) -> Array:
+    def curve(ka: Array, ke: Array) -> Array:
         return np.asarray(np.log(ka * t * exprel(-abs(ka - ke) * t)) - np.minimum(ka, ke) * t)
 
-    y = np.round(100 / 10 * np.exp(measured(rng, curve(1.2, 0.15), 0.15)), 4)
+    y = np.round(100 / 10 * np.exp(measured(rng, curve(np.array(1.2), np.array(0.15)), 0.15)), 4)
 
     def density(ka: Array, ke: Array) -> Terms:
         volume = Linear(["log_v"], (1.5, np.eye(1), 1.5), (np.log(100 / y) + curve(ka, ke), np.ones((12, 1)), 0.15))
@@ -231,5 +231,5 @@ def modes_spectral_line(rng: Generator) -> Posterior:
         shape = columns(np.exp(-0.5 * (x - centre) ** 2))
         return Terms(0 * centre, latent=Linear(["height"], (0, np.eye(1), 10), (y, shape, 1)))
 
-    events = ["centre > 550", ("centre", 0.1), ("height", 0.9)]
+    events: list[Wish] = ["centre > 550", ("centre", 0.1), ("height", 0.9)]
     return Posterior({"N": 300, "wavelength": x, "flux": y}, {"centre": even(400, 700, 300)}, density, events)

@@ -19,6 +19,8 @@ TOLERANCE = 2e-5
 # An axis of this name runs over a mixture's components, and is not a parameter.
 COMPONENT = "component"
 
+# Either "name < x" or "name > x", or (name, p) for the tail beyond a round number near that quantile.
+Wish = str | tuple[str, float]
 # The edges of the intervals, which cover the whole support; or the values of an integer.
 Axis = Sequence[float] | range
 
@@ -53,8 +55,7 @@ class Posterior:
     axes: Mapping[str, Axis]
     # Takes a column of values for each axis.
     density: Callable[..., Terms]
-    # Each is "name < x" or "name > x", or (name, p) for the tail beyond a round number near that quantile.
-    events: Sequence[str | tuple[str, float]]
+    events: Sequence[Wish]
     # An inline model, for a posterior that has no Stan program.
     model: dict[str, object] | None = None
 
@@ -102,7 +103,7 @@ class Posterior:
         nodes, weights, _ = self.weigh([], ORDERS[1])
         return np.asarray(rng.choice(nodes, 1000, p=weights / weights.sum()))
 
-    def event(self, wish: str | tuple[str, float], sample: Array) -> Event:
+    def event(self, wish: Wish, sample: Array) -> Event:
         if isinstance(wish, str):
             name, relation, threshold = wish.split()
             return Event(name, relation, float(threshold))

@@ -21,10 +21,10 @@ def step_change_point(rng: Generator) -> Posterior:
     def density(change: Array) -> Terms:
         early = year < change
         years = np.hstack([total(1.0 * early), total(1.0 * ~early)])
-        events = np.hstack([total(counts * early), total(counts * ~early)])
+        accidents = np.hstack([total(counts * early), total(counts * ~early)])
 
         def integrand(rate: Array) -> Array:
-            return np.asarray(exponential(rate, 0.5) + events * np.log(rate) - years * rate)
+            return np.asarray(exponential(rate, 0.5) + accidents * np.log(rate) - years * rate)
 
         return Terms(0 * change, latent=Integrated(elements("rate", 2), integrand, 0, 16))
 
