@@ -41,7 +41,7 @@ func (g *columns) value(a adjoint) *node {
 
 // times multiplies a by the partial derivative p.
 func (g *columns) times(a adjoint, p *node) adjoint {
-	if c, ok := p.scalar(); ok && c != 0 && finite(c) {
+	if c, ok := p.scalar(); ok && moderate(a.factor*c) {
 		a.factor *= c
 		return a
 	}

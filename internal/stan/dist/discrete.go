@@ -50,7 +50,8 @@ func rarerCount(b *graph.Builder, y, trials graph.Real) graph.Real {
 
 // logitBinomial is special.LogBinomial, given the log odds of success.
 func logitBinomial(b *graph.Builder, successes, failures, logit graph.Real) graph.Real {
-	return special.LogBinomial(b, successes, failures, special.LogInvLogit(b, logit), special.LogInvLogit(b, b.Neg(logit)))
+	logSuccess, logFailure := special.LogInvLogit(b, logit), special.LogInvLogit(b, b.Neg(logit))
+	return special.LogBinomial(b, successes, failures, logSuccess, logFailure)
 }
 
 var binomial = define(Family{
@@ -228,7 +229,8 @@ var _ = define(Family{
 		return b.Cancelling(trials,
 			func() graph.Real { return b.Add(logMultisets(b, p[0], y), logBetaRatio(b, p[1], p[2], p[0], y)) },
 			func() graph.Real {
-				return b.Add(special.LogDirichletMultinomial(b, []graph.Real{p[0], y}, p[1:3]), logRatio(b, p[0], trials))
+				inAnyOrder := special.LogDirichletMultinomial(b, []graph.Real{p[0], y}, p[1:3])
+				return b.Add(inAnyOrder, logRatio(b, p[0], trials))
 			})
 	},
 	tail: func(b *graph.Builder, y graph.Real, p Args, upper bool) graph.Real {

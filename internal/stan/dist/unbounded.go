@@ -73,9 +73,10 @@ var cauchy = define(Family{
 		return b.Sub(b.Sub(graph.Const(-math.Log(math.Pi)), b.Log(p[1])), b.Log1p(b.Square(standardise(b, y, p[0], p[1]))))
 	},
 	tail: func(b *graph.Builder, y graph.Real, p Args, upper bool) graph.Real {
-		z := mirrored(b, standardise(b, y, p[0], p[1]), upper)
+		offset := mirrored(b, b.Sub(y, p[0]), upper)
+		z := b.Div(offset, p[1])
 		far := b.Less(one, b.Abs(z))
-		share := b.Scale(1/math.Pi, special.Atan(b, b.Select(far, b.Div(graph.Const(-1), z), z)))
+		share := b.Scale(1/math.Pi, special.Atan(b, b.Select(far, b.Div(b.Neg(p[1]), offset), z)))
 		return b.Select(b.Less(one, z), b.Log1p(share), b.Log(b.Select(far, share, b.Shift(share, 0.5))))
 	},
 	draw: func(r *random.Rand, p Values) float64 { return p[0] + p[1]*r.Normal()/r.Normal() },

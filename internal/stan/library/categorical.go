@@ -155,7 +155,9 @@ func dirichlet(e *Env, a []value.Value) graph.Real {
 	return e.sum(n, func(i int) graph.Real {
 		theta, alpha := e.simplex("the variate", recycledRow(thetas, i)), recycledRow(alphas, i)
 		return e.Cancelling(totals[i%len(totals)], func() graph.Real {
-			kernel := e.sum(len(theta), func(k int) graph.Real { return e.MulZero(e.Shift(alpha[k], -1), e.Log(theta[k])) })
+			kernel := e.sum(len(theta), func(k int) graph.Real {
+				return e.MulZero(e.Shift(alpha[k], -1), e.Log(theta[k]))
+			})
 			return e.Add(kernel, normalisers[i%len(normalisers)])
 		}, func() graph.Real { return special.LogDirichlet(e.Builder, alpha, theta) })
 	})

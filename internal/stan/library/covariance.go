@@ -82,7 +82,8 @@ func (e *Env) wishart(l value.Value, nu graph.Real, s value.Value, inverse bool)
 	z, volume := e.solveLower(under, over), e.Scale(float64(k+1), logDet)
 	return e.Cancelling(nu, func() graph.Real {
 		kernel := e.Sub(e.Mul(nu, logRatio), e.Add(volume, e.Scale(0.5, e.Dot(z.Data, z.Data))))
-		return e.Sub(kernel, e.Add(e.Scale(float64(k)*math.Ln2/2, nu), logMultivariateGamma(e.Builder, k, e.Scale(0.5, nu))))
+		logGamma := logMultivariateGamma(e.Builder, k, e.Scale(0.5, nu))
+		return e.Sub(kernel, e.Add(e.Scale(float64(k)*math.Ln2/2, nu), logGamma))
 	}, func() graph.Real { return e.Sub(e.bartlett(z, nu), volume) })
 }
 
@@ -138,7 +139,8 @@ func (e *Env) lkj(l value.Value, eta graph.Real) graph.Real {
 		// The diagonal rounds to 1, so what it lacks is taken from the rest of each row.
 		logDiagonal := e.sum(l.Rows(), func(i int) graph.Real {
 			lack := e.Dot(row(l, i)[:i], row(l, i)[:i])
-			return e.Select(e.Less(lack, graph.Const(0.5)), e.Scale(0.5, special.Log1m(e.Builder, lack)), e.Log(at(l, i, i)))
+			nearOne := e.Scale(0.5, special.Log1m(e.Builder, lack))
+			return e.Select(e.Less(lack, graph.Const(0.5)), nearOne, e.Log(at(l, i, i)))
 		})
 		return density(func(x graph.Real, n float64) graph.Real {
 			return special.LogRising(e.Builder, x, graph.Const(n))

@@ -93,8 +93,8 @@ func (f *edgeForm) addRow(line string) {
 	f.rows = append(f.rows, row)
 }
 
-// build evaluates the form at a row. The arguments that vary come from input, and the rest are data.
-func (f *edgeForm) build(e *evaluator, row edgeRow, varies []bool, input func(i int) graph.Real) (x graph.Real, err error) {
+// build evaluates the form at a row. The arguments that vary come from inputs, and the rest are data.
+func (f *edgeForm) build(e *evaluator, row edgeRow, varies []bool, inputs []graph.Real) (_ graph.Real, err error) {
 	defer func() {
 		if r := recover(); r != nil {
 			err = r.(error)
@@ -105,7 +105,7 @@ func (f *edgeForm) build(e *evaluator, row edgeRow, varies []bool, input func(i 
 		if a.integer {
 			kind = value.Int
 		} else if varies[i] {
-			x = input(i)
+			x = inputs[i]
 		}
 		e.named[a.name] = typed{e.Arena.Scalar(kind, x), kind.Type()}
 	}
@@ -121,7 +121,7 @@ func (f *edgeForm) onTape(row edgeRow, varies []bool) ([]float64, error) {
 	for i, x := range row.point {
 		inputs[i] = tape.Input(x)
 	}
-	result, err := f.build(newEvaluator(&tape.Builder, graph.Const), row, varies, func(i int) graph.Real { return inputs[i] })
+	result, err := f.build(newEvaluator(&tape.Builder, graph.Const), row, varies, inputs)
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +134,11 @@ func (f *edgeForm) onTape(row edgeRow, varies []bool) ([]float64, error) {
 func (f *edgeForm) compiled(row edgeRow, varies []bool, hasty bool) ([]float64, error) {
 	trace := graph.NewTrace(len(row.point), 1<<22)
 	trace.Hasty = hasty
-	result, err := f.build(newEvaluator(&trace.Builder, graph.Const), row, varies, trace.Input)
+	inputs := make([]graph.Real, len(row.point))
+	for i := range inputs {
+		inputs[i] = trace.Input(i)
+	}
+	result, err := f.build(newEvaluator(&trace.Builder, graph.Const), row, varies, inputs)
 	if errors.Is(err, ErrSymbolic) {
 		return f.onTape(row, varies)
 	} else if err != nil {
@@ -153,7 +157,7 @@ func (f *edgeForm) compiled(row edgeRow, varies []bool, hasty bool) ([]float64, 
 
 var (
 	logDensity = regexp.MustCompile(`^\w+_lp[dm]f\(`)
-	logarithm  = regexp.MustCompile(`^(\w+_lcc?df\w*|lgamma|lchoose|log_softmax|log_\w+_factorial)\(`)
+	logarithm  = regexp.MustCompile(`^(\w+_lcc?df\w*|lgamma|lchoose|log_mix|log_softmax|log_\w+_factorial)\(`)
 	inverse    = regexp.MustCompile(`^\w*inverse\(`) // whose zeros come from elimination
 )
 
@@ -173,8 +177,8 @@ func (f *edgeForm) fault(row edgeRow, varies []bool, got []float64, err error) s
 	}
 	if err != nil || !graph.Finite.Contains(got[0]) {
 		// The square of such an argument is out of range, and so the point may be lost, but not misjudged.
-		extreme := slices.ContainsFunc(row.point, func(x float64) bool { return x != 0 && math.Abs(math.Log10(math.Abs(x))) > 150 })
-		if extreme {
+		extreme := func(x float64) bool { return x != 0 && math.Abs(math.Log10(math.Abs(x))) > 150 }
+		if slices.ContainsFunc(row.point, extreme) {
 			return ""
 		}
 		return fmt.Sprintf("no value (%v, %v), want %v", got, err, row.value.x)
@@ -241,7 +245,8 @@ func TestEveryFunctionHasEdges(t *testing.T) {
 	// A function has a derivative if it takes a real, and gives one that is not drawn at random.
 	differentiable := regexp.MustCompile(`(real|vector|matrix|T).*=> .*(real|vector|matrix|T)`)
 	for name, fn := range registry {
-		exempt := isOperator(name) || strings.HasSuffix(name, "_rng") || !slices.ContainsFunc(fn.signatures(), differentiable.MatchString)
+		exempt := isOperator(name) || strings.HasSuffix(name, "_rng") ||
+			!slices.ContainsFunc(fn.signatures(), differentiable.MatchString)
 		if !exempt && !covered[strings.Replace(name, "_jacobian", "_constrain", 1)] {
 			t.Errorf("%s has no rows in testdata/edges/table.txt", name)
 		}

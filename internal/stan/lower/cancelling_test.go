@@ -48,7 +48,8 @@ func TestHugeShapes(t *testing.T) {
 
 func TestCarefulDensitiesStillCollapse(t *testing.T) {
 	for _, statement := range []string{
-		"y ~ gamma(a, b)", "for (n in 1:N) y[n] ~ gamma(a, a / m[1 + n % 3])", "y ~ inv_gamma(a, b)", "y ~ chi_square(a)",
+		"y ~ gamma(a, b)", "for (n in 1:N) y[n] ~ gamma(a, a / m[1 + n % 3])",
+		"y ~ inv_gamma(a, b)", "y ~ chi_square(a)",
 		"y ~ beta(a, b)", "y ~ beta_proportion(p, a)", "for (n in 1:N) [y[n], 1 - y[n]]' ~ dirichlet([a, b]')",
 		"1e9 * y ~ gamma(a, b)", "1e9 * y ~ exponential(a)",
 		"k ~ poisson(a)", "k ~ poisson_log(a)", "k ~ binomial(2000000000, p)", "k ~ binomial_logit(2000000000, a)",

@@ -85,13 +85,15 @@ func TestPolesAtRoundedStructures(t *testing.T) {
 		{"corr_matrix[2] R", "R ~ lkj_corr(0.2)", []float64{30}, correlation(30)},
 		{"corr_matrix[2] R", "R ~ lkj_corr(0.2)", []float64{900}, correlation(900)},
 		{"cholesky_factor_corr[2] L", "L ~ lkj_corr_cholesky(0.2)", []float64{900}, correlation(900)},
-		{"corr_matrix[2] R", "(R[1, 2] + 1) / 2 ~ beta(0.2, 0.2)", []float64{30}, []float64{beta + 2*math.Ln2 - 12, -0.4}},
+		{"corr_matrix[2] R", "(R[1, 2] + 1) / 2 ~ beta(0.2, 0.2)", []float64{30},
+			[]float64{beta + 2*math.Ln2 - 12, -0.4}},
 		{"ordered[2] c", "c[2] - c[1] ~ gamma(0.2, 1)", []float64{3, -50}, []float64{gamma - 10, 0, 0.2}},
 		{"positive_ordered[2] c", "c[2] - c[1] ~ gamma(0.2, 1)", []float64{3, -50}, []float64{gamma - 7, 1, 0.2}},
 		{"ordered[2] c", "2 ~ ordered_logistic(3, c)", []float64{3, -50}, []float64{-2*math.Ln2 - 100, 0, 2}},
 		{"ordered[2] c", "2 ~ ordered_probit(3, c)", []float64{3, -50}, []float64{-math.Log(2*math.Pi)/2 - 100, 0, 2}},
 		{"real a; real<lower=a> x", "x - a ~ gamma(0.2, 1)", []float64{3, -50}, []float64{gamma - 10, 0, 0.2}},
-		{"real a; real<lower=a, upper=4> x", "4 - x ~ gamma(0.2, 1)", []float64{3, 50}, []float64{gamma - 10, -0.2, -0.2}},
+		{"real a; real<lower=a, upper=4> x", "4 - x ~ gamma(0.2, 1)", []float64{3, 50},
+			[]float64{gamma - 10, -0.2, -0.2}},
 	} {
 		checkEveryWay(t, fmt.Sprintf("parameters { %s; } model { %s; }", c.parameters, c.model), c.x, c.want, 1e-12)
 	}
@@ -102,7 +104,8 @@ func TestAPoleIsNoState(t *testing.T) {
 		m := bind(t, "parameters { real<lower=0, upper=1> x; } model { x ~ beta(0.2, 0.2); }", "{}",
 			Options{Interpret: interpret})
 		for sampled, want := range map[bool]float64{true: math.Inf(-1), false: math.Inf(1)} {
-			got := density(t, m, Density{Natural: true, Jacobian: sampled}).NewRunner(never).LogDensity([]float64{1}, nil)
+			runner := density(t, m, Density{Natural: true, Jacobian: sampled}).NewRunner(never)
+			got := runner.LogDensity([]float64{1}, nil)
 			if got != want {
 				t.Errorf("at the pole (sampled: %v): got %v, want %v", sampled, got, want)
 			}

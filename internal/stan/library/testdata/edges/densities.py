@@ -222,7 +222,7 @@ family(
 family(
     "beta_proportion",
     "OOP",
-    lambda y, m, k: beta(y, m * k, (1 - m) * k),
+    lambda y, m, k: beta(y, m * k, (1 - m) * k) + need(m * k > 1e-307),  # a denormal shape has no finite slope
     lambda y, m, k: beta_tails(m * k, (1 - m) * k, y, 1 - y),
     [(0.25 * f, 0.25, a) for a, f in NEAR],
 )
