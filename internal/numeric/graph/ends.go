@@ -91,16 +91,10 @@ func (b *Builder) Log(x Real) Real {
 func (b *Builder) Log1p(x Real) Real {
 	end := b.endAt(x, -1)
 	if end.Scale > 0 {
-		return b.logDistance(end)
+		// Log adds its scale. Subtracting here keeps the users of the two in classes of their own.
+		return b.Sub(end.Log, Const(-math.Log(end.Scale)))
 	}
 	return b.unary(vec.Log1p, x)
-}
-
-func (b *Builder) logDistance(end End) Real {
-	if end.Scale == 1 {
-		return end.Log
-	}
-	return b.Shift(end.Log, math.Log(end.Scale))
 }
 
 // logByEnds returns the logarithm of a distance from an End, or of a product or power of such.
@@ -110,7 +104,7 @@ func (b *Builder) logByEnds(x Real, depth int) (log Real, ok bool) {
 	}
 	end := b.endAt(x, 0)
 	if end.Scale > 0 {
-		return b.logDistance(end), true
+		return b.Shift(end.Log, math.Log(end.Scale)), true
 	}
 	s := b.operationOf(x)
 	switch s.op {
