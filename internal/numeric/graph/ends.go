@@ -91,7 +91,7 @@ func (b *Builder) Log(x Real) Real {
 func (b *Builder) Log1p(x Real) Real {
 	end := b.endAt(x, -1)
 	if end.Scale > 0 {
-		// Log adds its scale. Subtracting here keeps the users of the two in classes of their own.
+		// Even for a scale of 1, this step keeps the users of log(x) and log1m(x) in classes of their own.
 		return b.Sub(end.Log, Const(-math.Log(end.Scale)))
 	}
 	return b.unary(vec.Log1p, x)
@@ -103,6 +103,9 @@ func (b *Builder) logByEnds(x Real, depth int) (log Real, ok bool) {
 		return x, false
 	}
 	end := b.endAt(x, 0)
+	if end.Scale == 1 {
+		return end.Log, true
+	}
 	if end.Scale > 0 {
 		return b.Shift(end.Log, math.Log(end.Scale)), true
 	}
