@@ -118,7 +118,9 @@ func BenchmarkDraws(b *testing.B) {
 	}
 	names, values := slices.Repeat([]string{"x"}, 100), slices.Repeat([][][]float64{{chain}}, 100)
 	s := fit.All(diagnostics.InMemory{Names: names, Values: values})
-	formats := map[string]func(io.Writer, fit.Selection) error{"json": export.JSON, "csv": export.CSV, "arrow": export.Arrow}
+	formats := map[string]func(io.Writer, fit.Selection) error{
+		"json": export.JSON, "csv": export.CSV, "arrow": export.Arrow,
+	}
 	for name, write := range formats {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

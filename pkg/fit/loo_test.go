@@ -25,7 +25,8 @@ func TestLOOMatchesExactLeaveOneOut(t *testing.T) {
 	}
 	// Given the other four, an observation is normal about their mean, with a variance of 1 + 1/4.
 	for i, y := range []float64{0.5, 1.2, -0.1, 0.8, 1.5} {
-		exact := -(math.Pow(y-(3.9-y)/4, 2)/1.25 + math.Log(2*math.Pi*1.25)) / 2
+		residual := y - (3.9-y)/4
+		exact := -(residual*residual/1.25 + math.Log(2*math.Pi*1.25)) / 2
 		Within(t, "pointwise LOO", criteria.PointwiseLOO[i], exact, 0.03)
 	}
 	if len(criteria.Warnings) != 1 || criteria.Warnings[0].Code != "not_converged" {

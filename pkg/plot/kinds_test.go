@@ -20,7 +20,8 @@ func TestAPlotShowsTheFirstVariablesAndSaysSo(t *testing.T) {
 		draws.Values = append(draws.Values, [][]float64{ramp(0, 10)})
 	}
 	for names, want := range map[string]string{"": "8 The first 8 of 10 variables.", "x": "10 "} {
-		source, err := Kinds[0].Select(map[run.Kind]run.Draws{run.KindDraws: draws}, fit.Filter{Variables: strings.Fields(names)})
+		recorded := map[run.Kind]run.Draws{run.KindDraws: draws}
+		source, err := Kinds[0].Select(recorded, fit.Filter{Variables: strings.Fields(names)})
 		if err != nil {
 			t.Fatal(err)
 		}

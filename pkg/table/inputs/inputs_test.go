@@ -17,7 +17,8 @@ func TestParticipantsComeFromColumnsAndFields(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := fmt.Sprint(p.Rows, p.Columns["a"].Values, p.Columns["b"].Values, p.Ignored); got != "2 [0.1 0.2] [0.5] [note]" {
+	got := fmt.Sprint(p.Rows, p.Columns["a"].Values, p.Columns["b"].Values, p.Ignored)
+	if got != "2 [0.1 0.2] [0.5] [note]" {
 		t.Error(got)
 	}
 }
@@ -29,7 +30,8 @@ func TestRepetitionsAreTheOtherColumnsOfNumbers(t *testing.T) {
 		t.Error(chosen, err)
 	}
 	in = Sheet{File: []byte("id,first,age\n1,0.1,31\n2,0.3,25\n")}
-	if _, _, err := in.Repetitions(never, new(MeanVarianceColumns)); !strings.Contains(fmt.Sprint(err), "not a probability") {
+	_, _, err := in.Repetitions(never, new(MeanVarianceColumns))
+	if !strings.Contains(fmt.Sprint(err), "not a probability") {
 		t.Error(err)
 	}
 }

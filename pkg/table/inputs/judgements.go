@@ -62,7 +62,8 @@ type MeanVarianceColumns struct {
 }
 
 // Repetitions reads ids and their repeated estimates, and fills in the columns of a file that held those.
-func (in *Sheet) Repetitions(poll model.Poll, settings *MeanVarianceColumns) (ids cognition.Labels, estimates cognition.Rows, err error) {
+func (in *Sheet) Repetitions(poll model.Poll, settings *MeanVarianceColumns) (
+	ids cognition.Labels, estimates cognition.Rows, err error) {
 	switch {
 	case in.File == nil && (settings.IDColumn != "" || settings.Columns != nil):
 		err = fault.New(fault.Invalid, "id_column and columns choose from a CSV file, and none was sent")
@@ -83,13 +84,15 @@ func (in *Sheet) Repetitions(poll model.Poll, settings *MeanVarianceColumns) (id
 		settings.Columns = in.unread(numeric)
 	}
 	if len(settings.Columns) < 2 {
-		return ids, estimates, table.Errorf("a variance needs at least two columns of repeated estimates; %s", in.table.DescribeHeader())
+		return ids, estimates, table.Errorf("a variance needs at least two columns of repeated estimates; %s",
+			in.table.DescribeHeader())
 	}
 	columns, err := in.numbers(table.NoGaps, fit.Distinct(settings.Columns)...)
 	for i, column := range columns {
 		if row := slices.IndexFunc(column, func(x float64) bool { return x < 0 || x > 1 }); row >= 0 {
 			bad, _ := in.column(fit.Distinct(settings.Columns)[i])
-			return ids, estimates, bad.Errorf(row, `is not a probability; if this column holds no estimates, list those that do as "columns"`)
+			return ids, estimates, bad.Errorf(row,
+				`is not a probability; if this column holds no estimates, list those that do as "columns"`)
 		}
 	}
 	return ids, cognition.RowsOf(columns), err

@@ -18,7 +18,8 @@ func (in *Sheet) Series(poll model.Poll, names []string) (points cognition.Rows,
 	}
 	if names == nil {
 		if names = in.unread(numeric); len(names) != 1 {
-			return points, table.Errorf(`the file has %d columns of numbers; choose the series with "variables" in the request; %s`, len(names), in.table.DescribeHeader())
+			return points, table.Errorf(`the file has %d columns of numbers; `+
+				`choose the series with "variables" in the request; %s`, len(names), in.table.DescribeHeader())
 		}
 	}
 	columns, err := in.numbers(table.NoGaps, fit.Distinct(names)...)
