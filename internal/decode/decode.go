@@ -102,12 +102,10 @@ func (o Object) Fill(members Members, into any) error {
 
 // claimOwn charges for a field that reads its own text, unless it just keeps that.
 func (o Object) claimOwn(field reflect.Value, text []byte) error {
-	const perItem = 16 // a number, in a slice that grows
 	if o.Claim == nil || field.Type() == reflect.TypeFor[json.RawMessage]() {
 		return nil
 	}
-	census := Count(text)
-	return o.Claim(len(text) + perItem*census.Items + census.ObjectBytes())
+	return o.Claim(len(text) + Count(text).ValueBytes())
 }
 
 var containers = map[jsontext.Kind]struct{ kind, text string }{

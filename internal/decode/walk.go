@@ -13,11 +13,15 @@ type Census struct {
 	// Depth is that of the deepest nesting.
 	Depth int
 	// Items counts what lists and objects hold, and Members what objects alone do.
-	Items, Objects, Members int
+	Items, Lists, Objects, Members int
+	// Crowded counts the members that follow the first few of their objects.
+	Crowded int
 }
 
 // Count takes the census of a text, which need not be valid. It allocates nothing.
 func Count(text []byte) (c Census) {
+	const few = 64
+	var members [256]int // of the open objects, by depth
 	depth := 0
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
@@ -28,27 +32,41 @@ func Count(text []byte) (c Census) {
 				}
 			}
 		case '{':
-			c.Objects++
-			fallthrough
-		case '[':
+			c.Objects, members[uint8(depth+1)] = c.Objects+1, 0
 			depth++
-			c.Depth, c.Items = max(c.Depth, depth), c.Items+1
+			c.Depth = max(c.Depth, depth)
+		case '[':
+			c.Lists++
+			depth++
+			c.Depth = max(c.Depth, depth)
 		case ']', '}':
 			depth--
 		case ',':
 			c.Items++
 		case ':':
 			c.Members++
+			if members[uint8(depth)]++; members[uint8(depth)] > few {
+				c.Crowded++
+			}
 		}
 	}
+	c.Items += c.Lists + c.Objects // the first of each has no comma
 	return c
 }
 
+const perObject, perMember = 400, 200
+
 // ObjectBytes is about the memory of the text's objects as maps, without their values.
-func (c Census) ObjectBytes() int {
-	const perObject, perMember = 400, 200
-	return perObject*c.Objects + perMember*c.Members
+func (c Census) ObjectBytes() int { return perObject*c.Objects + perMember*c.Members }
+
+// ValueBytes is about the memory of the text as slices of numbers, while they grow, and maps.
+func (c Census) ValueBytes() int {
+	const perItem, perList = 24, 64
+	return perItem*c.Items + perList*c.Lists + c.ObjectBytes()
 }
+
+// NameBytes is about the memory of only reading the text, which keeps a large object's names to find any repeated.
+func (c Census) NameBytes() int { return perMember * c.Crowded }
 
 // Entry is an item of a list or a member of an object, by its place in the text.
 type Entry struct {

@@ -7,7 +7,7 @@ import (
 
 func TestCountSkipsStrings(t *testing.T) {
 	got := Count([]byte(`{"a": [1, 2, {"b\"[{,:": "\\"}], "c": 3}`))
-	if want := (Census{Depth: 3, Items: 6, Objects: 2, Members: 3}); got != want {
+	if want := (Census{Depth: 3, Items: 6, Lists: 1, Objects: 2, Members: 3}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }

@@ -39,7 +39,7 @@ func (s *service) readPlainBody(c *call) (b body, err error) {
 	if c.operation.RequestBody.Value.Content["text/csv"] != nil && isCSV(text) {
 		return body{files: []csvFile{{text: text}}}, nil
 	}
-	b.members, err = s.readObject(text, "the body")
+	b.members, err = s.readObject(c, text, "the body")
 	return b, err
 }
 
@@ -48,8 +48,8 @@ func readText(r io.Reader) ([]byte, error) {
 	return io.ReadAll(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 }
 
-func (s *service) readObject(text []byte, what string) (members, error) {
-	if err := checkNesting(what, text, s.MaxJSONDepth); err != nil {
+func (s *service) readObject(c *call, text []byte, what string) (members, error) {
+	if err := s.admitJSON(c, text, what); err != nil {
 		return nil, err
 	}
 	var m members
@@ -87,26 +87,14 @@ func atBareNonFinite(text []byte, cause *jsontext.SyntacticError) bool {
 	return cause.JSONPointer != "" && nonFinite.Match(text[start:])
 }
 
-// checkNesting refuses JSON that nests too deeply, before anything recurses into it.
-func checkNesting(what string, text []byte, limit int) error {
-	depth, quoted := 0, false
-	for i := 0; i < len(text); i++ {
-		switch b := text[i]; {
-		case b == '"':
-			quoted = !quoted
-		case quoted:
-			if b == '\\' {
-				i++
-			}
-		case b == '[' || b == '{':
-			if depth++; depth > limit {
-				return fault.New(fault.Invalid, "%s nests more than %d levels deep, which is the limit; flatten it, or raise --max-json-depth", what, limit)
-			}
-		case b == ']' || b == '}':
-			depth--
-		}
+// admitJSON refuses JSON that nests too deeply or has too many names, before anything decodes it.
+func (s *service) admitJSON(c *call, text []byte, what string) error {
+	census := decode.Count(text)
+	if census.Depth > s.MaxJSONDepth {
+		return fault.New(fault.Invalid, "%s nests more than %d levels deep, which is the limit; "+
+			"flatten it, or raise --max-json-depth", what, s.MaxJSONDepth)
 	}
-	return nil
+	return c.lease.Grow(int64(census.NameBytes()))
 }
 
 // bulk names the fields that may be large, and where to put their text, for the code that reads them.

@@ -43,7 +43,9 @@ func (s *service) getDraws(c *call) error {
 		attach(c, "application/vnd.apache.arrow.stream", name+".arrows")
 		write = export.Arrow
 	case "stan-csv":
-		return s.replyStanFiles(c, job, tables, chosen, name)
+		return s.withResult(c, job, tables, func(out *run.Output) error {
+			return s.replyStanFiles(c, job, tables, out, chosen, name)
+		})
 	default:
 		send(c, http.StatusOK, "application/json", nil)
 	}
@@ -51,15 +53,13 @@ func (s *service) getDraws(c *call) error {
 	return nil
 }
 
-func (s *service) replyStanFiles(c *call, job jobs.Job, tables *sampling.Tables, chosen fit.Selection, name string) error {
+func (s *service) replyStanFiles(c *call, job jobs.Job, tables *sampling.Tables, out *run.Output,
+	chosen fit.Selection, name string,
+) error {
 	if chosen.Kind == run.KindDraws {
 		if err := tables.Check(run.KindSampler, nil, chosen.Chains); err != nil {
 			return err
 		}
-	}
-	out, err := s.output(c, job, tables)
-	if err != nil {
-		return err
 	}
 	resolved, err := sampling.Kind{Store: s.Store}.Resolved(c.ctx, job)
 	if err != nil {
@@ -84,13 +84,11 @@ func (s *service) getTable(c *call) error {
 	if err != nil {
 		return err
 	}
-	result, err := s.result(c, job)
-	if err != nil {
-		return err
-	}
-	notation := startTable(c, job, "table")
-	s.stream(c, func(w io.Writer) error { return export.Table(w, result, notation) })
-	return nil
+	return s.withResult(c, job, nil, func(out *run.Output) error {
+		notation := startTable(c, job, "table")
+		s.stream(c, func(w io.Writer) error { return export.Table(w, &out.Result, notation) })
+		return nil
+	})
 }
 
 func (s *service) getTrials(c *call) error {
@@ -99,11 +97,11 @@ func (s *service) getTrials(c *call) error {
 		return err
 	}
 	defer tables.Close()
-	out, err := s.output(c, job, tables)
-	if err != nil {
+	var trials *export.Trials
+	err = s.withResult(c, job, tables, func(out *run.Output) (err error) {
+		trials, err = export.NewTrials(out, c.query.list("columns"))
 		return err
-	}
-	trials, err := export.NewTrials(out, c.query.list("columns"))
+	})
 	if err != nil {
 		return err
 	}

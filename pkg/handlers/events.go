@@ -21,12 +21,16 @@ func (s *service) streamEvents(c *call) error {
 	}
 	c.Header().Set("Cache-Control", "no-store")
 	send(c, http.StatusOK, "text/event-stream", nil)
-	event := func(name string, view jobView) error {
-		data, err := encode(view)
+	event := func(name string, job *wholeJob) error {
+		head, err := encode(job.view)
 		if err != nil {
 			return err
 		}
-		_, _ = fmt.Fprintf(c, "event: %s\ndata: %s\n", name, data) // Flush reports the same error
+		_, _ = fmt.Fprintf(c, "event: %s\ndata: ", name) // Flush reports the same error
+		if err := job.write(c, head, nil); err != nil {
+			return err
+		}
+		_, _ = fmt.Fprintln(c)
 		return http.NewResponseController(c.ResponseWriter).Flush()
 	}
 	// The stream ends without "done" if the caller leaves, the job is deleted or the server stops.
@@ -42,14 +46,15 @@ func (s *service) streamEvents(c *call) error {
 					return nil
 				}
 			}
-			if sent, sentAt = job, time.Now(); event("progress", view) != nil {
+			if sent, sentAt = job, time.Now(); event("progress", &wholeJob{view: view}) != nil {
 				return nil
 			}
 		}
 	}
 	if err == nil {
-		if view, err := s.view(c, job); err == nil {
-			_ = event("done", view)
+		if whole, err := s.openJob(c, job); err == nil {
+			defer whole.Close()
+			_ = event("done", whole)
 		}
 	}
 	return nil

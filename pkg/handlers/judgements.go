@@ -16,12 +16,14 @@ func (s *service) readSheet(c *call, settings any, names ...string) (*inputs.She
 	for _, name := range names {
 		raw[name] = new(json.RawMessage)
 	}
-	size, file, err := s.decodeTable(c, settings, raw)
+	_, file, err := s.decodeTable(c, settings, raw)
 	in := &inputs.Sheet{Fields: map[string]json.RawMessage{}, File: file, Worksheet: c.query["sheet"]}
+	memory := table.Memory(file)
 	for name, text := range raw {
 		in.Fields[name] = *text
+		memory += jsonMemory(*text)
 	}
-	return in, bytesPerJSONByte*float64(size) + table.Memory(file), err
+	return in, memory, err
 }
 
 // readParticipants reads the named columns and an optional id, and the other fields into settings.

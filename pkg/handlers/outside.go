@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 
+	"github.com/chainmill/chainmill/internal/decode"
 	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
 	"github.com/chainmill/chainmill/pkg/engine/model"
@@ -13,8 +14,8 @@ import (
 	"github.com/chainmill/chainmill/pkg/table/drawfile"
 )
 
-// bytesPerJSONByte bounds the numbers that a list of them decodes to, while their slices grow.
-const bytesPerJSONByte = 6
+// jsonMemory bounds the bytes of what a bulk field decodes to.
+func jsonMemory(text []byte) float64 { return float64(len(text) + decode.Count(text).ValueBytes()) }
 
 // outsideDraws are draws that a caller sent.
 type outsideDraws struct {
@@ -42,14 +43,14 @@ func (s *service) readDraws(c *call, into any) (draws outsideDraws, err error) {
 		return draws, err
 	}
 	var object, matrix json.RawMessage
-	size, err := c.decodeBody(b, into, bulk{"draws": &object, "log_lik": &matrix})
+	_, err = c.decodeBody(b, into, bulk{"draws": &object, "log_lik": &matrix})
 	if err != nil {
 		return draws, err
 	}
 	if min(1, len(object))+min(1, len(matrix))+min(1, len(b.files)) != 1 {
 		return draws, fault.At("/draws", `send the draws in one way: as CSV, or as in {"draws": {"x": [[chain 1], [chain 2]]}}`)
 	}
-	memory, pointer := float64(bytesPerJSONByte*size), "/data"
+	memory, pointer := jsonMemory(object)+jsonMemory(matrix)+drawfile.MatrixMemory(matrix), "/data"
 	for _, file := range b.files {
 		memory += table.Memory(file.text)
 	}

@@ -58,11 +58,12 @@ func (s *service) perStepFigure(c *call, job jobs.Job) (plot.Figure, error) {
 	if c.query["chains"] != "" {
 		return plot.Figure{}, fault.At("", "per_step describes all chains together; leave out chains")
 	}
-	result, err := s.result(c, job)
-	if err != nil {
-		return plot.Figure{}, err
-	}
-	return plot.PerStep(result, c.query.list("variables"))
+	var figure plot.Figure
+	err := s.withResult(c, job, nil, func(out *run.Output) (err error) {
+		figure, err = plot.PerStep(&out.Result, c.query.list("variables"))
+		return err
+	})
+	return figure, err
 }
 
 func (s *service) drawsFigure(c *call, job jobs.Job, tables *sampling.Tables, kind plot.Kind) (plot.Figure, error) {

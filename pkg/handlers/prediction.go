@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/chainmill/chainmill/pkg/engine/run"
 	"github.com/chainmill/chainmill/pkg/fault"
 	"github.com/chainmill/chainmill/pkg/fit"
 	"github.com/chainmill/chainmill/pkg/jobs"
@@ -26,11 +27,11 @@ func (s *service) predictJob(c *call, id string) (jobs.Job, *fit.Criteria, error
 		return job, nil, err
 	}
 	defer tables.Close()
-	out, err := s.output(c, job, tables)
-	if err != nil {
-		return job, nil, err
-	}
-	loo, err := fit.PlanLOO(out, c.query["variable"])
+	var loo *fit.LOO
+	err = s.withResult(c, job, tables, func(out *run.Output) (err error) {
+		loo, err = fit.PlanLOO(out, c.query["variable"])
+		return err
+	})
 	if err != nil {
 		return job, nil, err
 	}

@@ -19,6 +19,7 @@ type Jobs interface {
 	Ready() error
 	Lease(owner string) *jobs.Lease
 	Do(ctx context.Context, owner string, memory int64, work func(context.Context, *jobs.Workers) error) error
+	Hold(ctx context.Context, owner string, memory int64) (release func(), err error)
 	Stream(ctx context.Context, owner string, to io.Writer, write func(io.Writer) error) error
 	Submit(ctx context.Context, submission jobs.Submission, wait time.Duration) (jobs.Job, error)
 	Get(ctx context.Context, owner, id string, wait time.Duration) (jobs.Job, error)

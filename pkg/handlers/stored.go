@@ -1,15 +1,13 @@
 package handlers
 
 import (
-	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"time"
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/run"
 	"github.com/chainmill/chainmill/pkg/fault"
 	"github.com/chainmill/chainmill/pkg/fit"
@@ -47,29 +45,29 @@ func (s *service) openTables(c *call, id string) (jobs.Job, *sampling.Tables, er
 	return job, tables, err
 }
 
-// resultMemory is the bytes of a job's result, as text and decoded.
-func resultMemory(job jobs.Job) float64 {
-	return bodyCopies * float64(job.Chunks.WithRole(jobs.RoleResult)[0].Size)
-}
-
-// result reads the result of a job that has one.
-func (s *service) result(c *call, job jobs.Job) (*engine.Result, error) {
-	return compute(s, c, resultMemory(job), func(ctx context.Context, _ *jobs.Workers) (result *engine.Result, err error) {
-		text, err := job.Chunks.Read(ctx, s.Store, jobs.RoleResult)
-		if err == nil {
-			err = json.Unmarshal(text, &result)
-		}
-		return result, err
-	})
-}
-
-// output joins a job's result to its draws.
-func (s *service) output(c *call, job jobs.Job, tables *sampling.Tables) (*run.Output, error) {
-	result, err := s.result(c, job)
+// withResult lends out the result of a job that has one, joined to any draws. Its memory is reserved until use returns.
+func (s *service) withResult(c *call, job jobs.Job, tables *sampling.Tables, use func(*run.Output) error) error {
+	const copies = 3 // as text, and decoded
+	release, err := s.Jobs.Hold(c.ctx, c.owner, copies*job.Chunks.WithRole(jobs.RoleResult)[0].Size)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return &run.Output{Result: *result, Draws: tables.Draws}, nil
+	defer release()
+	out := new(run.Output)
+	if tables != nil {
+		out.Draws = tables.Draws
+	}
+	_, err = analyse(s, c, 0, func(model.Poll) (struct{}, error) {
+		text, err := job.Chunks.Read(c.ctx, s.Store, jobs.RoleResult)
+		if err == nil {
+			err = out.Result.UnmarshalJSON(text)
+		}
+		return struct{}{}, err
+	})
+	if err != nil {
+		return err
+	}
+	return use(out)
 }
 
 // chainOf names one chain of one of the caller's jobs.

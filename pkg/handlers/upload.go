@@ -69,15 +69,18 @@ func (s *service) readPart(c *call, name string, text []byte) (members, error) {
 	case name == "data" && len(bytes.TrimSpace(text)) == 0:
 		return nil, fault.New(malformed, "the data part is empty; send a table, or a JSON object")
 	case name == "request", name == "data" && c.bodySchema().Properties["data"] == nil:
-		return s.readObject(text, "the "+name+" part")
+		return s.readObject(c, text, "the "+name+" part")
 	case name == "model":
 		// Bytes that are not UTF-8 become U+FFFD, which is harmless in a comment and an error elsewhere.
 		model, err := json.Marshal(map[string]string{"stan": string(text)})
 		return members{"model": model}, err
 	case name == "levels":
-		_, err := s.readObject(text, "the levels part")
+		_, err := s.readObject(c, text, "the levels part")
 		return members{"levels": bytes.TrimSpace(text)}, err
 	case name == "data":
+		if err := s.admitJSON(c, text, "the data part"); err != nil {
+			return nil, err
+		}
 		// Stan's data files may hold a bare NaN. From there on, the engine's reader is the judge.
 		cause, ok := errors.AsType[*jsontext.SyntacticError](jsontext.NewDecoder(bytes.NewBuffer(text)).SkipValue())
 		if ok && !atBareNonFinite(text, cause) {

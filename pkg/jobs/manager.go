@@ -38,6 +38,8 @@ type Config struct {
 	Cluster Cluster
 	Kinds   map[string]Kind
 	Log     *zap.Logger
+	// DiedOfMemory says that the last process on this store was past its memory when it ended.
+	DiedOfMemory bool
 	// OnFinish, if set, is told of each job that ends.
 	OnFinish func(Job, Tally)
 }

@@ -34,16 +34,21 @@ func (c Custody) Suspect() bool { return c.Crashes >= mostCrashes }
 // blame counts a crash against the jobs that are still claimed, and puts the jobs in the order in
 // which suspects are tried. The last to join before a crash goes first. One that crashed alone goes
 // last, so that kills from outside are not all blamed on it.
-func blame(unfinished []Job) {
+// A death for want of memory is no kill from outside, so once is enough.
+func blame(unfinished []Job, ofMemory bool) {
+	weight := 1
+	if ofMemory {
+		weight = mostCrashes
+	}
 	var claimed []*Custody
 	for i := range unfinished {
 		if c := &unfinished[i].Custody; !c.Claimed.IsZero() {
-			c.Crashes++
+			c.Crashes += weight
 			claimed = append(claimed, c)
 		}
 	}
 	if len(claimed) == 1 {
-		claimed[0].CrashesAlone++
+		claimed[0].CrashesAlone += weight
 		claimed[0].Claimed = time.Time{}
 	}
 	slices.SortStableFunc(unfinished, func(a, b Job) int {
@@ -53,7 +58,7 @@ func blame(unfinished []Job) {
 
 // resume runs the jobs that an earlier process left: the suspects one by one, the others at once.
 func (m *Manager) resume(unfinished []Job) error {
-	blame(unfinished)
+	blame(unfinished, m.config.DiedOfMemory)
 	runs := make([]*run, len(unfinished))
 	var writes sync.WaitGroup
 	for i, job := range unfinished {
@@ -87,6 +92,10 @@ func (m *Manager) resume(unfinished []Job) error {
 }
 
 func (m *Manager) planAgain(r *run, job Job, turn <-chan struct{}) (Plan, error) {
+	if job.CrashesAlone >= mostCrashes && m.config.DiedOfMemory {
+		return Plan{}, Faultf(TooLarge, "the server ran out of memory while running only this job, so it was not run again; "+
+			"try a smaller one, and tell the operator")
+	}
 	if job.CrashesAlone >= mostCrashes {
 		return Plan{}, Faultf(Internal, "the server died %d times while running only this job, so it was not run again; try a smaller one, and tell the operator", job.CrashesAlone)
 	}

@@ -18,13 +18,36 @@ func (m *Manager) Do(ctx context.Context, owner string, memory int64, work func(
 	}
 	defer m.admission.leave(t)
 	return m.withinRequest(ctx, func(ctx context.Context) error {
-		patience, cancel := context.WithTimeout(ctx, m.config.RequestTime/4)
-		defer cancel()
-		if m.admission.reserve(patience, t, memory) != nil {
-			return Faultf(Unavailable, "the request needs about %s of memory, which running jobs are using; try again later", mebibytes(memory))
+		if err := m.await(ctx, t, memory); err != nil {
+			return err
 		}
 		return work(ctx, &t.workers)
 	})
+}
+
+// Hold reserves memory for what a request has loaded from a job, until it calls release. The job held as
+// much itself, so no estimate is too large: one above the limit takes all that can be had.
+func (m *Manager) Hold(ctx context.Context, owner string, memory int64) (release func(), err error) {
+	t, err := m.admission.tryEnter(owner)
+	if err != nil {
+		return nil, err
+	}
+	if err := m.await(ctx, t, min(memory, m.admission.reserved.largest())); err != nil {
+		m.admission.leave(t)
+		return nil, err
+	}
+	return func() { m.admission.leave(t) }, nil
+}
+
+// await reserves memory for a request, whose caller cannot wait long.
+func (m *Manager) await(ctx context.Context, t *ticket, memory int64) error {
+	patience, cancel := context.WithTimeout(ctx, m.config.RequestTime/4)
+	defer cancel()
+	if m.admission.reserve(patience, t, memory) != nil {
+		return Faultf(Unavailable, "the request needs about %s of memory, which running jobs are using; try again later",
+			mebibytes(memory))
+	}
+	return nil
 }
 
 // withinRequest runs work until its caller leaves, its time is up or the manager closes.

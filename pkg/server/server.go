@@ -56,6 +56,7 @@ func serveUntilSignalled() error {
 	if os.Getenv("GOGC") == "" {
 		paceCollector()
 	}
+	go watchMemory(signalled, f.DataDir, memory/100*93)
 	fmt.Println("Chainmill is listening on", s.URL)
 	select {
 	case <-signalled.Done():
@@ -125,7 +126,7 @@ func start(f flags) (_ *Server, err error) {
 	limited := run.WithLimits(context.Background(), f.engineLimits())
 	s.manager, err = startManager(limited, jobs.Config{
 		Limits: f.jobLimits(),
-		Store:  s.store, Log: log,
+		Store:  s.store, Log: log, DiedOfMemory: diedOfMemory(f.DataDir),
 		OnFinish: func(job jobs.Job, tally jobs.Tally) {
 			metrics.count(job, tally)
 			log.Info("job ended", zap.String("job", job.ID), zap.String("owner", job.Owner), zap.String("state", string(job.State)),

@@ -54,8 +54,8 @@ type row struct {
 	line  int32 // in the file, from 1, as a spreadsheet numbers its rows
 }
 
-// The bytes that a table takes for each byte and each cell of its text.
-const perByte, perCell = 3, 24
+// The bytes that a table takes for each byte, cell and column of its text.
+const perByte, perCell, perColumn = 3, 24, 400
 
 // Memory bounds the bytes of the table of a file, with its columns read as numbers and written again.
 func Memory(text []byte) float64 {
@@ -63,11 +63,37 @@ func Memory(text []byte) float64 {
 		size, _ := measureWorkbook(text) // Parse reports the fault
 		return size.memory()
 	}
-	cells := 0
+	return perByte*float64(len(text)) + perCell*float64(countCells(text)) + perColumn*float64(widestRow(text))
+}
+
+func countCells(text []byte) (cells int) {
 	for _, end := range []string{",", ";", "\t", "\n", "\r"} {
 		cells += bytes.Count(text, []byte(end))
 	}
-	return perByte*float64(len(text)) + perCell*float64(cells)
+	return cells
+}
+
+// widestRow bounds the cells of a row, unless all rows are too short to matter.
+func widestRow(text []byte) (widest int) {
+	const short = 4096
+	end, hasQuotes := []byte("\n"), bytes.ContainsRune(text, '"')
+	if !bytes.Contains(text, end) {
+		end = []byte("\r")
+	}
+	from, to, quotes := 0, 0, 0
+	for line := range bytes.SplitAfterSeq(text, end) {
+		if to += len(line); hasQuotes && (quotes > 0 || !bytes.HasPrefix(line, []byte("#"))) {
+			quotes += bytes.Count(line, []byte(`"`))
+		}
+		if quotes%2 == 1 && to < len(text) { // a cell goes on in the next line
+			continue
+		}
+		if to-from > short {
+			widest = max(widest, countCells(text[from:to]))
+		}
+		from, quotes = to, 0
+	}
+	return widest
 }
 
 // Parse reads a table from UTF-8 text or a workbook. An error of poll ends that, and any later reading of a column.

@@ -189,7 +189,7 @@ func (m *Model) widen(columns *int, v *check.Variable, declared value.Value) err
 	const bytesPerColumn, copiesOfName = 256, 4
 	name := len(v.Name) + longestIndices(declared)
 	if name > MaxName {
-		err := v.Errorf("%s has a name of %d bytes, with any indices, and the limit is %d", v.Name, name, MaxName)
+		err := v.Errorf("this variable has a name of %d bytes, with any indices, and the limit is %d", name, MaxName)
 		err.TooLarge = true
 		return err.WithHint("shorten it")
 	}

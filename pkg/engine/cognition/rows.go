@@ -2,11 +2,12 @@ package cognition
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
+
+	"github.com/chainmill/chainmill/internal/decode"
 )
 
 // Rows is a table of numbers whose rows may differ in length. In JSON it is a list of lists, in
@@ -59,14 +60,10 @@ func (r *Rows) UnmarshalJSON(text []byte) error {
 		*r = RowsOf([][]float64{row.Values})
 		return err
 	}
-	var rows []json.RawMessage
-	if err := json.Unmarshal(text, &rows); err != nil {
-		return err
-	}
 	*r = Rows{}
-	for i, text := range rows {
+	for text := range decode.EachItem(text) {
 		if err := row.UnmarshalJSON(text); err != nil {
-			return refuse("/"+strconv.Itoa(i), "row %d: %v", i+1, err)
+			return refuse("/"+strconv.Itoa(r.Len()), "row %d: %v", r.Len()+1, err)
 		}
 		r.Add(row.Values...)
 	}

@@ -34,10 +34,8 @@ func (m *Model) unusedData() []Warning {
 	if len(unused) > mostListed {
 		list += fmt.Sprintf(" and %d more", len(unused)-mostListed)
 	}
-	return []Warning{{
-		Code:    "unused_data",
-		Message: "The model does not use this data: " + list + ". Check the spelling, or leave it out.",
-	}}
+	return []Warning{fault.Warn("unused_data",
+		"The model does not use this data: %s. Check the spelling, or leave it out.", list)}
 }
 
 // slowdowns are the messages about a model's interpreted programs.

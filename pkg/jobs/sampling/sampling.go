@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/engine/run"
@@ -131,11 +132,11 @@ func execute(ctx context.Context, plan *engine.Plan, binding bind.Binding, worke
 		return jobs.Outcome{Tally: jobs.Tally{Sampler: plan.Sampler()}}, stopped
 	}
 	output.Result.FromTable, output.Warnings = binding.FromTable, append(output.Warnings, binding.Warnings...)
-	result, err := output.Result.MarshalJSON()
+	result, err := resultChunk(&output.Result, plan.Cost().Result, workers.Lease)
 	if err != nil {
 		return jobs.Outcome{}, err
 	}
-	outcome := jobs.Outcome{Result: result, Tally: jobs.Tally{Sampler: plan.Sampler()}}
+	outcome := jobs.Outcome{Tally: jobs.Tally{Sampler: plan.Sampler()}}
 	outcome.Tally.Draws, outcome.Tally.Gradients, outcome.Tally.Divergences = totals(&output.Result)
 	for _, warning := range output.Warnings {
 		outcome.Warnings = append(outcome.Warnings, jobs.Warning(warning))
@@ -143,6 +144,7 @@ func execute(ctx context.Context, plan *engine.Plan, binding bind.Binding, worke
 	if outcome.Chunks = draws; draws == nil {
 		outcome.Chunks = tableChunks(output.Added)
 	}
+	outcome.Chunks = append(slices.Clip(outcome.Chunks), result)
 	if output.State != nil {
 		outcome.Chunks = append(outcome.Chunks, jobs.BytesChunk(roleState, output.State))
 	}

@@ -41,6 +41,13 @@ func JSON(poll func() error, object []byte) (draws diagnostics.InMemory, err err
 	return draws, nil
 }
 
+// MatrixMemory is the bytes of the variables that [Matrix] makes, one for each number of the first row.
+func MatrixMemory(list []byte) float64 {
+	const perVariable = 160
+	first, _, _ := bytes.Cut(list, []byte("]"))
+	return perVariable * float64(bytes.Count(first, []byte(",")))
+}
+
 // Matrix reads a list of draws, each a list of the elements of a vector, as one chain.
 func Matrix(poll func() error, list []byte, name string) (draws diagnostics.InMemory, err error) {
 	rows, err := readLists(poll, jsontext.NewDecoder(bytes.NewBuffer(list)))
