@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -34,6 +34,8 @@ var excessive = []struct{ name, request, words string }{
 	{"a loop of 10^12", stan(`transformed data { real s = 0; for (i in 1:1000000) for (j in 1:1000000) s += 1; } `+standard, ""), "does this loop end"},
 	{"endless recursion", stan(`functions { real f(real x) { return f(x) + 1; } } parameters { real x; } model { target += f(x); }`, ""), "does the recursion end"},
 	{"an endless gradient", stan(endless, ""), "memory allowed"},
+	{"a name of 100,000 letters", stan(`parameters { vector[50000] `+strings.Repeat("x", 100_000)+`; }`, ""), "the limit is 256"},
+	{"1,000 pointers", walk(`"sweep": {"replicates": 100000, "grid": {%s}}`, list(1000, `"/data/a#":[1]`)), "pointers together"},
 	{"brackets in JSON", walk(`"data": {"y": %s}`, brackets("[", "", "]")), "levels deep"},
 	{"brackets in a program", stan(`parameters { real x; } model { target += `+brackets("(", "x", ")")+`; }`, ""), "levels deep"},
 }
@@ -41,7 +43,7 @@ var excessive = []struct{ name, request, words string }{
 // limits tries requests that cannot be served on a server that has 2 GiB, and a plain job after each.
 func (c *command) limits(dir string) error {
 	const capMiB = 2048
-	p, err := start(dir, slices.Concat(c.Wrapper, []string{"env", fmt.Sprintf("GOMEMLIMIT=%dMiB", capMiB), c.Server})...)
+	p, err := c.startCapped(dir, capMiB)
 	if err != nil {
 		return err
 	}
@@ -65,6 +67,22 @@ func (c *command) limits(dir string) error {
 	try("a gzip bomb of 4 GiB", func() (string, error) {
 		return refusal(p.With("Content-Encoding", "gzip").Send(http.MethodPost, "/v1/jobs", bomb, io.Discard), "limit")
 	})
+	try("an axis of 70 million", func() (string, error) {
+		body := gzipRepeating(`{"model": `+normal+`, "sweep": {"grid": {"/seed": [`, "1,", 70_000_000, `1]}}}`)
+		return refusal(p.With("Content-Encoding", "gzip").Send(http.MethodPost, "/v1/jobs", []byte(body), io.Discard), "cells")
+	})
+	try("100,000 cells that print", func() (string, error) {
+		program := `transformed data { print(rep_vector(1, 40000)); } generated quantities { real x = 1; }`
+		return p.readable(stan(program, `, "chains": 1, "draws": 1, "sweep": {"replicates": 100000}`))
+	})
+	try("100,000 cells out of time", func() (string, error) {
+		const request = `"timeout": "1s", "sweep": {"replicates": 100000, "grid": {%s}}`
+		return p.readable(walk(`"chains": 1, `+request, list(20, `"/data/a#":[1]`)))
+	})
+	try("a sort of ten million", func() (string, error) {
+		program := `generated quantities { real x = sort_asc(sin(linspaced_vector(10000000, 0, 1e7)))[1]; }`
+		return p.readable(stan(program, `, "chains": 1, "timeout": "2s"`))
+	})
 	try("a print on every gradient", p.printing)
 	try("an improper posterior", p.improper)
 	try("sixty programs of 160 MB", p.largeAtOnce)
@@ -73,7 +91,44 @@ func (c *command) limits(dir string) error {
 	if peak > capMiB {
 		err = errors.New("the server passed its cap")
 	}
-	return errors.Join(failures, err)
+	return errors.Join(failures, err, c.wideSweep(filepath.Join(dir, "small")))
+}
+
+// wideSweep has a result that is about the largest that a server of 512 MiB accepts.
+func (c *command) wideSweep(dir string) error {
+	p, err := c.startCapped(dir, 512)
+	if err != nil {
+		return err
+	}
+	defer p.kill()
+	outcome, err := p.readable(stan(`generated quantities { array[1000] real x = normal_rng(rep_vector(0, 1000), 1); }`,
+		`, "chains": 1, "draws": 8, "sweep": {"replicates": 200}`))
+	fmt.Println("200 cells of 1,000 variables in 512 MiB:", outcome)
+	return err
+}
+
+// readable runs a job that must be accepted, and reads it whether it succeeds or runs out of time.
+func (p *process) readable(request string) (string, error) {
+	var job jobHead
+	if err := p.Send(http.MethodPost, "/v1/jobs?wait=24h", []byte(request), &job); err != nil {
+		return "", err
+	}
+	var times struct {
+		Jobs []struct {
+			Started  time.Time `json:"started_at"`
+			Finished time.Time `json:"finished_at"`
+			Error    *client.Problem
+		}
+	}
+	if err := p.Call(http.MethodGet, "/v1/jobs?limit=1", nil, &times); err != nil {
+		return "", err
+	}
+	last := times.Jobs[0]
+	if last.Error != nil && last.Error.Status != http.StatusRequestTimeout {
+		return "", last.Error
+	}
+	outcome := fmt.Sprintf("%s after %.2f s", job.state(), last.Finished.Sub(last.Started).Seconds())
+	return outcome, errors.Join(p.readJob(job, "/table"), p.Delete(client.Job{ID: job.id()}))
 }
 
 func refusal(err error, words string) (string, error) {

@@ -15,11 +15,12 @@ import (
 
 type command struct {
 	Server    string         `default:"bin/chainmill" type:"existingfile" help:"The binary."`
-	Only      *regexp.Regexp `default:"." help:"Run the trials whose names match: kills, disk, cancel, crowd, limits, soak."`
+	Only      *regexp.Regexp `default:"." help:"Run the trials whose names match: kills, disk, cancel, crowd, limits, extremes, soak."`
 	Wrapper   []string       `sep:" " help:"A command that the limits trial runs the server under, to enforce 2 GiB, such as --wrapper='prlimit --data=2147483648'."`
 	SmallDisk string         `type:"existingdir" help:"An empty file system of some 32 MiB, for the disk and cancel trials to fill."`
 	Soak      time.Duration  `default:"10m" help:"How long the soak lasts."`
 	Pause     time.Duration  `default:"100ms" help:"Time between the soak's rounds."`
+	Extremes  extremeFlags   `embed:"" prefix:"extremes-"`
 }
 
 var trials = []struct {
@@ -31,6 +32,7 @@ var trials = []struct {
 	{"cancel", (*command).cancel},
 	{"crowd", (*command).crowd},
 	{"limits", (*command).limits},
+	{"extremes", (*command).extremes},
 	{"soak", (*command).soak},
 }
 
