@@ -27,6 +27,7 @@ type extremeFlags struct {
 	Seed    int           `default:"1" help:"The seed of the first; the others count on from it."`
 	Cap     int           `default:"2048" help:"The MiB past which a server is killed."`
 	Servers int           `default:"2" help:"How many servers share the requests."`
+	Timeout time.Duration `default:"30ms" help:"How long a job may run; more lets larger ones finish, and takes longer."`
 	Slow    time.Duration `default:"5s" help:"Print the requests that take longer than this."`
 }
 
@@ -77,7 +78,8 @@ func (c *command) untilFailure(parent string, next func() (int, bool), t *tally)
 		return false, err
 	}
 	defer os.RemoveAll(dir)
-	p, err := c.startCapped(dir, c.Extremes.Cap, "--max-run-time=30ms", "--max-request-time=1s", "--workers=2")
+	p, err := c.startCapped(dir, c.Extremes.Cap, "--workers=2",
+		fmt.Sprint("--max-run-time=", c.Extremes.Timeout), fmt.Sprint("--max-request-time=", time.Second+c.Extremes.Timeout))
 	if err != nil {
 		return false, err
 	}
