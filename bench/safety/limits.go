@@ -80,8 +80,9 @@ func (c *command) limits(dir string) error {
 		return p.readable(walk(`"chains": 1, `+request, list(20, `"/data/a#":[1]`)))
 	})
 	try("a sort of ten million", func() (string, error) {
-		program := `generated quantities { real x = sort_asc(sin(linspaced_vector(10000000, 0, 1e7)))[1]; }`
-		return p.readable(stan(program, `, "chains": 1, "timeout": "2s"`))
+		program := `transformed data { vector[10000000] v; for (i in 1:10000000) v[i] = sin(i); }
+			generated quantities { real x = sort_asc(v)[1]; }`
+		return p.readable(stan(program, `, "chains": 1, "timeout": "1s"`))
 	})
 	try("a print on every gradient", p.printing)
 	try("an improper posterior", p.improper)

@@ -37,6 +37,13 @@ type Kind struct{ Store jobs.Store }
 
 // Plan implements [jobs.Kind].
 func (k Kind) Plan(ctx context.Context, inputs jobs.Chunks, workers *jobs.Workers) (jobs.Plan, error) {
+	// A start, a sweep or an experiment is held as it was stored, as it is split into fields, and as it is shown.
+	const copies = 3
+	for _, input := range inputs.WithRole(roleInput) {
+		if err := workers.Grow(copies * input.Size); err != nil {
+			return jobs.Plan{}, err
+		}
+	}
 	var shown struct {
 		Request
 		Continues string `json:"continues,omitempty"`
