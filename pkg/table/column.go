@@ -40,8 +40,8 @@ func (c Column) cell(i int) string {
 
 // Errorf returns a fault in the cell at an index of the column. The words follow the cell's text.
 func (c Column) Errorf(i int, format string, args ...any) error {
-	return Errorf("row %d, column %.100q: %.60q %s", c.table.rows[i].line, c.Name, c.cell(i), fmt.Sprintf(format,
-		args...))
+	place := fmt.Sprintf("row %d, column %.100q: %.60q ", c.table.rows[i].line, c.Name, c.cell(i))
+	return &Error{Message: place + fmt.Sprintf(format, args...), Index: i}
 }
 
 func isMissing(cell string) bool {
@@ -194,11 +194,11 @@ func (c Column) YesNo(gaps Gaps) (numbers []float64, ok bool, err error) {
 // HiddenGap returns the number of an empty row between the cells of a table's only column, or 0. A
 // spreadsheet saves a missing cell in that way.
 func (c Column) HiddenGap() int {
-	rows := c.table.rows
-	for i := 1; i < len(rows) && len(c.table.names) == 1; i++ {
-		if rows[i].line > rows[i-1].line+1 {
-			return int(rows[i-1].line) + 1
-		}
+	if len(c.table.names) > 1 {
+		return 0
+	}
+	if below := c.table.belowFirstGap(); below < c.Rows() {
+		return int(c.table.rows[below-1].line) + 1
 	}
 	return 0
 }

@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"regexp"
 	"slices"
@@ -120,13 +121,15 @@ func sample(text []byte, separator rune) (records []record) {
 // header or, in a narrow table, an empty row below it. A table above another is no title: rows of numbers
 // end the search, and so does a header's repetition.
 func findHeader(records []record) int {
-	widths, usualWidth := map[int]int{}, 0
+	widths, usualWidth, mostFilled := map[int]int{}, 0, 0
 	for _, r := range records {
+		mostFilled = max(mostFilled, r.filled)
 		widths[len(r.cells)]++
 		if widths[len(r.cells)] >= widths[usualWidth] {
 			usualWidth = len(r.cells)
 		}
 	}
+	usualWidth = min(usualWidth, mostFilled) // a spreadsheet may add empty columns
 	scores := make([]int, len(records))
 	named := false // whether a record has named every column
 	for i, r := range records {
@@ -175,7 +178,7 @@ func (r record) numbers() (numbers []float64) {
 }
 
 // headsWithNumbers reports whether a record's numbers are names, as years, doses or the numbers of trials may be.
-// They rise, and either a word stands above a number, or they run in a way that the next record's do not.
+// Either they rise or fall and a word stands above a number, or they run in a way that the next record's do not.
 func (r record) headsWithNumbers(next record) bool {
 	own, below := r.numbers(), next.numbers()
 	if len(own) == 0 || len(below) == 0 || slices.ContainsFunc(r.cells[1:r.filled], isMissing) {
@@ -183,7 +186,8 @@ func (r record) headsWithNumbers(next record) bool {
 	}
 	for i, cell := range r.cells[:min(r.filled, len(next.cells))] {
 		if !looksNumeric(cell) && !isMissing(cell) && looksNumeric(next.cells[i]) {
-			return slices.IsSorted(own) || areYears(own)
+			falling := func(a, b float64) int { return cmp.Compare(b, a) }
+			return slices.IsSorted(own) || slices.IsSortedFunc(own, falling) || areYears(own)
 		}
 	}
 	return areYears(own) && !areYears(below) || len(own) < r.filled && counts(own) && !counts(below)

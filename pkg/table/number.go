@@ -153,5 +153,5 @@ func couldBeCode(whole, fraction string) bool {
 	if err != nil || otherErr != nil || whole == "0" {
 		return false
 	}
-	return (before < 60 || isYear(float64(before))) && (len(fraction) <= 2 || isYear(float64(after)))
+	return (before < 60 || isYear(float64(before))) && (len(fraction) <= 2 && after < 60 || isYear(float64(after)))
 }

@@ -34,10 +34,13 @@ type splitLabel struct {
 	text    string
 	words   []string
 	numbers []float64
+	// decimals are the digits after the mark of the last number that has one.
+	decimals string
 }
 
-// numberInLabel takes a hyphen for a sign only where it joins nothing: in "day -3", but not in "W-3".
-var numberInLabel = regexp.MustCompile(`(?:(?:^|[\s(=])[-−])?\d+(?:[.,]\d+)*`)
+// numberInLabel takes a hyphen for a sign only where it joins nothing: in "day -3", but not in "W-3". So
+// too a point may begin a number, as in ".5 mg" but not in "No.5".
+var numberInLabel = regexp.MustCompile(`(?:(?:^|[\s(=_])[-−–]?\.?)?\d+(?:[.,]\d+)*(?:[eE][-+]\d+)?`)
 
 func splitLabels(labels []string) []splitLabel {
 	// Only the first numbers count, so that a long label takes no more room than its text.
@@ -46,13 +49,16 @@ func splitLabels(labels []string) []splitLabel {
 	for i, text := range labels {
 		label, from := splitLabel{text: text}, 0
 		add := func(start, end int) {
-			x, _ := parseNumber(text[start:end])
+			x, _ := parseNumber(strings.Replace(text[start:end], "–", "-", 1))
 			label.words, label.numbers, from = append(label.words, text[from:start]), append(label.numbers, x), end
 		}
 		for _, match := range numberInLabel.FindAllStringIndex(text, mostNumbers) {
-			number := strings.TrimLeft(text[match[0]:match[1]], " \t\r\n\f(=")
+			number := strings.TrimLeft(text[match[0]:match[1]], " \t\r\n\f(=_")
 			start, mark := match[1]-len(number), strings.IndexAny(number, ".,")
 			if mark < 0 || mark == strings.LastIndexAny(number, ".,") && !couldGroup(number, mark) {
+				if mark >= 0 {
+					label.decimals = number[mark+1:]
+				}
 				add(start, match[1])
 				continue
 			}
@@ -131,11 +137,14 @@ func placesOf(labels []splitLabel) []float64 {
 	if !every(func(l splitLabel) bool { return len(l.numbers) > 0 && l.words[0] == first.words[0] }) {
 		return nil
 	}
-	if !every(func(l splitLabel) bool { return slices.Equal(l.words, first.words) }) {
+	if areVersions(labels) {
+		return nil
+	}
+	if !every(func(l splitLabel) bool { return slices.EqualFunc(l.words, first.words, sameButForPlural) }) {
 		// Codes, as in "1 never" and "2 rarely", are in order. Amounts, as in "1 h" and "30 min", need not be.
 		codes := numbersAt(0)
 		isRun := codes[0] <= 1 && codes[len(codes)-1]-codes[0] == float64(len(codes)-1)
-		if isRun && every(func(l splitLabel) bool { return len(l.numbers) == 1 }) {
+		if isRun && every(func(l splitLabel) bool { return len(l.numbers) == 1 && !unit.MatchString(l.words[1]) }) {
 			return codes
 		}
 		return nil
@@ -152,24 +161,46 @@ func placesOf(labels []splitLabel) []float64 {
 	switch {
 	case len(varying) == 0:
 		return nil
+	case len(first.numbers) == 2 && first.words[1] == "/" && !isYear(first.numbers[1]) &&
+		every(func(l splitLabel) bool { return l.numbers[0] == first.numbers[0] }):
+		return nil // 1/2 and 1/4 may be fractions, which fall
 	case len(varying) == 2 && isYear(varying[0][0]) && slices.Max(varying[1]) <= weeksInYear:
-		return periodsOf(varying[0], varying[1])
+		return periodsOf(varying[0], varying[1], first.words[len(first.words)-2])
 	case slices.ContainsFunc(varying, func(numbers []float64) bool { return !slices.IsSorted(numbers) }):
 		return nil // as in 01/02 and 02/01, where it matters which number leads
 	}
 	return varying[0]
 }
 
+var unit = regexp.MustCompile(
+	`(?i)^\s*([ap]m|m?s|sec|second|min|minute|h|hr|hour|d|day|wk|week|mo|month|yr|year|[nµμumk]?g|[µμum]l)s?\b`)
+
+// sameButForPlural takes " day" for " days", but not " m" for " ms".
+func sameButForPlural(a, b string) bool {
+	return a == b || min(len(a), len(b)) >= len(" day") && (a == b+"s" || b == a+"s")
+}
+
+// areVersions reports whether 1.10 is found beside 1.9, so that it may come after it.
+func areVersions(labels []splitLabel) bool {
+	return slices.ContainsFunc(labels, func(l splitLabel) bool { return l.decimals == "10" }) &&
+		slices.ContainsFunc(labels, func(l splitLabel) bool { return len(l.decimals) == 1 })
+}
+
 const weeksInYear = 53
+
+// periodsInYear is by the letter before a period's number.
+var periodsInYear = map[string]float64{"Q": 4, "M": 12, "W": 52}
 
 func isYear(x float64) bool { return x == math.Trunc(x) && x >= 1800 && x <= 2200 }
 
 // periodsOf counts quarters, months or weeks through the years, as in 2020-Q4, 2021-Q1.
-func periodsOf(years, periods []float64) []float64 {
+func periodsOf(years, periods []float64, word string) []float64 {
 	perYear := slices.Max(periods)
 	if slices.Min(periods) == 0 {
 		perYear++
 	}
+	word = strings.ToUpper(strings.Trim(word, " -_/"))
+	perYear = max(perYear, periodsInYear[word[:min(1, len(word))]])
 	places := make([]float64, len(years))
 	for i := range places {
 		places[i] = years[i]*perYear + periods[i]

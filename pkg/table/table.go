@@ -17,12 +17,16 @@ import (
 )
 
 // Error is a fault in a file: every error of this package but a poll's.
-type Error struct{ Message string }
+type Error struct {
+	Message string
+	// Index is the place in its column of the cell at fault, if one is.
+	Index int
+}
 
 func (e *Error) Error() string { return e.Message }
 
 // Errorf returns an [*Error].
-func Errorf(format string, args ...any) error { return &Error{fmt.Sprintf(format, args...)} }
+func Errorf(format string, args ...any) error { return &Error{Message: fmt.Sprintf(format, args...)} }
 
 // Table is a header and at least one row. It is never changed.
 type Table struct {

@@ -13,23 +13,46 @@ import (
 // statistic is a figure that a row of a spreadsheet may give for other rows.
 type statistic struct {
 	words string
-	// of is nil for a figure that an ordinary row often equals, as one does the largest value.
-	of func(values []float64) float64
+	// of has each way to compute it.
+	of []func(values []float64) float64
+	// ordinary is set for a figure that a row of data often equals, as one does the largest value.
+	ordinary bool
 }
 
+func newStatistic(words string, of ...func([]float64) float64) *statistic {
+	return &statistic{words: words, of: of}
+}
+
+func ordinaryStatistic(words string, of ...func([]float64) float64) *statistic {
+	return &statistic{words: words, of: of, ordinary: true}
+}
+
+func average(x []float64) float64   { return stat.Mean(x, nil) }
+func deviation(x []float64) float64 { return stat.StdDev(x, nil) }
+
 var (
-	total = &statistic{"total totals subtotal subtotals sum gesamt summe totaal totale somme suma", floats.Sum}
-	mean  = &statistic{"mean means average avg overall all mittelwert durchschnitt moyenne promedio gemiddelde",
-		func(x []float64) float64 { return stat.Mean(x, nil) }}
+	total = newStatistic("total totals subtotal subtotals sum gesamt summe totaal totale totalt somme suma summa σ "+
+		"итого всего 合計 合计 总计 합계", floats.Sum)
+	mean = newStatistic("mean means average avg overall all mittelwert mittel durchschnitt ø moyenne promedio media "+
+		"média gemiddelde среднее 平均 평균", average)
 	statistics = []*statistic{total, mean,
-		{"sd std stdev stddev deviation standardabweichung", func(x []float64) float64 { return stat.StdDev(x, nil) }},
-		{"se sem stderr", func(x []float64) float64 { return stat.StdErr(stat.StdDev(x, nil), float64(len(x))) }},
-		{"var variance", func(x []float64) float64 { return stat.Variance(x, nil) }},
-		{"median", func(x []float64) float64 {
+		newStatistic("sd std stdev stddev deviation standardabweichung", deviation,
+			func(x []float64) float64 { return stat.PopStdDev(x, nil) }),
+		newStatistic("se sem stderr error",
+			func(x []float64) float64 { return stat.StdErr(deviation(x), float64(len(x))) }),
+		newStatistic("var variance", func(x []float64) float64 { return stat.Variance(x, nil) },
+			func(x []float64) float64 { return stat.PopVariance(x, nil) }),
+		newStatistic("cv", func(x []float64) float64 { return deviation(x) / average(x) },
+			func(x []float64) float64 { return 100 * deviation(x) / average(x) }),
+		newStatistic("median", func(x []float64) float64 {
 			x = slices.Sorted(slices.Values(x))
 			return (x[len(x)/2] + x[(len(x)-1)/2]) / 2
-		}},
-		{"min minimum max maximum range count n", nil},
+		}),
+		ordinaryStatistic("min minimum", floats.Min),
+		ordinaryStatistic("max maximum", floats.Max),
+		ordinaryStatistic("range", func(x []float64) float64 { return floats.Max(x) - floats.Min(x) }),
+		ordinaryStatistic("count n", func(x []float64) float64 { return float64(len(x)) }),
+		ordinaryStatistic("ci iqr"),
 	}
 	statisticByWord = func() map[string]*statistic {
 		byWord := map[string]*statistic{}
@@ -45,9 +68,12 @@ var (
 // summaryLabel is a cell that may mark a row of statistics.
 type summaryLabel struct {
 	*statistic
-	// closing is set if it is hardly ever a label of data in the last row, and anywhere if in no row.
+	// closing is set if it is hardly ever a label of data in the last rows, and anywhere if in no row.
 	closing, anywhere bool
 }
+
+var closingLabels = []string{"average", "median", "stdev", "stddev", "std dev", "standard deviation", "std error",
+	"standard error", "95 ci"}
 
 // readSummaryLabel knows labels such as "Total", "Std. dev.", "S.D.", "Mean (n = 3)" and "North Total".
 func readSummaryLabel(cell string) summaryLabel {
@@ -56,11 +82,10 @@ func readSummaryLabel(cell string) summaryLabel {
 	if len(words) > 1 && (words[0] == "grand" || words[0] == "sub") {
 		words = words[1:]
 	}
+	closing := slices.Contains(closingLabels, strings.Join(words, " "))
 	for _, word := range words {
 		if s := statisticByWord[word]; s != nil {
-			alone := len(words) == 1
-			anywhere := alone && s == total
-			return summaryLabel{s, anywhere || alone && (word == "mean" || word == "average"), anywhere}
+			return summaryLabel{s, closing, len(words) == 1 && (s == total || word == "mean")}
 		}
 	}
 	return summaryLabel{}
@@ -73,7 +98,7 @@ func (t *Table) refuseTotals() error {
 		return nil
 	}
 	const fix = "marks a row that sums up the others; remove the row, or rename the cell if it is data"
-	checks := 0
+	checks, firstClosing := 0, len(t.rows)
 	for index, hasWords := range t.columnsWithWords() {
 		if !hasWords {
 			continue
@@ -83,15 +108,17 @@ func (t *Table) refuseTotals() error {
 		if err != nil {
 			return err
 		}
+		closing := closingFrom(marked, len(t.rows))
+		firstClosing = min(firstClosing, closing)
 		for _, rows := range marked {
 			label := readSummaryLabel(c.cell(rows[0]))
-			once := len(rows) == 1
-			if amongNumbers || once && (label.anywhere || label.closing && rows[0] == len(t.rows)-1) {
+			closes := rows[0] >= closing
+			if amongNumbers || len(rows) == 1 && label.anywhere || closes && label.closing {
 				return c.Errorf(rows[0], fix)
 			}
 			// Each check reads the whole table.
 			const mostChecks = 8
-			if label.of != nil && checks < mostChecks {
+			if (closes || !label.ordinary) && checks < mostChecks {
 				checks++
 				if t.sumsUp(rows, slices.Concat(marked...), label.statistic) {
 					return c.Errorf(rows[0], fix)
@@ -99,10 +126,46 @@ func (t *Table) refuseTotals() error {
 			}
 		}
 	}
-	// A last row may have no label, or one in another language.
-	first, last := Column{Name: t.names[0], table: t}, []int{len(t.rows) - 1}
-	if len(t.rows) > 3 && first.lastStandsOut() && (t.sumsUp(last, last, total) || t.sumsUp(last, last, mean)) {
-		return first.Errorf(last[0], "begins a row that sums up the others; remove the row")
+	return t.refuseUnmarked(firstClosing)
+}
+
+// closingFrom returns the first of the last rows, if each of them has a mark that no other row has.
+func closingFrom(marked [][]int, rows int) int {
+	for _, same := range slices.Backward(marked) {
+		if len(same) > 1 || same[0] != rows-1 {
+			break
+		}
+		rows--
+	}
+	return rows
+}
+
+// mostClosing is how many rows of statistics are looked for below a table, if they have no known labels.
+const mostClosing = 8
+
+// refuseUnmarked finds totals or means that have no label, or an unknown one such as "M". They begin a block of
+// last rows that stands out or follows an empty row, or they come just before the closing rows that have known labels.
+func (t *Table) refuseUnmarked(closing int) error {
+	const fewestAbove = 3
+	first := Column{Name: t.names[0], table: t}
+	suspects := []int{first.standsOutFrom()}
+	if row := t.belowFirstGap(); row >= len(t.rows)-mostClosing {
+		suspects = append(suspects, row)
+	}
+	if closing < len(t.rows) {
+		suspects = append(suspects, closing-1)
+	}
+	for _, row := range suspects {
+		if row < fewestAbove || row == len(t.rows) {
+			continue
+		}
+		above := make([]int, row)
+		for i := range above {
+			above[i] = i
+		}
+		if t.gives(row, above, total) || t.gives(row, above, mean) {
+			return first.Errorf(row, "begins a row that sums up the others; remove the row")
+		}
 	}
 	return nil
 }
@@ -163,18 +226,42 @@ func (c Column) summaryRows() (marked [][]int, amongNumbers bool, err error) {
 	return marked, labelsRows && !repeated && words == 0 && numbers > 1, nil
 }
 
-// lastStandsOut reports whether only the last cell is empty, or only it is no number.
-func (c Column) lastStandsOut() bool {
-	last := c.table.Rows() - 1
-	if looksNumeric(c.cell(last)) || c.cell(last) != "" && isMissing(c.cell(last)) {
-		return false
-	}
-	for i := range last {
-		if c.cell(i) == "" || c.cell(last) != "" && !looksNumeric(c.cell(i)) {
-			return false
+// belowFirstGap returns the first row that follows an empty one, or the number of rows.
+func (t *Table) belowFirstGap() int {
+	for i := 1; i < len(t.rows); i++ {
+		if t.rows[i].line > t.rows[i-1].line+1 {
+			return i
 		}
 	}
-	return true
+	return len(t.rows)
+}
+
+// standsOutFrom returns the first row whose cell is unlike all above it: empty, or without the digits that they
+// have, or no number as they are. Only a few may follow, all unlike them too. Else it returns the number of rows.
+func (c Column) standsOutFrom() int {
+	traits := []func(string) bool{
+		func(cell string) bool { return cell != "" },
+		func(cell string) bool {
+			return strings.ContainsAny(cell, "0123456789") || cell != "" && isMissing(cell)
+		},
+		func(cell string) bool { return looksNumeric(cell) || cell != "" && isMissing(cell) },
+	}
+	rows := c.Rows()
+	first := rows
+	for _, has := range traits {
+		from := rows
+		for from > max(0, rows-mostClosing) && !has(c.cell(from-1)) {
+			from--
+		}
+		alike := 0
+		for from < first && alike < from && has(c.cell(alike)) {
+			alike++
+		}
+		if alike == from && from > 0 {
+			first = from
+		}
+	}
+	return first
 }
 
 // sumsUp reports whether the first of the rows, and the next two, give a statistic of the block of rows above
@@ -223,10 +310,13 @@ func (t *Table) gives(row int, others []int, s *statistic) bool {
 				values = append(values, x)
 			}
 		}
+		agrees := func(of func([]float64) float64) bool {
+			return math.Abs(of(values)-figure) <= rounding(c.cell(row), figure)
+		}
 		switch {
 		case len(values) < 2:
 		case floats.Min(values) == figure && floats.Max(values) == figure:
-		case math.Abs(s.of(values)-figure) <= rounding(c.cell(row), figure):
+		case slices.ContainsFunc(s.of, agrees):
 			agreeing++
 		default:
 			differing++

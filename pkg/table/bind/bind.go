@@ -49,6 +49,8 @@ type binder struct {
 	Input
 	Binding
 	poll      model.Poll
+	program   *model.Program
+	limits    model.Limits
 	needs     []model.Need
 	lists     map[string]table.Column // those taken out of Given
 	variables []*variable
@@ -57,7 +59,7 @@ type binder struct {
 
 // Data makes all that a program needs and was not given as numbers.
 func Data(poll model.Poll, program *model.Program, in Input, limits model.Limits) (binding Binding, err error) {
-	b := &binder{Input: in, poll: poll}
+	b := &binder{Input: in, poll: poll, program: program, limits: limits}
 	b.Labels, b.Sizes = map[string][]string{}, map[string]int{}
 	b.takeLists()
 	b.needs, err = program.Needs(poll, b.Given, b.rowsOf, limits)
@@ -65,7 +67,7 @@ func Data(poll model.Poll, program *model.Program, in Input, limits model.Limits
 		return Binding{}, err
 	}
 	steps := []func() error{b.findColumns, b.dropMissing, b.findLevels, b.readColumns, b.measureColumns,
-		b.numberGroups, b.requireAll}
+		b.numberGroups, b.requireOrders, b.requireAll}
 	for _, step := range steps {
 		if err := step(); err != nil {
 			return Binding{}, b.withRemedy(err)

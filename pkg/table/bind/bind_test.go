@@ -89,6 +89,10 @@ func grouped(parameters, statements string) string {
 	return "data { int N; int J; array[N] int<lower=1, upper=J> g; } parameters {" + parameters + "} model {" + statements + "}"
 }
 
+func unrolled(first, second string) string {
+	return grouped("vector[J] a;", "a[1] ~ normal("+first+", 1); a[2] ~ normal("+second+", 1); 1 ~ normal(a[g], 1);")
+}
+
 func inline(likelihood string) string {
 	return `{"parameters": [{"name": "b"}, {"name": "a", "size": 3, "prior": "normal(0, 1)"}], "likelihood": "` + likelihood + `"}`
 }
@@ -128,10 +132,22 @@ func TestTheOrderOfLabels(t *testing.T) {
 		{matches, "home,away A,C B,D", "", "J=[4] home=[1 2][A B C D] away=[3 4][A B C D]"},
 		{matches, "home,away A,B", `"levels": {"home": ["B", "A"]}`, "home=[2][B A] away=[1][B A]"},
 		{grouped("vector[J - 1] b;", "1 ~ normal(append_row(0, b)[g], 1);"), "g x y", "", "reference_level"},
+		{unrolled("-1", "1"), "g y x", "", "reference_level"},
+		{grouped("real b;", "vector[J] m; m[1] = -b; m[2] = b; 1 ~ normal(m[g], 1);"), "g y x", "", "reference_level"},
+		{grouped("real b;", "1 ~ normal([-b, b][g], 1);"), "g y x", "", "reference_level"},
+		{unrolled("0", "0"), "g y x", "", "g=[2 1][x y] "},
+		{grouped("vector[J] a;", "for (j in 1:2) a[j] ~ normal(0, 1); 1 ~ normal(a[g], 1);"), "g y x", "", "g=[2 1]"},
+		{inline("a[1] ~ normal(b, 1); a[3] ~ normal(b, 1); a[2] ~ normal(b, 1); 1 ~ normal(a[g], 1);"), "g y x z", "", "g=[2 1 3]"},
 		{exchangeable, "g,h a,b", `"levels": {"h": ["b"]}`, "unused_data"},
 	})
 	refuse(t, []example{
 		{walk, "g Low High Medium", "", `no evident order; rearrange them from first to last. Edit this and add it to the request: "levels": {"g": ["High", "Low", "Medium"]}. See line 1`},
+		{grouped("real<lower=0> b;", "1 ~ normal(append_row(0, [b, 2 * b]')[g], 1);"), "g Low High Medium", "", "/levels/g"},
+		{grouped("real<lower=0> b;", "vector[3] m; m[1] = 0; m[2] = b; m[3] = 2 * b; 1 ~ normal(m[g], 1);"), "g Low High Medium", "", "/levels/g"},
+		{unrolled("0", "0"), "g Low High Medium", "", "/levels/g"},
+		{walk, "g Pre Post", "", "/levels/g"},
+		{regression, "", `"data": {"x": ["a", "b"]}`, "/data/x/0"},
+		{exchangeable, "", `"data": {"g": ["a", "b", "NA"]}`, "/data/g/2"},
 		{monotone, "g Low High", "", "a is an ordered vector"},
 		{ordinal, "g Low High Medium", "", "/levels/g"},
 		{inline("1 ~ normal(cumulative_sum(a)[g], 1)"), "g Low High", "", "applies cumulative_sum"},

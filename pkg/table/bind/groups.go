@@ -106,7 +106,7 @@ func (b *binder) numberLabels(pool []*variable) error {
 		var err error
 		switch {
 		case v.levelsKey == "":
-			err = b.requireOrder(v, evidence)
+			v.sorted, v.evidence = true, evidence
 		case v.mayCountEitherWay():
 			err = fault.At(levelsPointer(v.levelsKey), "the two labels of %s could be 0 and 1, or 1 and 2; declare it "+
 				"with lower=0 or lower=1, or recode the column as numbers", v.Name)

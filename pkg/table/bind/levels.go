@@ -106,24 +106,53 @@ var enough = map[uses.Reliance]table.Evidence{
 	uses.Order: table.InOrder, uses.Spacing: table.EvenSteps, uses.Numbers: table.Numbered,
 }
 
+// requireOrders judges all sorted levels. It reads the program again with the sizes that have been found,
+// since a loop over 1:3 treats all groups alike if there are three.
+func (b *binder) requireOrders() error {
+	if slices.ContainsFunc(b.variables, func(v *variable) bool { return v.sorted && v.Reliance > uses.Reference }) {
+		var sizes []data.Datum
+		for name, size := range b.Sizes {
+			sizes = append(sizes, data.Scalar(name, float64(size)))
+		}
+		needs, err := b.program.Needs(b.poll, b.Given.With(sizes...), b.rowsOf, b.limits)
+		if err != nil {
+			return err
+		}
+		for _, need := range needs {
+			if v := b.byName[need.Name]; v != nil && need.Reliance < v.Reliance {
+				v.Cause = need.Cause
+			}
+		}
+	}
+	for _, v := range b.variables {
+		if err := b.requireOrder(v); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // requireOrder refuses sorted levels if the model relies on more than they show.
-func (b *binder) requireOrder(v *variable, evidence table.Evidence) error {
+func (b *binder) requireOrder(v *variable) error {
+	if !v.sorted {
+		return nil
+	}
 	if size, err := strconv.Atoi(v.Groups); err == nil && size < len(v.levels) {
 		return table.Errorf("%s has %d labels, %s, but the model allows for %d", v.Name, len(v.levels),
 			table.Quoted(v.levels), size)
 	}
-	if v.Reliance == uses.Reference && evidence == table.NoOrder {
+	if v.Reliance == uses.Reference && v.evidence == table.NoOrder {
 		b.warn("reference_level", "The model sets the first or the last label of %s apart, and they are sorted as %s. "+
 			"Give levels to choose another.", v.Name, table.Quoted(v.levels))
 	}
-	if evidence >= enough[v.Reliance] {
+	if v.evidence >= enough[v.Reliance] {
 		return nil
 	}
 	lack := map[table.Evidence]string{
 		table.NoOrder:   "have no evident order; rearrange them from first to last",
 		table.InOrder:   "are not evenly spaced; list them in order, with any that lie between",
 		table.EvenSteps: "would become 1, 2 and so on; recode the column as numbers or, if that is meant, list them",
-	}[evidence]
+	}[v.evidence]
 	return v.askForLevels(fmt.Sprintf("the model depends on the order of the labels of %s, since %.200s, and they %s",
 		v.Name, v.Reason, lack))
 }

@@ -3,10 +3,12 @@ package bind
 import (
 	"errors"
 	"math"
+	"strconv"
 
 	"github.com/chainmill/chainmill/pkg/engine/data"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/model/uses"
+	"github.com/chainmill/chainmill/pkg/fault"
 	"github.com/chainmill/chainmill/pkg/table"
 )
 
@@ -20,6 +22,9 @@ type variable struct {
 
 	levels    []string // the labels in order
 	levelsKey string   // the request's name for those, if it gave them
+	// sorted is set if the levels are labels that the request gave no order. They have this evidence of one.
+	sorted   bool
+	evidence table.Evidence
 }
 
 func (v *variable) isScalar() bool { return len(v.Sizes) == 0 && !v.Inferred }
@@ -42,11 +47,20 @@ func (b *binder) readColumns() error {
 		}
 		for _, column := range v.columns {
 			if err := v.read(column, gaps); err != nil {
-				return err
+				return b.inList(v, err)
 			}
 		}
 	}
 	return nil
+}
+
+// inList points to the element at fault, if a variable came as a list in the request's data.
+func (b *binder) inList(v *variable, err error) error {
+	inCell, ok := errors.AsType[*table.Error](err)
+	if _, isList := b.lists[v.Name]; !isList || !ok {
+		return err
+	}
+	return fault.At("/data"+data.Pointer(v.Name)+"/"+strconv.Itoa(inCell.Index), "%v", err)
 }
 
 // read adds a column's numbers, or sets the labels.

@@ -78,6 +78,9 @@ func expand(table map[string]string) map[string]string {
 }
 
 func (a *analysis) builtin(e *check.Builtin) shape {
+	if s, ok := a.shifted(e); ok {
+		return s
+	}
 	args := a.exprs(e.Args)
 	a.at = e.Pos
 	name := strings.Replace(e.Name, "_lup", "_lp", 1)
@@ -107,7 +110,9 @@ func (a *analysis) builtin(e *check.Builtin) shape {
 	}
 	if takesScalars(name, e.Args) {
 		s := a.elementwise(name, e.T.Rank(), args)
-		s.size = spellSize(name, args)
+		if len(args) == 2 {
+			s.size = spellSize(name, args[0].size, args[1].size)
+		}
 		return s
 	}
 	if name == "cumulative_sum" {
@@ -132,15 +137,6 @@ func takesScalars(name string, args []check.Expr) bool {
 	}
 	_, err := library.Resolve(name, scalars)
 	return err == nil && (name != "/" || args[1].Type().IsScalar())
-}
-
-// spellSize lets J - 1 be known for one size wherever it is written.
-func spellSize(operator string, args []shape) string {
-	const longest = 100
-	if len(args) != 2 || args[0].size == "" || args[1].size == "" || len(args[0].size)+len(args[1].size) > longest {
-		return ""
-	}
-	return "(" + args[0].size + operator + args[1].size + ")"
 }
 
 // withoutComputing follows the functions that count, compare or move elements, whatever numbers they are.

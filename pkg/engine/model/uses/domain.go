@@ -91,26 +91,23 @@ func (a *analysis) mark(d *domain, reliance Reliance, reason string) {
 
 // settle gives each domain its strongest cause, once all have met.
 func (a *analysis) settle() {
-	var nested []*domain
+	isPart := map[*domain]bool{}
 	for _, d := range a.built {
 		for _, part := range d.parts {
 			root, part := d.root(), part.root()
 			root.affects = append(root.affects, part)
 			if d.layout != flattened {
-				part.affects = append(part.affects, root)
-			}
-			if d.layout != flattened && part.layout != whole {
-				nested = append(nested, root)
+				part.affects, isPart[part] = append(part.affects, root), true
 			}
 		}
 	}
 	for _, m := range a.marks {
+		if m.Reliance == Reference && isPart[m.domain.root()] {
+			m.Cause = Cause{Spacing, "it sets several apart", m.At}
+		}
 		if m.owner == nil || m.owner.matters {
 			m.domain.root().raise(m.Cause)
 		}
-	}
-	for _, d := range nested {
-		d.raise(Cause{Spacing, "it sets several apart", d.cause.At})
 	}
 }
 

@@ -27,7 +27,7 @@ func (a *analysis) expr(expression check.Expr) shape {
 	}
 	switch e := expression.(type) {
 	case *check.Literal:
-		return shape{size: spell(e.Value)}
+		return shape{values: a.unrolled[e], size: spell(e.Value)}
 	case *check.Promote:
 		return a.expr(e.X)
 	case *check.Indexed:
@@ -40,8 +40,9 @@ func (a *analysis) expr(expression check.Expr) shape {
 	case *check.HigherOrder:
 		args := a.exprs(e.Args)
 		if strings.HasPrefix(e.Name, "reduce_sum") {
-			a.mark(args[0].axes[0], Spacing, "it cuts them into slices")
-			return a.call(e.Function, slices.Concat(args[:1], []shape{{}, {}}, args[2:]))
+			// The sum must be the same however it is sliced, so one slice may hold all.
+			start, end := shape{size: "1"}, shape{sizeOf: args[0].axes[0]}
+			return a.call(e.Function, slices.Concat(args[:1], []shape{start, end}, args[2:]))
 		}
 		return a.opaque("it passes them to "+e.Name, rank, args...)
 	case *check.Logical:
@@ -89,10 +90,16 @@ func (a *analysis) index(x shape, indices []check.Index, writing bool) (part sha
 		}
 		at[i] = a.expr(index.At)
 		switch axis := x.axes[i]; {
+		case at[i].values == nil && axis.root().size == "2" && (at[i].size == "1" || at[i].size == "2"):
+			a.mark(axis, Reference, "it sets one of two apart")
 		case writing && at[i].values == nil && at[i].size == "1":
 			a.unify(axis, a.build(afterOne, new(domain)))
 		case writing && at[i].values == nil && at[i].size != "" && at[i].size == axis.root().size:
 			a.unify(axis, a.build(beforeOne, new(domain)))
+		case at[i].values == nil && at[i].size == "1":
+			a.mark(axis, Reference, "it sets one apart")
+		case at[i].counter != nil && !a.reporting && isAllButOne(at[i].values, axis):
+			a.unify(axis, a.build(beforeOne, at[i].values))
 		default:
 			a.pick(axis, at[i])
 		}
@@ -116,7 +123,7 @@ func (a *analysis) slice(axis *domain, from, to check.Expr) *domain {
 		upTo = a.sized(to)
 	}
 	switch {
-	case first == "1" && upTo.size == "("+axis.root().size+"-1)":
+	case first == "1" && isAllButOne(upTo, axis):
 		a.unify(axis, a.build(beforeOne, upTo))
 		return upTo
 	case first == "2":
@@ -132,14 +139,9 @@ func (a *analysis) slice(axis *domain, from, to check.Expr) *domain {
 	return axis
 }
 
-// span is the domain of a loop over from:to.
-func (a *analysis) span(from, to check.Expr) *domain {
-	first, d := a.sized(from).size, a.sized(to)
-	if first != "1" {
-		d = new(domain)
-		a.mark(d, Spacing, "it takes a range of them")
-	}
-	return d
+func isAllButOne(part, of *domain) bool {
+	size := part.root().size
+	return size != "" && size == oneLess(of.root().size)
 }
 
 // sized is a domain with as many places as e says.
@@ -169,7 +171,11 @@ func (a *analysis) construct(e *check.Construct) shape {
 	}
 	s := a.either(e.T.Rank(), elements...)
 	if slices.ContainsFunc(elements, func(s shape) bool { return s.size == "" || s.size != elements[0].size }) {
-		a.mark(s.axes[0], Order, "it lists a value for each")
+		reliance := Order
+		if len(elements) == 2 {
+			reliance = Reference
+		}
+		a.mark(s.axes[0], reliance, "it lists a value for each")
 	}
 	return s
 }

@@ -10,8 +10,9 @@ import (
 // loop is a loop over a domain. It treats the places alike if its turns could be taken in any order.
 type loop struct {
 	over     *domain
-	fixed    bool // whether its bounds are the same whenever it runs
-	branches int  // around it
+	previous *domain // that of the counter less one, if the counter starts at 2
+	fixed    bool    // whether its bounds are the same whenever it runs
+	branches int     // around it
 	// outer are the variables from outside that its body touches, in the order of the text.
 	outer    []*variable
 	accesses map[*variable]*access

@@ -59,7 +59,7 @@ func (a *analysis) statement(statement check.Stmt) {
 			a.perhaps(s.Body)
 		})
 	case *check.For:
-		a.loop(&loop{over: a.span(s.From, s.To), fixed: isFixed(s.From) && isFixed(s.To)}, func(l *loop) {
+		a.loop(a.span(s.From, s.To), func(l *loop) {
 			a.define(s.Variable, shape{values: l.over, counter: l})
 			a.statement(s.Body)
 		})

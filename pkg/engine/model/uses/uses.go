@@ -60,6 +60,7 @@ type Given struct {
 // generated quantities, does not count as relying on an order.
 func Find(program *check.Program, given map[string]Given) map[string]*Use {
 	a := &analysis{given: given, uses: map[string]*Use{}, frame: &frame{variables: map[*check.Variable]*variable{}}}
+	a.unrolled = findUnrolled(program.Blocks[syntax.Model])
 	for block, statements := range program.Blocks {
 		a.reporting = syntax.Block(block) == syntax.GeneratedQuantities
 		for _, statement := range statements {
@@ -85,6 +86,8 @@ type analysis struct {
 	uses  map[string]*Use
 	marks []mark
 	built []*domain // those that have parts
+	// unrolled has the indices that stand for a loop's counter.
+	unrolled map[*check.Literal]*domain
 
 	*frame
 	loops    []*loop

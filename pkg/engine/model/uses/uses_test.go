@@ -25,6 +25,16 @@ const functions = `functions {
   real upTo(vector z, int k) { return k == 0 ? 0 : z[k] + upTo(z, k - 1); }
   real first(vector z) { for (x in z) return x; return 0; }
   matrix scale_r_cor(matrix z, vector SD, matrix L) { return transpose(diag_pre_multiply(SD, L) * z); }
+  real someGroups(array[] real a, int start, int end, vector y, array[] int g) {
+    real sum = 0;
+    for (j in start:end) for (n in 1:size(g)) if (g[n] == j) sum += normal_lpdf(y[n] | a[j - start + 1], 1);
+    return sum;
+  }
+  real someSteps(array[] real slice, int start, int end, vector a) {
+    real sum = 0;
+    for (j in start:end) if (j > 1) sum += normal_lpdf(a[j] | a[j - 1], 1);
+    return sum;
+  }
   real part_lpmf(array[] int seq, int start, int end, vector y, array[] int g, vector a) {
     real sum = 0;
     for (n in 1:(end - start + 1)) { int nn = n + start - 1; sum += normal_lpdf(y[nn] | a[g[nn]], 1); }
@@ -37,6 +47,8 @@ data { int N; int J; array[N] int<lower=1, upper=J> g; vector[N] x; vector[N] y;
 // Each case is "parameters | transformed parameters | model", beside the parameters a, z and s.
 var cases = map[uses.Reliance][]string{
 	uses.Nothing: {
+		"|| target += reduce_sum(someGroups, to_array_1d(a), 1, y, g);",
+		"|| y ~ normal(a[g], 1); } generated quantities { vector[J] d; for (j in 2:J) d[j - 1] = a[j] - a[j - 1];",
 		"|| matrix[J, 3] m = append_col(append_col(a, z), a .* z); y ~ normal(append_row(m', z')[3][g], 1);",
 		"|| a ~ normal(0, s); y ~ normal(a[g], 1);",
 		"| vector[J] m = 1 + s * z; | z ~ std_normal(); y ~ normal(m[g] + a[g] .* x, 1);",
@@ -63,6 +75,11 @@ var cases = map[uses.Reliance][]string{
 		"|| y ~ normal(a[g], 1); } generated quantities { real gap = a[2] - a[1]; vector[J] sorted = sort_asc(a);",
 	},
 	uses.Reference: {
+		"vector[J - 1] b; | vector[J] m; m[1] = 0; for (j in 2:J) m[j] = b[j - 1]; | y ~ normal(m[g], 1);",
+		"vector[J - 1] b; | vector[J] m; m[1] = 0; for (j in 1:(J - 1)) m[j + 1] = b[j]; | y ~ normal(m[g], 1);",
+		"vector[J - 1] b; | vector[J] m; for (j in 1:(J - 1)) m[j] = b[j]; m[J] = -sum(b); | y ~ normal(m[g], 1);",
+		"|| a[1] ~ normal(0, 0.1); for (j in 2:J) a[j] ~ normal(0, 1); y ~ normal(a[g], 1);",
+		"|| y ~ normal(a[g] - a[1] + first(z), 1);",
 		"vector[J - 1] b; | vector[J] m; m[1] = 0; m[2:J] = b; | y ~ normal(m[g], 1);",
 		"vector[J - 1] b; | vector[J] m; m[1:(J - 1)] = b; m[J] = -sum(b); | y ~ normal(m[g], 1);",
 		"vector[J - 1] b; || y ~ normal(append_row(rep_vector(0, 1), b)[g], 1);",
@@ -100,7 +117,17 @@ var cases = map[uses.Reliance][]string{
 		"|| int j = 1; while (j < J) { a[j] ~ normal(0, 1); j += 1; } y ~ normal(a[g], 1);",
 		"|| a ~ normal(linspaced_vector(J, 0, 1), 1); y ~ normal(a[g], 1);",
 		"|| a ~ multi_normal(z, add_diag(gp_exp_quad_cov(linspaced_array(J, 1, J), 1, 1), 1)); y ~ normal(a[g], 1);",
-		"|| y ~ normal(a[g] - a[1] + first(z), 1);",
+		"|| y ~ normal(a[g] - a[2], 1);",
+		"vector[J - 1] b; || b[1] ~ normal(5, 1); y ~ normal(append_row(0, b)[g], 1);",
+		"|| for (j in 1:(J - 1)) a[j + 1] ~ normal(a[j], s); y ~ normal(a[g], 1);",
+		"|| for (j in 2:J) a[j] ~ normal(z[j - 1], s); y ~ normal(a[g] + z[g], 1);",
+		"|| for (j in 2:J) { int k = j - 1; a[j] ~ normal(a[k], s); } y ~ normal(a[g], 1);",
+		"|| for (j in 2:J) a[j] ~ normal(s * (j - 1), 1); y ~ normal(a[g], 1);",
+		"|| for (j in 2:(J - 1)) a[j] ~ normal(0, 1); y ~ normal(a[g], 1);",
+		"vector[J - 1] b; | vector[J] m; m[1] = 0; for (j in 2:J) m[j] = m[j - 1] + b[j - 1]; | y ~ normal(m[g], 1);",
+		"vector[J - 1] b; | vector[J] m; m[1] = 0; for (j in 2:J) m[j] = sum(b[1:(j - 1)]); | y ~ normal(m[g], 1);",
+		"vector[J + 1] b; | vector[J] m; for (j in 1:J) m[j] = b[j + 1] - b[j]; | y ~ normal(m[g], 1);",
+		"|| target += reduce_sum(someSteps, to_array_1d(z), 1, a); y ~ normal(a[g], 1);",
 		"|| y ~ normal(a[g] + first(a), 1);",
 		"|| tuple(vector[J], real) t = (a, s); y ~ normal(a[g] + t.1[2], 1);",
 		"matrix[2, J] w; || y ~ normal(w[1][g]' + to_vector(w)[3], 1);",
