@@ -47,6 +47,7 @@ func (s *service) decodeModel(c *call, into any, raw bulk, fields modelFields) (
 		return 0, nil, err
 	}
 	in := bind.Input{Levels: *fields.levels, Missing: bind.Missing(c.query["missing"])}
+	in.Partial = raw["abs"] != nil && len(*raw["abs"]) > 0
 	if file == nil && in.Missing != "" {
 		return 0, nil, fault.New(fault.Invalid, "missing is about the cells of a file, and none was sent")
 	}

@@ -130,6 +130,21 @@ func TestLevelsGiveLabelsTheirOrder(t *testing.T) {
 	uploader.call("POST /v1/jobs", body).refusal(http.StatusUnprocessableEntity, "cannot vary")
 }
 
+func TestABSTakesATableBesideItsStimuli(t *testing.T) {
+	localOnly(t)
+	uploader, body := start(t).upload("data", "y\n10\n30\n", "model", `data { int N; vector[N] y; real stimulus; }
+		parameters { real x; } model { x ~ normal(stimulus + mean(y), 0.01); }`, "request", `{"seed": 1, "abs":
+		{"stopping_rule": "fixed", "stimuli": [5], "n_sample": 20, "proposal_sd": 0.01, "lambda": 10}}`)
+	j := decode[struct {
+		Result struct {
+			ABS struct{ Means struct{ Estimate float64 } }
+		}
+	}](uploader.call("POST /v1/jobs?wait=1m", body).want(http.StatusCreated))
+	if got := j.Result.ABS.Means.Estimate; math.Abs(got-25) > 0.1 {
+		t.Errorf("the estimate is %v, not 25", got)
+	}
+}
+
 func TestEveryModelOfASweepIsAskedAboutLabels(t *testing.T) {
 	localOnly(t)
 	c := start(t)

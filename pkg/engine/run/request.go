@@ -18,8 +18,6 @@ type Request struct {
 	Data json.RawMessage `json:"data,omitempty"`
 	// Values is the data, typed. It takes the place of Data.
 	Values *data.Set `json:"-"`
-	// Levels gives the labels of a table's columns their order. Whoever makes the data from the table applies it.
-	Levels map[string][]string `json:"levels,omitempty"`
 	// Sampler is {"name": ..., settings}.
 	Sampler json.RawMessage `json:"sampler,omitempty"`
 	// Chains is the number of independent runs.
@@ -121,7 +119,7 @@ func (r *Request) Without(why string, refused ...string) error {
 // settings names the fields that make a difference to how the model is run.
 func (r *Request) settings() []string {
 	asked := *r
-	asked.Model, asked.Data, asked.Levels, asked.Seed = model.Spec{}, nil, nil, nil
+	asked.Model, asked.Data, asked.Seed = model.Spec{}, nil, nil
 	if asked.Thin == 1 {
 		asked.Thin = 0
 	}

@@ -17,6 +17,8 @@ type Request struct {
 	Timeout string `json:"timeout,omitempty"`
 	TTL     string `json:"ttl,omitempty"`
 	Label   string `json:"label,omitempty"`
+	// Levels is the order of labels with which Binding was made. It is kept to be shown.
+	Levels map[string][]string `json:"levels,omitempty"`
 	// Binding holds the data that was made from a table, beside Data, and says how it was made.
 	Binding *bind.Binding `json:"-"`
 }

@@ -22,6 +22,8 @@ type Input struct {
 	// Levels gives the labels of some columns their order.
 	Levels  map[string][]string
 	Missing Missing
+	// Partial is set if more data comes later, as each trial's stimulus does.
+	Partial bool
 }
 
 // Missing says what becomes of missing cells. By default they are refused, unless the model tests for them.
@@ -94,9 +96,9 @@ func (b *binder) withRemedy(err error) error {
 	return table.Errorf("%v, or add missing=drop to the query (or missing=nan, if the model imputes it)", err)
 }
 
-// requireAll leaves it to the model to name what JSON lacks.
+// requireAll leaves it to the model to name what JSON lacks, or what may come later.
 func (b *binder) requireAll() error {
-	if b.Table == nil {
+	if b.Table == nil || b.Partial {
 		return nil
 	}
 	// A size is lacking because its column is, so the columns are named first.

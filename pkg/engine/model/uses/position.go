@@ -42,10 +42,13 @@ func (a *analysis) shifted(e *check.Builtin) (result shape, ok bool) {
 	switch l := v.counter; {
 	case by == 0:
 		return a.read(v, nil, false), true
-	case by == -1 && l != nil && l.previous != nil:
+	case l == nil || v.values != l.over: // no counter, or an argument that is shifted already
+	case by == -1 && l.previous != nil:
 		return shape{values: l.previous, counter: l}, true
-	case by == 1 && l != nil:
-		return shape{values: a.build(afterOne, l.over), counter: l}, true
+	case by == 1:
+		next := a.build(afterOne, l.over)
+		next.size = oneMore(l.over.root().size)
+		return shape{values: next, counter: l}, true
 	}
 	return shape{}, false
 }
@@ -102,13 +105,20 @@ func spellSize(operator, left, right string) string {
 		return ""
 	}
 	n, err := strconv.Atoi(left)
-	if err == nil && operator == "-" && right == "1" {
+	switch {
+	case right != "1":
+	case operator == "-" && err == nil:
 		return strconv.Itoa(n - 1)
+	case operator == "+" && err == nil:
+		return strconv.Itoa(n + 1)
+	case operator == "+" && strings.HasSuffix(left, "-1)"):
+		return strings.TrimSuffix(left[1:], "-1)")
 	}
 	return "(" + left + operator + right + ")"
 }
 
 func oneLess(size string) string { return spellSize("-", size, "1") }
+func oneMore(size string) string { return spellSize("+", size, "1") }
 
 // findUnrolled finds statements such as a[1] ~ normal(0, s); a[2] ~ normal(0, s), which are a loop written out,
 // and gives their indices its domain.

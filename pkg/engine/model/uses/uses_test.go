@@ -19,6 +19,7 @@ const groups = 5
 
 const functions = `functions {
   real scaled(vector b, int k) { return b[1] * k; }
+  real rise(vector b, int k) { return b[k + 1] - b[k]; }
   real picked(vector b, int k) { return b[k]; }
   vector centred(vector z) { vector[rows(z)] c; for (j in 1:rows(z)) c[j] = z[j] - mean(z); return c; }
   vector summed(vector z) { vector[rows(z)] c; real s = 0; for (j in 1:size(z)) { s += z[j]; c[j] = s; } return c; }
@@ -118,6 +119,8 @@ var cases = map[uses.Reliance][]string{
 		"|| a ~ normal(linspaced_vector(J, 0, 1), 1); y ~ normal(a[g], 1);",
 		"|| a ~ multi_normal(z, add_diag(gp_exp_quad_cov(linspaced_array(J, 1, J), 1, 1), 1)); y ~ normal(a[g], 1);",
 		"|| y ~ normal(a[g] - a[2], 1);",
+		"|| for (j in 1:2) a[j + 1] ~ normal(0, 1); y ~ normal(a[g], 1);",
+		"|| for (j in 1:(J - 2)) target += rise(a, j + 1)^2; y ~ normal(a[g], 1);",
 		"vector[J - 1] b; || b[1] ~ normal(5, 1); y ~ normal(append_row(0, b)[g], 1);",
 		"|| for (j in 1:(J - 1)) a[j + 1] ~ normal(a[j], s); y ~ normal(a[g], 1);",
 		"|| for (j in 2:J) a[j] ~ normal(z[j - 1], s); y ~ normal(a[g] + z[g], 1);",
