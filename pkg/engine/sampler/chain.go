@@ -136,9 +136,7 @@ func (c *Chain) Save() ([]byte, error) {
 		return nil, errors.New("a chain cannot be saved during warm-up")
 	}
 	data, err := c.rng.MarshalBinary()
-	s := State{data: data}
-	c.state(&s)
-	return s.data, err
+	return append(data, Save(c.state)...), err
 }
 
 func (c *Chain) state(s *State) {

@@ -12,6 +12,20 @@ type State struct {
 	damaged   bool
 }
 
+// Save returns the values that list names.
+func Save(list func(*State)) []byte {
+	var s State
+	list(&s)
+	return s.data
+}
+
+// Restore sets the values that list names, and reports whether data held just those.
+func Restore(data []byte, list func(*State)) bool {
+	s := State{data: data, restoring: true}
+	list(&s)
+	return !s.damaged && len(s.data) == 0
+}
+
 func (s *State) word(w uint64) uint64 {
 	switch {
 	case !s.restoring:

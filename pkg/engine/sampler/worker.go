@@ -111,8 +111,7 @@ func (w *Worker) Resume(state []byte) (*Chain, error) {
 	}
 	rng := new(random.Rand)
 	c := w.newChain(rng, NewPoint(len(w.plan.target.Coordinates()), w.plan.Traits.Gradient), 0)
-	s := State{data: state[random.StateSize:], restoring: true}
-	if c.state(&s); s.damaged || len(s.data) > 0 {
+	if !Restore(state[random.StateSize:], c.state) {
 		return nil, damaged
 	}
 	return c, rng.UnmarshalBinary(state[:random.StateSize])

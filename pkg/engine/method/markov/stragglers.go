@@ -20,7 +20,7 @@ import (
 type warmed struct {
 	Chain method.Chain
 	X     []float64
-	// Bounds on the log of the mass of the region that the chain explored, up to a shared constant.
+	// Bounds on the log of the mass of the region that the chain explored.
 	Least, Most float64
 }
 
@@ -79,31 +79,16 @@ func findStragglers(chains []warmed) (stragglers, leaders []int) {
 	return stragglers, leaders
 }
 
-// survey warms up a chain, and weighs the region that it explores in the last quarter. The log of a
-// region's mass is its mean log density plus its entropy. The entropy is at most that of independent
-// normals with its variances, and at least that of ones with its gradients' variances (Stam 1959).
+// survey warms up a chain, and weighs the region that it explores in the last quarter.
 func (r *runner) survey(chain *sampler.Chain, index int, into *warmed) error {
 	p := &chain.Point
-	draws, gradients, logDensity := tune.NewMoments(len(p.X), false), tune.NewMoments(len(p.X), false), 0.0
-	err := r.warm(chain, index, &into.Chain, r.Kernel.Warmup/4, func() {
-		draws.Add(p.X)
-		gradients.Add(p.Gradient)
-		logDensity += p.LogDensity
-	})
+	mass := tune.NewMass(len(p.X))
+	err := r.warm(chain, index, &into.Chain, r.Kernel.Warmup/4, func() { mass.Add(p.X, p.Gradient, p.LogDensity) })
 	if err != nil {
 		return err
 	}
-	logDensity /= float64(draws.Len())
-	least, most := logDensity, logDensity
-	for i := range p.X {
-		wide := math.Log(draws.Variance(i)) / 2
-		least += min(-math.Log(gradients.Variance(i))/2, wide) // a chain that has not moved shows nothing
-		most += wide
-	}
-	if !run.Finite(least) {
-		least = math.Inf(-1)
-	}
-	into.X, into.Least, into.Most = p.X, least, most
+	into.X = p.X
+	into.Least, into.Most = mass.Bounds()
 	into.Chain.Sampler, err = chain.Save()
 	return err
 }

@@ -57,25 +57,6 @@ type restrictedProposal struct {
 
 func (p *restrictedProposal) Moves() []int { return p.moves }
 
-// conditional is the density of one block, given where the others are.
-type conditional struct {
-	model.Evaluator
-	members     []int
-	x, gradient []float64 // whole, and shared by all blocks
-}
-
-func (c *conditional) LogDensity(x []float64) float64 {
-	scatter(c.x, x, c.members)
-	return c.Evaluator.LogDensity(c.x)
-}
-
-func (c *conditional) Gradient(x, gradient []float64) float64 {
-	scatter(c.x, x, c.members)
-	logDensity := c.Evaluator.Gradient(c.x, c.gradient)
-	gather(gradient, c.gradient, c.members)
-	return logDensity
-}
-
 // conditionalProposer proposes for one block. Its distribution may depend on the others.
 type conditionalProposer struct {
 	model.Proposer
@@ -84,27 +65,15 @@ type conditionalProposer struct {
 }
 
 func (c *conditionalProposer) Draw(rng *random.Rand, from, to []float64) bool {
-	scatter(c.from, from, c.members)
+	sampler.Scatter(c.from, from, c.members)
 	ok := c.Proposer.Draw(rng, c.from, c.to)
-	gather(to, c.to, c.members)
+	sampler.Gather(to, c.to, c.members)
 	return ok
 }
 
 func (c *conditionalProposer) LogDensity(to, from []float64) float64 {
-	scatter(c.from, from, c.members)
+	sampler.Scatter(c.from, from, c.members)
 	copy(c.to, c.from)
-	scatter(c.to, to, c.members)
+	sampler.Scatter(c.to, to, c.members)
 	return c.Proposer.LogDensity(c.to, c.from)
-}
-
-func scatter(whole, part []float64, members []int) {
-	for i, at := range members {
-		whole[at] = part[i]
-	}
-}
-
-func gather(part, whole []float64, members []int) {
-	for i, at := range members {
-		part[i] = whole[at]
-	}
 }

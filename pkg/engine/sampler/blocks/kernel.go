@@ -26,7 +26,7 @@ type kernel struct {
 
 type block struct {
 	sampler.Kernel
-	density *conditional
+	density *sampler.Conditional
 	point   *sampler.Point
 	last    sampler.Transition
 }
@@ -34,16 +34,16 @@ type block struct {
 func newKernel(setup sampler.Setup, coordinates []model.Coordinate, parts []part) *kernel {
 	start, dim := setup.Start, len(coordinates)
 	k := &kernel{setup: setup, coordinates: coordinates, x: slices.Clone(start.X), unit: slices.Repeat([]float64{1}, dim)}
-	gradient, proposed := make([]float64, dim), make([]float64, dim)
+	proposed := make([]float64, dim)
 	for _, part := range parts {
 		b := block{
-			density: &conditional{setup.Evaluator, part.members, k.x, gradient},
+			density: sampler.NewConditional(setup.Evaluator, part.members, k.x),
 			point:   sampler.NewPoint(len(part.members), part.gradient),
 		}
 		b.point.LogDensity = start.LogDensity
-		gather(b.point.X, start.X, part.members)
+		sampler.Gather(b.point.X, start.X, part.members)
 		if part.gradient {
-			gather(b.point.Gradient, start.Gradient, part.members)
+			sampler.Gather(b.point.Gradient, start.Gradient, part.members)
 		}
 		inner := setup.With(b.density, b.point)
 		inner.Proposer = func(p model.Proposal) model.Proposer {
@@ -63,13 +63,13 @@ func (k *kernel) Step(p *sampler.Point, t *sampler.Transition) {
 	t.Acceptance, t.Divergent, t.Truncated = 0, false, false
 	for i := range k.blocks {
 		b := &k.blocks[i]
-		gather(b.point.X, p.X, b.density.members)
+		sampler.Gather(b.point.X, p.X, b.density.Members)
 		if b.point.LogDensity = p.LogDensity; b.point.Gradient != nil {
 			b.point.Evaluate(b.density)
 		}
 		b.Step(b.point, &b.last)
-		scatter(p.X, b.point.X, b.density.members)
-		scatter(k.x, b.point.X, b.density.members)
+		sampler.Scatter(p.X, b.point.X, b.density.Members)
+		sampler.Scatter(k.x, b.point.X, b.density.Members)
 		p.LogDensity = b.point.LogDensity
 		t.Acceptance += b.last.Acceptance / float64(len(k.blocks))
 		t.Divergent, t.Truncated = t.Divergent || b.last.Divergent, t.Truncated || b.last.Truncated

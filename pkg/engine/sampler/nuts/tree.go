@@ -19,6 +19,7 @@ type kernel struct {
 	stepSize float64
 	maxDepth int
 	walls    sampler.Walls
+	refiner  *refiner // nil if every step has one size
 
 	ends    [2]end
 	sum     []float64 // of the trajectory's momenta
@@ -44,6 +45,7 @@ type end struct {
 	x, momentum []float64
 	force       []float64 // the whitened gradient
 	all         []float64 // the three together
+	energy      float64
 }
 
 // span is what the U-turn criterion needs of a run of states: its outer momenta and the sum of all.
@@ -67,7 +69,7 @@ func newKernel(setup sampler.Setup, walls sampler.Walls, maxDepth int, stepSize 
 	}
 	nextEnd := func() end {
 		all := memory[:3*n]
-		return end{next(), next(), next(), all}
+		return end{next(), next(), next(), all, 0}
 	}
 	k := &kernel{
 		Integrator: leapfrog.Integrator{
@@ -87,11 +89,15 @@ func newKernel(setup sampler.Setup, walls sampler.Walls, maxDepth int, stepSize 
 func (k *kernel) Step(p *sampler.Point, t *sampler.Transition) {
 	k.begin(p)
 	t.Energy, t.Truncated = k.startEnergy, true
+	size := k.stepSize
+	if k.refiner != nil {
+		size = k.refiner.first(k.rng, size)
+	}
 	total := 1.0 // the weight of the trajectory so far
 	for depth := range k.maxDepth {
 		side := k.rng.Uint64() >> 63
 		near, far := &k.ends[side], &k.ends[1-side]
-		weight, ok := k.grow(near, depth, (2*float64(side)-1)*k.stepSize)
+		weight, ok := k.grow(near, depth, (2*float64(side)-1)*size)
 		if !ok {
 			t.Truncated = false
 			break
@@ -125,6 +131,7 @@ func (k *kernel) begin(p *sampler.Point) {
 	copy(right.all, left.all)
 	copy(k.sum, left.momentum)
 	k.startEnergy = vec.DotProduct(k.sum, k.sum)/2 - p.LogDensity
+	left.energy, right.energy = k.startEnergy, k.startEnergy
 	k.steps, k.acceptance, k.worstError, k.diverged = 0, 0, 0, false
 	k.kicked, k.bounced = false, false
 }
@@ -146,10 +153,18 @@ func (k *kernel) grow(e *end, depth int, step float64) (total float64, ok bool) 
 
 		launch := phase.Momentum
 		phase.Momentum = momentum
-		logDensity, kinetic := k.Advance(&phase, launch, step, 1)
-
 		k.steps++
-		energy := kinetic - logDensity
+		var logDensity, energy float64
+		whole := true // the step was not halved
+		if k.refiner == nil {
+			logDensity, energy = k.Advance(&phase, launch, step, 1)
+			energy -= logDensity
+		} else if at := k.refiner.step(&phase, launch, e.energy, step); at.ending == conserved {
+			logDensity, energy, e.energy, whole = at.logDensity, at.energy, at.energy, at.halvings == 0
+		} else {
+			k.diverged = k.refiner.diverged(at, e.x)
+			return 0, false
+		}
 		rise := energy - k.startEnergy
 		if rise > k.worstError && logDensity > math.Inf(-1) {
 			k.worstError = rise
@@ -165,7 +180,9 @@ func (k *kernel) grow(e *end, depth int, step float64) (total float64, ok bool) 
 			rise = -600
 		}
 		weight := math.Exp(-rise)
-		k.acceptance += min(weight, 1)
+		if whole {
+			k.acceptance += min(weight, 1)
+		}
 		total += weight
 		if k.rng.Float64()*total < weight {
 			copy(k.candidate.X, e.x)
