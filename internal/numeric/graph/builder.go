@@ -10,6 +10,8 @@ import (
 type Builder struct {
 	// Env is what random draws and Operations use when they run at once.
 	Env *Env
+	// Branch, if set, makes each log of a sum of n exponentials just the one term that it chooses.
+	Branch func(n int) int
 
 	tape   *Tape
 	trace  *Trace
@@ -120,7 +122,12 @@ func (b *Builder) Log1pExp(x Real) Real { return b.unary(vec.Log1pExp, x) }
 func (b *Builder) InvLogit(x Real) Real { return b.unary(vec.InvLogit, x) }
 
 // LogAddExp returns log(exp(x) + exp(y)).
-func (b *Builder) LogAddExp(x, y Real) Real { return b.op(vec.LogAddExp, x, y, Real{}) }
+func (b *Builder) LogAddExp(x, y Real) Real {
+	if b.Branch != nil {
+		return [2]Real{x, y}[b.Branch(2)]
+	}
+	return b.op(vec.LogAddExp, x, y, Real{})
+}
 
 // LogGamma returns log Γ(x) for x >= 0, and NaN below.
 func (b *Builder) LogGamma(x Real) Real { return b.unary(vec.LogGamma, x) }

@@ -54,6 +54,9 @@ func (b *Builder) LogSumExp(xs []Real) Real {
 	case 2:
 		return b.LogAddExp(xs[0], xs[1])
 	}
+	if b.Branch != nil {
+		return xs[b.Branch(len(xs))]
+	}
 	// A finite shift keeps infinite terms from becoming NaN.
 	shift := Const(-math.MaxFloat64)
 	for _, x := range xs {

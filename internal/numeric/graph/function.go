@@ -79,10 +79,10 @@ func (b *Builder) Apply(op Operation, out []Real, in ...[]Real) {
 		a.in = b.values(a.in, part)
 	}
 	if err := a.instance.Forward(a.out, a.in); err != nil {
-		panic(&DomainError{err.Error()})
+		panic(&DomainError{err.Error(), true})
 	}
 	if b.Env.Interrupted(0) {
-		panic(&DomainError{"the operation was interrupted"})
+		panic(&DomainError{Message: "the operation was interrupted"})
 	}
 	if !constant {
 		b.tape.apply(a, out, in)

@@ -28,13 +28,22 @@ func (d Domain) Contains(x float64) bool { return d.Low <= x && x <= d.High }
 // DomainError says that a point has zero density because some value is not
 // allowed. Builder methods, and code written on them, panic with one; the
 // interpreter recovers it and adds the line.
-type DomainError struct{ Message string }
+type DomainError struct {
+	Message string
+	// Numerical is set if the cause is an overflow, a NaN or a solver's failure, and not the model's design.
+	Numerical bool
+}
 
 func (e *DomainError) Error() string { return e.Message }
 
 // Failf panics with a *DomainError.
 func Failf(format string, args ...any) {
-	panic(&DomainError{fmt.Sprintf(format, args...)})
+	panic(&DomainError{Message: fmt.Sprintf(format, args...)})
+}
+
+// FailAt is Failf for a fault that lies in the value v, which is numerical if v is NaN or has overflowed.
+func FailAt(v float64, format string, args ...any) {
+	panic(&DomainError{fmt.Sprintf(format, args...), !(v <= math.MaxFloat64)})
 }
 
 // Require checks that x, the named argument of a function, lies in d. If x's
@@ -47,9 +56,9 @@ func (b *Builder) Require(x Real, d Domain, function, argument string) {
 		b.trace.require(x, d.Low, d.High)
 	case d.Contains(v):
 	case d.Text == "":
-		Failf("%s: %s is %v, but must be between %v and %v", function, argument, v, d.Low, d.High)
+		FailAt(math.Abs(v), "%s: %s is %v, but must be between %v and %v", function, argument, v, d.Low, d.High)
 	default:
-		Failf("%s: %s is %v, but must be %s", function, argument, v, d.Text)
+		FailAt(math.Abs(v), "%s: %s is %v, but must be %s", function, argument, v, d.Text)
 	}
 }
 

@@ -42,9 +42,9 @@ func (c *compiler) explanation(e check.Expr) func(m *Machine, term graph.Real) {
 		m.site = site
 		v, _ := m.b.Value(term)
 		if where > 0 {
-			graph.Failf("this adds %v to the log density: at element %d, the arguments of %s are %s", v, where, call.Name, f.text)
+			graph.FailAt(v, "this adds %v to the log density: at element %d, the arguments of %s are %s", v, where, call.Name, f.text)
 		}
-		graph.Failf("this adds %v to the log density: the arguments of %s are %s", v, call.Name, f.text)
+		graph.FailAt(v, "this adds %v to the log density: the arguments of %s are %s", v, call.Name, f.text)
 	}
 }
 

@@ -12,7 +12,11 @@ import (
 )
 
 // Rejection is an error that gives one point zero density. Any other ends the sampling.
-type Rejection struct{ Cause *syntax.Error }
+type Rejection struct {
+	Cause *syntax.Error
+	// Numerical is as for a graph.DomainError.
+	Numerical bool
+}
 
 func (r *Rejection) Error() string { return r.Cause.Error() }
 func (r *Rejection) Unwrap() error { return r.Cause }
@@ -75,8 +79,8 @@ func (m *Machine) locate(r any) error {
 	case fatalError:
 		return located
 	}
-	if _, ok := errors.AsType[*graph.DomainError](err); ok {
-		return &Rejection{located}
+	if domain, ok := errors.AsType[*graph.DomainError](err); ok {
+		return &Rejection{located, domain.Numerical}
 	}
 	if errors.Is(err, graph.ErrTooLarge) || errors.Is(err, library.ErrSymbolic) {
 		return located

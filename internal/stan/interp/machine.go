@@ -204,7 +204,7 @@ func (m *Machine) add(t *total, x graph.Real) {
 	}
 	if v, ok := m.b.Value(x); ok {
 		if m.Strict && !m.isFinite(x) {
-			graph.Failf("this adds %v to the log density", v)
+			graph.FailAt(v, "this adds %v to the log density", v)
 		}
 		t.running = m.b.Add(t.running, x)
 		return

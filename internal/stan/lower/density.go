@@ -15,6 +15,8 @@ type Density struct {
 	Jacobian bool // add that of the transforms, and what the program adds with jacobian +=
 	Gradient bool
 	Part     *Part // unless nil, stands for the transformed parameters and the model block
+	// Change, unless nil, gives the point that the density is taken at, and then the log of its Jacobian.
+	Change *Change
 
 	strict bool // see interp.Mode
 }
@@ -50,12 +52,22 @@ func (m *Model) Density(poll func() error, d Density) (*Program, error) {
 }
 
 func (m *Model) densityProgram(d Density) *Program {
-	return &Program{model: m, inputs: m.coordinates(d.Natural), density: d, isDensity: true}
+	p := &Program{model: m, inputs: m.coordinates(d.Natural), density: d, isDensity: true}
+	if d.Change != nil {
+		p.inputs += d.Change.Settings
+	}
+	return p
 }
 
 func (p *Program) logDensity(machine *interp.Machine, x []graph.Real) graph.Real {
 	m, d, blocks := p.model, &p.density, &p.model.program.Blocks
+	if d.Change != nil {
+		x = m.change(machine, d.Change, x)
+	}
 	machine.Start(m.data, interp.Mode{Gradient: d.Gradient, Jacobian: d.Jacobian, Strict: d.strict, Retry: true})
+	if d.Change != nil {
+		machine.AddJacobian(x[len(x)-1])
+	}
 	m.setParameters(machine, x, d.Natural)
 	if d.Natural {
 		machine.Validate(blocks[syntax.Parameters])

@@ -36,9 +36,8 @@ type Part struct {
 	Inconclusive bool
 }
 
-// part returns a part of the log density, and the transforms' Jacobian, once the parameters are set.
-func (m *Model) part(machine *interp.Machine, part *Part) graph.Real {
-	var x []graph.Real
+// naturalPoint returns the parameters, once they are set.
+func (m *Model) naturalPoint(machine *interp.Machine) (x []graph.Real) {
 	for d := range m.globals(syntax.Parameters) {
 		machine.Structures(d, func(c *constraint.Declared) {
 			for _, i := range c.Order() {
@@ -46,7 +45,12 @@ func (m *Model) part(machine *interp.Machine, part *Part) graph.Real {
 			}
 		})
 	}
-	b, jacobian := machine.Builder(), machine.Target()
+	return x
+}
+
+// part returns a part of the log density, and the transforms' Jacobian, once the parameters are set.
+func (m *Model) part(machine *interp.Machine, part *Part) graph.Real {
+	x, b, jacobian := m.naturalPoint(machine), machine.Builder(), machine.Target()
 	if part.Inconclusive && !b.Tracing() {
 		machine.Run(m.program.Blocks[syntax.TransformedParameters])
 		machine.RunModel()

@@ -17,6 +17,7 @@ const (
 	Starts
 	Generated
 	Data
+	Search
 )
 
 // Rand is Doty-Humphrey's SFC64 generator. It is a math/rand/v2 Source, and is not safe for
