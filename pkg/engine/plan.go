@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"github.com/chainmill/chainmill/pkg/engine/method"
-	_ "github.com/chainmill/chainmill/pkg/engine/method/de" // each of these registers itself
+	_ "github.com/chainmill/chainmill/pkg/engine/method/auto" // each of these registers itself
+	_ "github.com/chainmill/chainmill/pkg/engine/method/de"
 	"github.com/chainmill/chainmill/pkg/engine/method/exact"
 	"github.com/chainmill/chainmill/pkg/engine/method/markov"
 	_ "github.com/chainmill/chainmill/pkg/engine/method/optimize"

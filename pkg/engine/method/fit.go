@@ -92,6 +92,12 @@ func (f *Fit) Request() run.Request {
 	if f.setup.setsChains {
 		r.Chains = 0
 	}
+	if f.setup.opensWarmup {
+		r.Warmup = nil
+	}
+	if f.setup.opensThin {
+		r.Thin = 0
+	}
 	if f.setup.setsDraws {
 		r.Draws = 0
 	}

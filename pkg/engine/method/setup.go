@@ -34,6 +34,8 @@ type Setup struct {
 	unkept  []int              // those of watched that Kept does not cover
 	// Whether the method sets these counts, so that a request may not.
 	setsChains, setsDraws bool
+	// Whether the method chooses these as it runs, so that the echo of the request cannot have them.
+	opensWarmup, opensThin bool
 }
 
 // NewSetup reads a request's sampler and starts, and compiles its model. The request has its seed.
@@ -101,6 +103,9 @@ func (s *Setup) Warmup(byDefault int) int { return *cmp.Or(s.Request.Warmup, &by
 // SetChains and SetDraws are for a method whose own settings decide the count.
 func (s *Setup) SetChains(n int) { s.Request.Chains, s.setsChains = n, true }
 func (s *Setup) SetDraws(n int)  { s.Request.Draws, s.setsDraws = n, true }
+
+// LeaveOpen is for a method that chooses its warm-up or its thinning as it runs.
+func (s *Setup) LeaveOpen(warmup, thin bool) { s.opensWarmup, s.opensThin = warmup, thin }
 
 // ChooseScale settles where the method moves, by the request or else by its traits, and returns the posterior there.
 func (s *Setup) ChooseScale() (model.Target, error) {

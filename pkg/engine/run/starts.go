@@ -199,7 +199,7 @@ func (f *Searcher) search(rng *random.Rand, values *model.Values, pointer string
 	}
 	for i, stage := range searchStages {
 		for range stage.tries {
-			if try(scatter(rng, target.Coordinates(), stage.radius), model.Unconstrained) {
+			if try(Scatter(rng, target.Coordinates(), stage.radius), model.Unconstrained) {
 				return found, err
 			}
 		}
@@ -263,8 +263,17 @@ func (f *Searcher) seekPrior() {
 	}
 }
 
-// scatter draws an unconstrained point. An integer between two bounds may be anywhere between them.
-func scatter(rng *random.Rand, coordinates []model.Coordinate, radius float64) []float64 {
+// FromPrior returns a draw of the prior or the named distribution, on the searcher's scale, or nil if there is none.
+func (f *Searcher) FromPrior(rng *random.Rand) []float64 {
+	x := f.draw(rng)
+	if x != nil {
+		x, _ = f.place(x, model.Natural, nil) // which is nil if the draw cannot be placed
+	}
+	return x
+}
+
+// Scatter draws an unconstrained point. An integer between two bounds may be anywhere between them.
+func Scatter(rng *random.Rand, coordinates []model.Coordinate, radius float64) []float64 {
 	x := make([]float64, len(coordinates))
 	for i, c := range coordinates {
 		u := rng.Float64()

@@ -71,7 +71,7 @@ func (p *Plan) climb(
 		copy(best.X, at.X)
 	}
 	// A failed line search restarts from the best point with no memory, for as long as that gains.
-	for before := math.NaN(); *iterations < p.Iterations && best.LogDensity != before; *iterations++ {
+	for before := math.NaN(); *iterations < p.Iterations && best.LogDensity != before && at.F < math.Inf(1); *iterations++ {
 		if best.LogDensity, before = -at.F, -at.F; floats.Norm(at.Gradient, 1) == 0 {
 			best.Settled = true
 			break

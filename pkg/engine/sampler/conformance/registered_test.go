@@ -21,6 +21,7 @@ var cases = []struct {
 	refuses string
 }{
 	{`{"name": "exact"}`, "bounded mixed"},
+	{`{"name": "auto"}`, ""},
 	{`{"name": "de"}`, ""},
 	{`{"name": "de", "groups": 2, "particles": 2, "recombination": 0.5}`, ""},
 	{`{"name": "rejection", "proposal": {"x": "cauchy(0, 2)"}}`, integers},

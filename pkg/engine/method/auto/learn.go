@@ -1,0 +1,152 @@
+package auto
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/chainmill/chainmill/pkg/engine/method/search"
+	"github.com/chainmill/chainmill/pkg/engine/random"
+	"github.com/chainmill/chainmill/pkg/engine/run"
+	"github.com/chainmill/chainmill/pkg/engine/sampler"
+)
+
+func firstWidths(space search.Space, x []float64) []float64 {
+	widths := make([]float64, len(x))
+	for i, c := range space.Coordinates {
+		widths[i] = max(1, math.Abs(x[i])/4)
+		if c.Integer && run.Finite(c.Upper-c.Lower) {
+			widths[i] = max(1, (c.Upper-c.Lower)/8)
+		}
+	}
+	return widths
+}
+
+// learn fits a region's chart and steps to the trial of its scouts. It reports whether the moves
+// changed, in which case the scouts must adapt again.
+func (e *explorer) learn(region *Region, scouts []*scout, m mixing) (changed bool, err error) {
+	draws, logDensities := pooled(scouts)
+	struggling := m.struggling()
+	err = e.alone(func(work *workspace) error {
+		chart := e.learnChart(work, region.Chart, draws, struggling, m.blocked > m.divergences)
+		newlyCentred := chart.Centring != nil && region.Chart.Centring == nil
+		changed = newlyCentred || len(chart.Warps) > len(region.Chart.Warps) || struggling && !chart.plain()
+		if !region.Wary && !newlyCentred && (m.sharp > 1 || m.divergences > 0) {
+			region.Wary, changed = true, true
+		}
+		if changed {
+			region.Chart = chart
+		}
+		for _, i := range e.space.Stepped {
+			region.Widths[i] = cmp.Or(m.spread[i], region.Widths[i]/10)
+			if e.space.Coordinates[i].Integer {
+				region.Widths[i] = max(region.Widths[i], 1)
+			}
+		}
+		if struggling && region.Tie == nil && e.canTie() {
+			best := floats.MaxIdx(logDensities)
+			region.Tie = search.Measure(work, e.space, slices.Clone(draws[best]), logDensities[best])
+			changed = true
+		}
+		return work.Err()
+	})
+	return changed, err
+}
+
+func (e *explorer) learnChart(work *workspace, old Chart, draws [][]float64, struggling, blocked bool) (chart Chart) {
+	// A funnel is worth removing if an element's sd varies by this share, or by a tenth of that when the chains are slow.
+	const worthwhile = 0.25
+	if e.hierarchy != nil {
+		centring, funnel := e.hierarchy.Learn(work.poll, draws)
+		if funnel > worthwhile || struggling && funnel > worthwhile/10 || old.Centring != nil {
+			chart.Centring = centring
+		}
+	}
+	// Draws that were made in a funnel say little of the tails beyond it.
+	if len(e.space.Smooth) == 0 || chart.Centring != nil && old.Centring == nil || !struggling {
+		return Chart{chart.Centring, old.Warps}
+	}
+	recentred, smooth := newCharted(work, e.space, chart), make([][]float64, len(draws))
+	for k, x := range draws {
+		smooth[k] = make([]float64, len(e.space.Smooth))
+		recentred.enter(smooth[k], x)
+	}
+	var walls func(j int, step float64) float64
+	if u := make([]float64, len(e.space.Smooth)); blocked {
+		density := func(draw, j int, value float64) float64 {
+			recentred.enter(u, draws[draw])
+			u[j] = value
+			return recentred.density().LogDensity(u)
+		}
+		walls = func(j int, step float64) float64 { return findWall(density, smooth, j, step) }
+	}
+	chart.Warps = learnWarps(old.Warps, smooth, walls)
+	return chart
+}
+
+// canTie reports whether reals may follow the steps of the other coordinates, which costs four gradients a step.
+func (e *explorer) canTie() bool {
+	const mostStepped = 8
+	return len(e.space.Smooth) > 0 && len(e.space.Stepped) > 0 && len(e.space.Stepped) <= mostStepped
+}
+
+// findJumps lists the smooth coordinates in which the density is seen to jump between some draws. Along
+// a line, the change in a smooth density is the integral of its gradient. Halving toward where the two
+// disagree makes the difference vanish, unless there is a jump.
+func findJumps(work *workspace, space search.Space, scouts []*scout, rng *random.Rand) (jumping []int) {
+	const lines, halvings, least = 30, 36, 1e-3
+	draws, logDensities := pooled(scouts)
+	plausible := floats.Min(logDensities) - 20
+	at := func(x []float64) *sampler.Point {
+		p := sampler.NewPoint(len(x), true)
+		copy(p.X, x)
+		p.Evaluate(work)
+		return p
+	}
+	unexplained := func(a, b *sampler.Point) float64 {
+		change := b.LogDensity - a.LogDensity
+		for i := range a.X {
+			change -= (b.X[i] - a.X[i]) * (a.Gradient[i] + b.Gradient[i]) / 2
+		}
+		return math.Abs(change)
+	}
+	for line := 0; line < lines && work.Err() == nil; line++ {
+		a, end := at(draws[rng.IntN(len(draws))]), slices.Clone(draws[rng.IntN(len(draws))])
+		for _, i := range slices.Concat(space.Stepped, jumping) {
+			end[i] = a.X[i]
+		}
+		// Some lines go past the draws, which a jump may have held back.
+		reach, direction := []float64{1, 1, 3}[line%3], floats.SubTo(end, end, a.X)
+		b := at(floats.AddScaledTo(make([]float64, len(end)), a.X, reach, direction))
+		floor := least + 1e-9*math.Abs(a.LogDensity)
+		for i := 0; i < halvings && unexplained(a, b) > floor; i++ {
+			between := make([]float64, len(end))
+			floats.Scale(0.5, floats.AddTo(between, a.X, b.X))
+			if middle := at(between); unexplained(a, middle) > unexplained(middle, b) {
+				b = middle
+			} else {
+				a = middle
+			}
+		}
+		size := unexplained(a, b)
+		// Far out, or on a steep slope, rounding can pass for a jump.
+		steepness := floats.Distance(a.X, b.X, 2) * (floats.Norm(a.Gradient, 2) + floats.Norm(b.Gradient, 2))
+		if !(size > floor+1e3*steepness && run.Finite(size) && max(a.LogDensity, b.LogDensity) > plausible) {
+			continue
+		}
+		// The jump lies between a and b. A coordinate has a part in it if a small step in it alone crosses it too.
+		for _, i := range space.Smooth {
+			for _, sign := range []float64{1e-6, -1e-6} {
+				beside := slices.Clone(a.X)
+				beside[i] += sign * direction[i]
+				if seen := unexplained(a, at(beside)); seen > size/2 && seen < 2*size && !slices.Contains(jumping, i) {
+					jumping = append(jumping, i)
+				}
+			}
+		}
+	}
+	slices.Sort(jumping)
+	return jumping
+}
