@@ -136,7 +136,37 @@ func (t *Tape) startOrders(outputs []Real, weights []float64) {
 	t.flattenTwins()
 }
 
+// backwardFromPoles is an Operation's Backward where some results have adjoints that are not finite, as the root
+// of a concentration has before the first dose. Those results go back apart from the rest, with finite weights, to
+// learn which operands move them. As in bendOf, a zero slope is flat unless its operand is zero too.
+func (t *Tape) backwardFromPoles(a application, outAdjoint []float64) []float64 {
+	gentle, weights := slices.Clone(outAdjoint), make([]float64, len(outAdjoint))
+	steep, order := 0.0, flat
+	for j, adjoint := range outAdjoint {
+		if finite(adjoint) {
+			continue
+		}
+		gentle[j], weights[j] = 0, 2+math.Sin(float64(j+1)) // no simple ratios, which could cancel
+		steep += adjoint
+		if t.poles {
+			order = min(order, t.orders[a.first+j])
+		}
+	}
+	slopes := a.backward(weights)
+	if a.instance.Forward(a.out, a.in) != nil { // each allows only one Backward
+		return slices.Repeat([]float64{math.NaN()}, len(a.in))
+	}
+	inAdjoint := a.backward(gentle)
+	for i, slope := range slopes {
+		if slope != 0 || a.in[i] == 0 && 2*order < 1 {
+			inAdjoint[i] += steep * slope
+		}
+	}
+	return inAdjoint
+}
+
 // passOrders takes the paths through an Operation, which is smooth: a zero slope is of second order.
+// Without an inAdjoint nothing is known of its slopes.
 func (t *Tape) passOrders(a application, inAdjoint []float64) {
 	order := flat
 	for _, own := range t.orders[a.first : a.first+len(a.out)] {
@@ -147,7 +177,7 @@ func (t *Tape) passOrders(a application, inAdjoint []float64) {
 			continue
 		}
 		own := order
-		if inAdjoint == nil || inAdjoint[i] == 0 {
+		if inAdjoint != nil && inAdjoint[i] == 0 {
 			own *= 2
 		}
 		t.orders[x.position()] = min(t.orders[x.position()], own)

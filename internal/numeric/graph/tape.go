@@ -44,6 +44,12 @@ type application struct {
 	edges    int // how many were recorded before it
 }
 
+func (a application) backward(outAdjoint []float64) []float64 {
+	inAdjoint := make([]float64, len(a.in))
+	a.instance.Backward(inAdjoint, outAdjoint, a.out, a.in)
+	return inAdjoint
+}
+
 // NewTape returns an empty tape.
 func NewTape() *Tape {
 	t := &Tape{}
@@ -66,6 +72,9 @@ func (t *Tape) Reset() {
 func (t *Tape) Bytes() int {
 	return 16*(len(t.values)+len(t.edges)) + 24*len(t.bends) + 8*len(t.memo.operands) + 32*len(t.history)
 }
+
+// Values returns the inputs and all that was computed from them, in order. They last until the next Reset.
+func (t *Tape) Values() []float64 { return t.values }
 
 // Input returns a new independent variable of value x.
 func (t *Tape) Input(x float64) Real {
@@ -90,9 +99,13 @@ func (t *Tape) Gradient(dst []float64, inputs, outputs []Real, weights []float64
 		sweep(a.edges, end)
 		end = a.edges
 		var inAdjoint []float64
-		if outAdjoint := t.adjoints[a.first : a.first+len(a.out)]; anyNonzero(outAdjoint) {
-			inAdjoint = make([]float64, len(a.in))
-			a.instance.Backward(inAdjoint, outAdjoint, a.out, a.in)
+		switch outAdjoint := t.adjoints[a.first : a.first+len(a.out)]; {
+		case !allFinite(outAdjoint):
+			inAdjoint = t.backwardFromPoles(a, outAdjoint)
+		case anyNonzero(outAdjoint):
+			inAdjoint = a.backward(outAdjoint)
+		}
+		if inAdjoint != nil {
 			t.seed(a.operands, inAdjoint)
 		}
 		if t.poles {
