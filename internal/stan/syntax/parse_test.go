@@ -83,6 +83,14 @@ func TestErrorsCountCharacters(t *testing.T) {
 	}
 }
 
+func TestACharacterThatLooksPlainIsNamed(t *testing.T) {
+	_, err := ParseProgram(&Source{Text: "parameters { real\u00a0x; }"})
+	e, ok := errors.AsType[*Error](err)
+	if !ok || !strings.Contains(e.Message, "no-break space (U+00A0)") || e.Hint != "write: parameters { real x; }" {
+		t.Fatalf("got %v", err)
+	}
+}
+
 func TestLastSemicolonOfAFragmentIsOptional(t *testing.T) {
 	for text, want := range map[string]int{"y ~ f(1)": 1, "real a, b; for (i in 1:2) y ~ f(a);": 3} {
 		if got, err := ParseStatements(&Source{Text: text}); err != nil || len(got) != want {

@@ -111,7 +111,23 @@ func (s *scanner) measure(offset int) (kind tokenKind, length int) {
 		}
 	}
 	r, _ := utf8.DecodeRuneInString(rest)
+	if like, ok := lookalikes[r]; ok {
+		panic(pos.Errorf("%s (%U) cannot be used here", like.name, r).WithHint(pos.Rewrite(utf8.RuneLen(r), like.plain)))
+	}
 	panic(pos.Errorf("the character %q cannot be used here", r))
+}
+
+// lookalikes are what text that was copied from a page or a paper has in place of plain characters.
+var lookalikes = map[rune]struct{ name, plain string }{
+	'\u00a0': {"a no-break space", " "},
+	'\u202f': {"a narrow no-break space", " "},
+	'\u2009': {"a thin space", " "},
+	'\u3000': {"an ideographic space", " "},
+	'\u200b': {"a zero-width space", ""},
+	'\u2212': {"a typographic minus sign", "-"},
+	'\u2013': {"an en dash", "-"},
+	'\u223c': {"a typographic tilde", "~"},
+	'\u2019': {"a curly apostrophe", "'"},
 }
 
 func endsOperand(t token) bool {
