@@ -41,13 +41,26 @@ const (
 	blank = 1e-290
 )
 
+var errNotConverged = errors.New(
+	"the integral did not converge to the tolerance; split it where the integrand jumps or peaks")
+
 // Integrator holds working memory. The zero value is ready. It serves one integral at a time.
 type Integrator struct {
-	f         Integrand
-	pieces    []piece
-	slopes    []float64
-	magnitude float64 // the sum of the terms' sizes
-	search    search
+	// Switches, if set, shows where the function jumps or bends. Movement must then give the derivatives,
+	// by the parameters, of the place of a jump between two points.
+	Switches Gauge
+	Movement func(before, after Point) []float64
+	// Signs, if set, has a switch for the sign of every number that the function computes. It may be slow.
+	Signs Gauge
+
+	f             Integrand
+	pieces, spare []piece
+	slopes        []float64
+	moved         []float64 // what the movement of jumps adds to them
+	steep         []float64 // the infinite slopes of terms that are zero
+	magnitude     float64   // the sum of the terms' sizes
+	search        search
+	breaks        breaks
 }
 
 // Integrate returns the integral of f from a to b, and sets slopes to the integrals of its derivatives.
@@ -60,24 +73,54 @@ func (q *Integrator) Integrate(f Integrand, a, b float64, tolerance Tolerance, s
 		return 0, nil
 	}
 	q.f, q.slopes, q.magnitude, q.pieces = f, slopes, 0, q.pieces[:0]
-	sides := []span{{a, b}}
-	if a < 0 && b > 0 {
-		sides = []span{{a, 0}, {0, b}}
+	q.moved, q.steep = append(q.moved[:0], slopes...), append(q.steep[:0], slopes...)
+	over := func(side span) piece {
+		return piece{span: side, side: side, open: math.IsInf(b-a, 0), first: -reach, last: reach}
 	}
-	least, leastIfBlank := leastLevel+1-len(sides), leastLevel // two sides have twice the nodes
-	for _, side := range sides {
-		p := piece{span: side, side: side, open: math.IsInf(b-a, 0), first: -reach, last: reach}
-		summits, believed := q.search.run(f, p)
+	least, crossesZero := leastLevel, a < 0 && b > 0
+	if crossesZero {
+		q.pieces = append(q.pieces, over(span{a, 0}), over(span{0, b}))
+		least-- // two sides have twice the nodes
+	} else {
+		q.pieces = append(q.pieces, over(span{a, b}))
+	}
+	if q.Switches != nil {
+		q.split(q.Switches, q.crossSwitch)
+		if crossesZero {
+			q.crossSwitch(over(span{a, b}), cut{-blank, blank})
+		}
+	}
+	smooth := len(q.pieces)
+	leastIfBlank := q.splitAtPeaks()
+	if leastIfBlank == blankLevel && q.Signs != nil {
+		err := q.splitAtSigns()
+		if err != nil {
+			return 0, err
+		}
+		leastIfBlank = q.splitAtPeaks()
+	}
+	if len(q.pieces) > smooth {
+		least = peakedLevel
+	}
+	return q.refine(tolerance, least, max(least, leastIfBlank))
+}
+
+// splitAtPeaks returns the level from which sums of zero are to be believed. The nodes crowd towards the ends of
+// a piece, so a peak of any width is resolved there.
+func (q *Integrator) splitAtPeaks() (leastIfBlank int) {
+	q.spare, q.pieces = q.pieces, q.spare[:0]
+	for _, p := range q.spare {
+		summits, believed := q.search.run(q.f, p)
 		leastIfBlank = max(leastIfBlank, believed)
-		// The nodes crowd towards the ends of a piece, so a peak of any width is resolved there.
+		end := p.to
 		for _, x := range summits {
 			p.to = x
-			q.pieces, least = append(q.pieces, p), peakedLevel
-			p.from, p.to = x, side.to
+			q.pieces = append(q.pieces, p)
+			p.from, p.to = x, end
 		}
 		q.pieces = append(q.pieces, p)
 	}
-	return q.refine(tolerance, least, max(least, leastIfBlank))
+	return leastIfBlank
 }
 
 // refine halves the step until two results agree. All pieces keep in step, so that a fine feature of
@@ -102,12 +145,15 @@ func (q *Integrator) refine(tolerance Tolerance, least, leastIfBlank int) (float
 		}
 		if converged {
 			for i := range q.slopes {
-				q.slopes[i] *= step
+				q.slopes[i] = q.slopes[i]*step + q.moved[i]
+				if q.magnitude == 0 {
+					q.slopes[i] += q.steep[i]
+				}
 			}
 			return total * step, nil
 		}
 	}
-	return 0, errors.New("the integral did not converge to the tolerance; split it where the integrand jumps or peaks")
+	return 0, errNotConverged
 }
 
 // addNodes returns the sum of the terms at the nodes that are new at this level.
@@ -148,6 +194,8 @@ func (q *Integrator) term(p *piece, t float64) (float64, error) {
 		// An integrand that has underflowed may have lost its derivative.
 		if term != 0 || finite(weight*slope) {
 			q.slopes[i] += weight * slope
+		} else if math.IsInf(slope, 0) && math.Abs(t) <= core {
+			q.steep[i] += slope
 		}
 	}
 	return term, nil

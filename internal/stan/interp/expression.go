@@ -126,6 +126,10 @@ func (c *compiler) scalarBuiltin(e *check.Builtin) scalar {
 		c.program.switches = true
 		return watched(site, e.Name, e.Overload.Scalar, args)
 	}
+	if c.inFunction && slices.Contains(bending, e.Name) {
+		c.program.kinks = true
+		return kinked(site, e.Overload.Scalar, args)
+	}
 	if f := e.Overload.Unary; f != nil {
 		x := args[0]
 		return func(m *Machine) graph.Real {

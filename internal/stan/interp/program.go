@@ -45,6 +45,7 @@ type Program struct {
 	positions   []syntax.Pos // by site
 	readsTarget bool
 	switches    bool // a function calls one of those that are switching
+	kinks       bool // or one of those that are bending
 	exponents   bool // a function has one, for a survey
 }
 

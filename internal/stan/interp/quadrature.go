@@ -21,6 +21,9 @@ func (h *higherOrder) integrate(m *Machine, args []value.Value) value.Value {
 	op.gradient = m.varies(parameters)
 	op.compile(m, op.gradient)
 	op.exponents = op.reading(m, op.args.holes, op.withExponents)
+	if m.program.switches || m.program.kinks {
+		op.breaks = op.reading(m, op.args.holes, op.sidesAndPositions)
+	}
 	return h.solve(m, op, m.arena.New(value.Real), from.Data, to.Data, parameters)
 }
 
@@ -29,6 +32,7 @@ func (h *higherOrder) integrate(m *Machine, args []value.Value) value.Value {
 type integralOperation struct {
 	*callback
 	exponents *reading
+	breaks    *reading // may be nil
 	name      string
 	tolerance quadrature.Tolerance
 	gradient  bool // by the parameters
@@ -51,10 +55,15 @@ func (op *integralOperation) configure(m *Machine, args []value.Value) []value.V
 
 func (op *integralOperation) Instance(env *graph.Env) graph.Instance {
 	f := op.evaluator(env)
-	return &integral{
+	q := &integral{
 		integralOperation: op, f: f, exponents: op.exponents.reader(env, f.m),
 		row: make([]float64, len(f.in)), partials: make([]float64, len(f.in)-2),
 	}
+	q.integrator.Signs = q.signs
+	if op.breaks != nil && !op.breaks.empty {
+		q.breaks, q.integrator.Switches, q.integrator.Movement = op.breaks.reader(env, f.m), q.switches, q.movement
+	}
+	return q
 }
 
 // integral is also the quadrature.Integrand.
@@ -62,6 +71,7 @@ type integral struct {
 	*integralOperation
 	f             *evaluator
 	exponents     *reader
+	breaks        *reader
 	integrator    quadrature.Integrator
 	height        [1]float64
 	row, partials []float64

@@ -18,6 +18,7 @@ type survey struct {
 	results   []graph.Real
 	exponents []graph.Real  // arguments of exp, and log densities; -Inf on a branch that is not taken
 	switches  []switchValue // on every branch
+	kinks     []switchValue // likewise
 }
 
 func (cb *callback) survey(m *Machine, inputs []graph.Real) *survey {

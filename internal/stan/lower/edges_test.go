@@ -58,6 +58,16 @@ func TestZeroTimesInfinity(t *testing.T) {
 		{"before the dose",
 			"target += ode_rk45_tol(response, [0, 0]', 0, {0.5, 2}, 1e-10, 1e-10, 9999, p[1], p[2])[2, 2];",
 			list{1, 0.25}, list{0.8, 0.2, -0.64}},
+		// The concentration is 0 at the first time and a at the second.
+		{"Hill curve of a solution",
+			`array[2] real c = ode_rk45_tol(response, [0, 0]', 0, {0.5, 2}, 1e-10, 1e-10, 9999, p[1], 1)[:, 1];
+			for (x in c) target += x^p[2] / (1 + x^p[2]);`, list{1, 0.25}, list{0.5, 0.0625, 0}},
+		{"root of a placebo's solution", "target += p[1] + sqrt(ode_bdf(drag, [0, 0]', 0, {1.}, 0, p[2])[1, 1]);",
+			list{1, 2}, list{1, 1, 0}},
+		{"root of a state that is out of reach", "target += sum(sqrt(matrix_exp(diag_matrix(-p)) * [0, 1]'));",
+			list{1, 2}, list{1 / math.E, 0, -0.5 / math.E}},
+		{"root of a linear system's zero", `target += sum(sqrt(diag_matrix(p) \ [0, 1]'));`,
+			list{1, 4}, list{0.5, 0, -0.0625}},
 	} {
 		everyWay(t, c.name, func(t *testing.T, options Options) {
 			m := bind(t, functions+"parameters { vector[2] p; } model {"+c.model+"}", "", options)
@@ -74,9 +84,13 @@ func TestNoSlopeBecomesAQuietZero(t *testing.T) {
 	for _, term := range []string{
 		"sqrt(p)", "p^0.3", "square(sqrt(p))", "sqrt(p) * sqrt(p)", "cos(sqrt(p))", "sqrt(abs(p))", "cbrt(p^3)",
 		"(p < 1 ? square(sqrt(p)) : 0)", "log_sum_exp(log(p), 1)", "ode_rk45(feed, [p, 0]', 0, {1.})[1, 2]",
+		"square(ode_rk45(decay, [sqrt(p)]', 0, {1.})[1, 1])",
+		"sqrt(ode_rk45(decay, [p]', 0, {1.})[1, 1])", "integrate_1d(root, 0, 1, {p}, {0.}, {0})",
 	} {
 		everyWay(t, term, func(t *testing.T, options Options) {
-			m := bind(t, `functions { vector feed(real t, vector y) { return [0, sqrt(y[1])]'; } }
+			m := bind(t, `functions { vector feed(real t, vector y) { return [0, sqrt(y[1])]'; }
+				vector decay(real t, vector y) { return -y; }
+				real root(real x, real xc, array[] real p, array[] real r, array[] int n) { return x * sqrt(p[1]); } }
 				parameters { real p; } model { target += `+term+"; }", "", options)
 			got := at(density(t, m, withGradient).NewRunner(never), 0)
 			if !isFinite(got[0]) || isFinite(got[1]) {

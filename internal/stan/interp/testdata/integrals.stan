@@ -93,10 +93,164 @@ generated quantities {
   real a = integrate_1d(f, -x, 8, {x}, {0.}, {0});  // want: 12
 }
 
-// --- a step elsewhere is rejected, however narrow what follows it
+// --- a step elsewhere, however narrow what follows it
+// within: 1e-6
 functions {
   real f(real y, real yc, array[] real p, array[] real r, array[] int n) {
     return y > p[1] ? 1e9 * exp(-1e9 * (y - p[1])) : 0;
+  }
+}
+parameters { real x; }
+model { target += integrate_1d(f, 0, 7, {x}, {0.}, {0}); }
+// at: 2 1
+
+// --- a jump that moves
+// The integral is 5 x + 4 - x².
+// within: 1e-8
+functions {
+  real f(real y, real yc, array[] real p, array[] real r, array[] int n) {
+    return y < p[1] ? 5 : 2 * y;
+  }
+}
+parameters { real x; }
+model { target += integrate_1d(f, 0, 2, {x}, {0.}, {0}); }
+// at: 0.3 5.41 4.4
+
+// --- a jump that moves through zero
+// within: 1e-8
+functions {
+  real f(real y, real yc, array[] real p, array[] real r, array[] int n) {
+    return step(y - p[1]);
+  }
+}
+parameters { real x; }
+model { target += integrate_1d(f, -1, 2, {x}, {0.}, {0}); }
+// at: 0 2 -1
+
+// --- two switches at one jump
+// within: 1e-8
+functions {
+  real f(real y, real yc, array[] real p, array[] real r, array[] int n) {
+    return 5 * (exp(y) < exp(p[1])) + 2 * y * (y > p[1]);
+  }
+}
+parameters { real x; }
+model { target += integrate_1d(f, 0, 2, {x}, {0.}, {0}); }
+// at: 0.3 5.41 4.4
+// at: 0.001 4.004999 4.998
+
+// --- many jumps
+// within: 1e-8
+functions {
+  real f(real y, real yc, array[] real p, array[] real r, array[] int n) {
+    return floor(y / p[1]);
+  }
+}
+parameters { real x; }
+model { target += integrate_1d(f, 0, 3.5, {x}, {0.}, {0}); }
+// at: 1 4.5 -6
+
+// --- a short pulse on a baseline
+// within: 1e-8
+functions {
+  real f(real y, real yc, array[] real p, array[] real r, array[] int n) {
+    return 1 + (y > 400 && y < p[1] ? 1000 : 0);
+  }
+}
+parameters { real x; }
+model { target += integrate_1d(f, 0, 1000, {x}, {0.}, {0}); }
+// at: 400.125 1125 1000
+
+// --- a narrow box
+// within: 1e-8
+functions {
+  real f(real y, real yc, array[] real p, array[] real r, array[] int n) {
+    return square(y - 400.3) < square(p[1]) ? 1 : 0;
+  }
+}
+parameters { real x; }
+model { target += integrate_1d(f, 0, 1000, {x}, {0.}, {0}); }
+// at: 0.001 0.002 2
+
+// --- a narrow triangle
+// within: 1e-8
+functions {
+  real f(real y, real yc, array[] real p, array[] real r, array[] int n) {
+    return y * fmax(0, 1 - abs(y - 400) / p[1]);
+  }
+}
+parameters { real x; }
+model { target += integrate_1d(f, 0, 1000, {x}, {0.}, {0}); }
+// at: 0.001 0.4 400
+
+// --- a kink keeps its derivative exact
+// within: 1e-10
+functions {
+  real f(real y, real yc, array[] real p, array[] real r, array[] int n) {
+    return fmax(y - p[1], 0) * exp(-y);
+  }
+}
+parameters { real x; }
+model { target += integrate_1d(f, 0, positive_infinity(), {x}, {0.}, {0}); }
+// at: 1 0.36787944117144 -0.36787944117144
+
+// --- a narrow peak of cosh
+// within: 1e-7
+functions {
+  real f(real y, real yc, array[] real p, array[] real r, array[] int n) {
+    return y / cosh((y - 400) / p[1])^2;
+  }
+}
+parameters { real x; }
+model { target += integrate_1d(f, 0, 1000, {x}, {0.}, {0}); }
+// at: 1e-5 0.008 800
+
+// --- a narrow peak of a power
+// within: 1e-7
+functions {
+  real f(real y, real yc, array[] real p, array[] real r, array[] int n) {
+    return y * 2^(-square(1e4 * (y - p[1]))) * 1e4 * sqrt(log(2) / pi());
+  }
+}
+parameters { real x; }
+model { target += integrate_1d(f, 0, 1000, {x}, {0.}, {0}); }
+// at: 400 400
+
+// --- a narrow peak between two CDFs
+// within: 1e-7
+functions {
+  real f(real y, real yc, array[] real p, array[] real r, array[] int n) {
+    return normal_cdf(y | 400, 1e-4) - normal_cdf(y | 400 + p[1], 1e-4);
+  }
+}
+parameters { real x; }
+model { target += integrate_1d(f, 0, 1000, {x}, {0.}, {0}); }
+// at: 1e-4 1e-4 1
+
+// --- an integrand that is zero
+// within: 1e-8
+functions {
+  real f(real y, real yc, array[] real p, array[] real r, array[] int n) {
+    return 0 * sin(y - p[1]);
+  }
+}
+parameters { real x; }
+model { target += integrate_1d(f, 0, 20, {x}, {0.}, {0}); }
+// at: 1 0 0
+
+// --- a pole that moves is rejected
+functions {
+  real f(real y, real yc, array[] real p, array[] real r, array[] int n) { return 1 / sqrt(abs(3 * y - p[1])); }
+}
+parameters { real x; }
+model {
+  target += integrate_1d(f, 0, 7, {x}, {0.}, {0});  // rejects: did not converge
+}
+
+// --- a narrow box that shows no switch is rejected
+functions {
+  real f(real y, real yc, array[] real p, array[] real r, array[] int n) {
+    return sum(ceil(tanh(1e-12 - square([y - p[1]])) / 2));
   }
 }
 parameters { real x; }
