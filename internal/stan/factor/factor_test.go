@@ -183,6 +183,7 @@ func TestWhatCouldBeEitherIsRefusedAtItsLine(t *testing.T) {
 		{"y ~ normal(mu, s);", "for (i in 1:N) target += -log(Phi(mu / s));"},
 		{"y ~ normal(mu, s);", "for (i in 1:N) if (k[i] > 0) target += log(s);"},
 		{"y ~ normal(mu, s);", "target += -normal_lccdf(0 | 2 * mu, s);"},
+		{"s ~ gamma(9, 1); y ~ exponential(s);", "target += -4 * log1m_exp(-10 * s);"},
 		{"6 ~ poisson(s);", "target += 4 * log(s);"},
 		{"", "target += normal_lpdf(y | mu, s) - log(s);"},
 		{"", "target += log_sum_exp(normal_lpdf(y | mu, s), normal_lpdf(mu | 0, 1));"},

@@ -68,6 +68,9 @@ type judge struct {
 	// For each statement, how many of its terms are densities of observations and how many are no density.
 	observations, bare map[*statement]int
 	repeats            map[repeat]int
+
+	stated     []bool            // by coordinate: it has a built-in density of its own
+	lacksPrior *graph.Walk[bool] // a value depends on a coordinate that has none
 }
 
 // repeat is a value that a statement adds.
@@ -108,6 +111,7 @@ func (j *judge) findTerms(isPrior func(syntax.Pos) bool) {
 	for _, t := range j.terms {
 		j.count(t)
 	}
+	j.findStated()
 	for terms := range byAddition(j.terms) {
 		j.judgeAddition(terms)
 	}
@@ -245,6 +249,23 @@ func (j *judge) count(t term) {
 	}
 }
 
+// findStated notes which coordinates have a built-in density of their own.
+func (j *judge) findStated() {
+	j.stated = make([]bool, len(j.coordinates))
+	for _, t := range j.terms {
+		if s := j.symbolOf(t.x); t.role == prior && s != nil && s.kind == builtIn && !s.tail {
+			for _, x := range s.variate(int(t.element)) {
+				if i, ok := j.coordinateOf(x); ok {
+					j.stated[i] = true
+				}
+			}
+		}
+	}
+	unstated := func(input int) bool { return input >= len(j.stated) || !j.stated[input] }
+	j.lacksPrior = graph.NewWalk(j.trace, graph.Inputs[bool]{Needs: j.needs, Value: unstated},
+		func(lacks []bool) bool { return slices.Contains(lacks, true) })
+}
+
 // judgeAddition gives a role to those terms of one addition that are no densities.
 func (j *judge) judgeAddition(terms []term) {
 	var company role
@@ -296,7 +317,8 @@ func (j *judge) judgeBare(t term, company role) role {
 	case company == likelihood && j.observations[a.statement] > 1 && j.bare[a.statement] >= j.observations[a.statement]:
 		return likelihood // there is one for each observation
 	case (company == 0 || company == prior) && !a.reads.hasData() && j.observed != "":
-		if j.repeats[repeat{a.statement, t.x}] <= 1 {
+		// Where its parameters have their priors already, it may as well be a censored time or a normaliser.
+		if j.repeats[repeat{a.statement, t.x}] <= 1 && (company == prior || j.lacksPrior.Of(t.x)) {
 			return prior // the observations are data, and it has nothing to do with any
 		}
 	}
@@ -309,17 +331,7 @@ func (j *judge) presumeLikelihood() {
 	if j.HasLikelihood() {
 		return
 	}
-	stated := make([]bool, len(j.coordinates))
-	for _, t := range j.terms {
-		if s := j.symbolOf(t.x); t.role == prior && s != nil && s.kind == builtIn && !s.tail {
-			for _, x := range s.variate(int(t.element)) {
-				if i, ok := j.coordinateOf(x); ok {
-					stated[i] = true
-				}
-			}
-		}
-	}
-	if slices.Contains(stated, false) {
+	if slices.Contains(j.stated, false) {
 		return
 	}
 	for i := range j.terms {
