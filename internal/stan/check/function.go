@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/graph/simple"
 	"gonum.org/v1/gonum/graph/topo"
@@ -35,6 +36,24 @@ func (c *checker) checkFunctions(trees []*syntax.Function) {
 	}
 	c.function = nil
 	followCalls(all)
+	for _, s := range all {
+		s.Generator = c.generatorOf(s)
+	}
+}
+
+// generatorOf returns a function that draws the variate of a density, or each element of it, or nil.
+func (c *checker) generatorOf(density *signature) *Function {
+	name, isDensity := strings.CutSuffix(density.Name, "_lpdf")
+	if !isDensity {
+		return nil
+	}
+	for _, s := range c.functions[name+"_rng"] {
+		fits := s.Result.Equal(density.types[0]) || s.Result.Is(value.Real)
+		if fits && slices.EqualFunc(s.types, density.types[1:], value.Type.Equal) {
+			return s.Function
+		}
+	}
+	return nil
 }
 
 // addSignature returns nil for a function that was declared before.

@@ -29,6 +29,8 @@ type Function struct {
 	Recursive bool
 	// Effects is set if a call may do more than give a value: add to the target, draw or print.
 	Effects bool
+	// Generator, of a density, is the _rng of its name that takes its other arguments. It may be nil.
+	Generator *Function
 }
 
 // Variable is one declaration, argument or loop variable. No two in a frame share a slot.

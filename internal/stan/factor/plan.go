@@ -31,6 +31,8 @@ type Plan struct {
 	support Support
 	rest    []term   // the prior's, a density for each element, less those that are drawn from
 	stages  []*stage // by coordinate
+	// generated lists the user's densities that are drawn from with their _rng.
+	generated []*symbol
 }
 
 // Support says which of the parameters' bounds hold.
@@ -128,7 +130,7 @@ func (p *Plan) examine(env *library.Env, trace *graph.Trace) (err error) {
 			return &Improper{cause.WithHint("give it a proper prior, or two bounds")}
 		case err == nil:
 			err = c.Errorf("%s has neither a prior that can be drawn from nor two bounds", c).
-				WithHint("state a built-in distribution for it, with the parameter itself before the ~ or the bar")
+				WithHint("state a distribution that has an _rng, with the parameter itself before the ~ or the bar")
 		}
 	}
 	if err == nil && p.Constant && !(p.LogCeiling > math.Inf(-1)) {
@@ -200,6 +202,11 @@ func (p *Plan) run(env *library.Env, given []graph.Real, rest []term) *drawing {
 			env.Poll()
 		}
 		d.Of(p.trace.Input(i))
+	}
+	for _, s := range p.generated { // whose values need the point
+		density := d.Of(s.x)
+		d.densities = append(d.densities, density)
+		d.weigh(s.Pos, env.Neg(density), false)
 	}
 	for _, t := range rest {
 		d.weigh(p.where(t), d.term(t), p.additions[t.addition].isWall())

@@ -142,9 +142,9 @@ func (r *recorder) Density(d *interp.Density) graph.Real {
 	return s.x
 }
 
-func (r *recorder) Enclose(v interp.Variate, run func() graph.Real) graph.Real {
+func (r *recorder) Enclose(v interp.Variate, rng *interp.Generator, run func() graph.Real) graph.Real {
 	s, _ := r.newDensity(enclosed, v, []value.Value{v.Value})
-	r.scope = s
+	r.scope, s.rng = s, rng
 	defer func() { r.scope = s.scope }()
 	s.value = run()
 	return s.x

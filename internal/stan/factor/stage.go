@@ -53,7 +53,7 @@ func (p *Plan) add(s *stage) {
 }
 
 // chooseStages gives every coordinate a stage. It prefers densities that depend on no parameter, then
-// the other densities, then mixtures, then tables, and then the uniform distribution.
+// the other densities, then mixtures, then tables, then a user's _rng, and then the uniform distribution.
 func (p *Plan) chooseStages(env *library.Env) {
 	singles := make([]*component, len(p.coordinates))
 	for _, independent := range []bool{true, false} {
@@ -77,6 +77,7 @@ func (p *Plan) chooseStages(env *library.Env) {
 		}
 	}
 	p.chooseTables(env)
+	p.chooseGenerators()
 	for i, c := range p.coordinates {
 		switch {
 		case p.stages[i] == nil:

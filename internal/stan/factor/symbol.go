@@ -23,9 +23,10 @@ const (
 // symbol is an input of the trace that stands for a value.
 type symbol struct {
 	*call
-	x     graph.Real // the input
-	scope *symbol    // the user's density that it lies in, or nil
-	value graph.Real // unless it is builtIn
+	x     graph.Real        // the input
+	scope *symbol           // the user's density that it lies in, or nil
+	value graph.Real        // unless it is builtIn
+	rng   *interp.Generator // of a user's density, or nil
 
 	// The arguments, the variate first, are in one or the other. A user's density has only its variate.
 	scalars    []graph.Real

@@ -53,6 +53,44 @@ func (p *Plan) chooseTables(env *library.Env) {
 	}
 }
 
+// chooseGenerators draws what has no stage yet with the _rng of a user's density of it. The density is taken
+// to be that of the draws, and its terms stay in the weight.
+func (p *Plan) chooseGenerators() {
+	for _, t := range p.rest {
+		for s := t.scope; s != nil && p.additions[t.addition].guard == one; s = s.scope {
+			if s.rng != nil {
+				p.chooseGenerator(s)
+			}
+		}
+	}
+}
+
+func (p *Plan) chooseGenerator(s *symbol) {
+	coordinates := p.undrawn(s.variate(whole))
+	if coordinates == nil || !every(coordinates, func(i int) bool { return p.coordinates[i].structure == nil }) {
+		return
+	}
+	needs := slices.Clone(s.rng.Needs)
+	for _, i := range coordinates {
+		lower, upper := p.bounds(i)
+		needs = append(needs, lower, upper)
+	}
+	p.generated = append(p.generated, s)
+	p.add(&stage{coordinates: coordinates, needs: needs, run: func(d *drawing) {
+		drawn := d.valuesOf(coordinates)
+		if d.given == nil {
+			args := d.all(s.rng.Needs)
+			d.env.At(stageSite)
+			s.rng.Draw(d.env.Builder, drawn, args)
+		}
+		for k, i := range coordinates {
+			d.point[i] = drawn[k]
+			lower, upper := p.bounds(i)
+			d.confine(i, lower, upper)
+		}
+	}})
+}
+
 // dependence is one more than the only coordinate that a value depends on, 0 for none, or manyCoordinates.
 type dependence int
 

@@ -14,8 +14,8 @@ import (
 type Watcher interface {
 	// Density returns what stands for the value of a built-in density or tail, which is not computed.
 	Density(d *Density) graph.Real
-	// Enclose returns what stands for the value of a user's density, which run computes.
-	Enclose(v Variate, run func() graph.Real) graph.Real
+	// Enclose returns what stands for the value of a user's density, which run computes. Its _rng may be nil.
+	Enclose(v Variate, rng *Generator, run func() graph.Real) graph.Real
 	// Enter says that the node with this Site has called f.
 	Enter(site int, f *check.Function) (leave func())
 	// Add says that s adds x to the target where guard holds. A reject adds minus infinity.
@@ -111,13 +111,18 @@ func (m *Machine) density(at *check.Node, o *library.Overload, exprs []check.Exp
 
 func (c *compiler) watchedCall(e *check.Call) scalar {
 	args, site, f := each(e.Args, c.container), c.site(&e.Node), c.function(e.Function)
+	var rng *function
+	if e.Function.Generator != nil {
+		rng = c.function(e.Function.Generator)
+	}
 	return unboxed(func(m *Machine) value.Value {
 		values := m.evaluate(args)
 		if m.watcher == nil {
 			return m.apply(site, f, values...)
 		}
 		run := func() graph.Real { return m.apply(site, f, values...).Data[0] }
-		return m.arena.Scalar(value.Real, m.watcher.Enclose(m.variate(e.Args[0], args[0], values[0]), run))
+		variate := m.variate(e.Args[0], args[0], values[0])
+		return m.arena.Scalar(value.Real, m.watcher.Enclose(variate, m.generator(site, rng, values), run))
 	})
 }
 
@@ -240,7 +245,7 @@ func (c *compiler) watchedTruncation(s *check.Truncated) statement {
 			d.Truncated, d.Lower, d.Upper = true, t.lower(m), t.upper(m)
 			m.addWatched(s, m.watcher.Density(d))
 		} else {
-			m.addWatched(s, m.watcher.Enclose(m.variate(s.Args[0], t.args[0], t.args[0](m)), func() graph.Real {
+			m.addWatched(s, m.watcher.Enclose(m.variate(s.Args[0], t.args[0], t.args[0](m)), nil, func() graph.Real {
 				defer func(outer total) { m.target = outer }(m.target)
 				m.target = total{}
 				t.run(m)

@@ -36,6 +36,12 @@ func program(parameters, statements string) string {
 	return "transformed data { real m0 = 3; } parameters { " + parameters + " } model { " + statements + " }"
 }
 
+const ownNormal = `functions {
+	real own_lpdf(real x, real m) { return -square(x - m) / 2 - log(2 * pi()) / 2; }
+	real own_lpdf(vector x, real m) { return -dot_self(x - m) / 2 - size(x) * log(2 * pi()) / 2; }
+	real own_rng(real m) { return normal_rng(m, 1); }
+}`
+
 func priorCases() []priorCase {
 	halfNormal := math.Sqrt(2 / math.Pi)
 	byIntegral := func(text string, density func(float64) float64, from, to float64) priorCase {
@@ -61,6 +67,22 @@ func priorCases() []priorCase {
 				program("real x;", "add_lp(x);"),
 			mass: 1, exact: true, mean: 2,
 		},
+
+		// A density of one's own is drawn from with its _rng, whole or an element at a time.
+		{
+			program: ownNormal + program("real a; real x;", "a ~ normal(m0, 1); x ~ own(a);"),
+			mass:    1, statistic: square(1), mean: 11,
+		},
+		{
+			program: ownNormal + program("real a; vector[2] x;", "a ~ normal(0, 1); x ~ own(a);"),
+			mass:    1, statistic: func(x []float64) float64 { return x[1] * x[2] }, mean: 1,
+		},
+		{
+			program: ownNormal + program("real a; vector[2] x;", "a ~ normal(0, 1); for (k in 1:2) x[k] ~ own(a);"),
+			mass:    1, statistic: func(x []float64) float64 { return x[1] * x[2] }, mean: 1,
+		},
+		byIntegral(ownNormal+program("real a; real<lower=0> x;", "a ~ normal(0, 1); x ~ own(a);"),
+			func(a float64) float64 { return phi(a) * bigPhi(a) }, -9, 9),
 
 		// Each is drawn after what it depends on.
 		{program: program("vector[4] x;", "x[1:3] ~ normal(x[2:4], 1); x[4] ~ normal(0, 1);"),
