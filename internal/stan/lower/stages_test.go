@@ -24,7 +24,7 @@ func TestTheArchitecturePageShowsTheRealStages(t *testing.T) {
 		return string(regexp.MustCompile("(?s)```" + language + "\n(.*?)```").FindSubmatch(page)[1])
 	}
 	stages := map[string]string{}
-	density(t, bind(t, first("stan"), first("json"), Options{Inspect: func(s graph.Stage) {
+	density(t, bind(t, first("stan"), first("json data"), Options{Inspect: func(s graph.Stage) {
 		stages[s.Name] = s.String()
 		t.Logf("after %s:\n%v", s.Name, s)
 	}}), withGradient)
