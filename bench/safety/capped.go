@@ -9,7 +9,8 @@ import (
 // startCapped starts a server that is told of its memory, and is killed as a container's would be once it
 // has held more. The kernel keeps the peak, so none is missed between two looks.
 func (c *command) startCapped(dir string, capMiB int, flags ...string) (*process, error) {
-	p, err := start(dir, slices.Concat(c.Wrapper, []string{"env", fmt.Sprintf("GOMEMLIMIT=%dMiB", capMiB), c.Server}, flags)...)
+	server := []string{"env", fmt.Sprintf("GOMEMLIMIT=%dMiB", capMiB), c.Server}
+	p, err := start(dir, slices.Concat(c.Wrapper, server, flags)...)
 	if err != nil {
 		return nil, err
 	}

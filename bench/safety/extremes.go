@@ -27,7 +27,7 @@ type extremeFlags struct {
 	Seed    int           `default:"1" help:"The seed of the first; the others count on from it."`
 	Cap     int           `default:"2048" help:"The MiB past which a server is killed."`
 	Servers int           `default:"2" help:"How many servers share the requests."`
-	Timeout time.Duration `default:"30ms" help:"How long a job may run; more lets larger ones finish, and takes longer."`
+	Timeout time.Duration `default:"30ms" help:"How long a job may run; more lets larger ones finish."`
 	Slow    time.Duration `default:"5s" help:"Print the requests that take longer than this."`
 }
 
@@ -64,9 +64,10 @@ func (c *command) extremes(dir string) error {
 	for _, route := range slices.Sorted(maps.Keys(t.outcomes)) {
 		fmt.Printf("%-32s %v\n", route, t.outcomes[route])
 	}
-	fmt.Printf("%d requests in %.0f s; peak memory %.0f MiB\n", c.Extremes.Count, time.Since(began).Seconds(), t.peakMiB)
+	fmt.Printf("%d requests in %.0f s; peak memory %.0f MiB\n",
+		c.Extremes.Count, time.Since(began).Seconds(), t.peakMiB)
 	if t.failures > 0 {
-		return errors.Join(err, fmt.Errorf("%d requests failed; --extremes-seed and --extremes-count repeat them", t.failures))
+		return errors.Join(err, fmt.Errorf("%d requests failed; --extremes-seed repeats one", t.failures))
 	}
 	return err
 }
@@ -79,7 +80,8 @@ func (c *command) untilFailure(parent string, next func() (int, bool), t *tally)
 	}
 	defer os.RemoveAll(dir)
 	p, err := c.startCapped(dir, c.Extremes.Cap, "--workers=2",
-		fmt.Sprint("--max-run-time=", c.Extremes.Timeout), fmt.Sprint("--max-request-time=", time.Second+c.Extremes.Timeout))
+		fmt.Sprint("--max-run-time=", c.Extremes.Timeout),
+		fmt.Sprint("--max-request-time=", time.Second+c.Extremes.Timeout))
 	if err != nil {
 		return false, err
 	}
@@ -130,7 +132,8 @@ func (p *process) tryExtreme(e extreme) (outcome string, err error) {
 		e.call.path = strings.ReplaceAll(e.call.path, theJob, job.id())
 		e.call.body = strings.ReplaceAll(e.call.body, theJob, job.id())
 		var another jobHead
-		if outcome, err = p.ask(e.call, &another); err == nil && strings.Contains(e.call.path, "/continue") && another.id() != "" {
+		outcome, err = p.ask(e.call, &another)
+		if err == nil && strings.Contains(e.call.path, "/continue") && another.id() != "" {
 			err = errors.Join(p.readJob(another, e.download), p.Delete(client.Job{ID: another.id()}))
 		}
 	}

@@ -169,7 +169,8 @@ func (g *generator) nested(open, middle, shut string) string {
 
 var downloads = []string{
 	"?include=draws", "/events", "/table", "/table?format=csv", "/trials", "/draws", "/draws?format=csv",
-	"/draws?format=arrow", "/draws?format=stan-csv&chains=1", "/draws?kind=sampler", "/draws?kind=hot_chains&format=csv",
+	"/draws?format=arrow", "/draws?format=stan-csv&chains=1", "/draws?kind=sampler",
+	"/draws?kind=hot_chains&format=csv",
 }
 
 func (g *generator) extreme() extreme {

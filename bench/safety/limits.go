@@ -34,8 +34,10 @@ var excessive = []struct{ name, request, words string }{
 	{"a loop of 10^12", stan(`transformed data { real s = 0; for (i in 1:1000000) for (j in 1:1000000) s += 1; } `+standard, ""), "does this loop end"},
 	{"endless recursion", stan(`functions { real f(real x) { return f(x) + 1; } } parameters { real x; } model { target += f(x); }`, ""), "does the recursion end"},
 	{"an endless gradient", stan(endless, ""), "memory allowed"},
-	{"a name of 100,000 letters", stan(`parameters { vector[50000] `+strings.Repeat("x", 100_000)+`; }`, ""), "the limit is 256"},
-	{"1,000 pointers", walk(`"sweep": {"replicates": 100000, "grid": {%s}}`, list(1000, `"/data/a#":[1]`)), "pointers together"},
+	{"a name of 100,000 letters", stan(`parameters { vector[50000] `+strings.Repeat("x", 100_000)+`; }`, ""),
+		"the limit is 256"},
+	{"1,000 pointers", walk(`"sweep": {"replicates": 100000, "grid": {%s}}`, list(1000, `"/data/a#":[1]`)),
+		"pointers together"},
 	{"brackets in JSON", walk(`"data": {"y": %s}`, brackets("[", "", "]")), "levels deep"},
 	{"brackets in a program", stan(`parameters { real x; } model { target += `+brackets("(", "x", ")")+`; }`, ""), "levels deep"},
 }
@@ -69,7 +71,8 @@ func (c *command) limits(dir string) error {
 	})
 	try("an axis of 70 million", func() (string, error) {
 		body := gzipRepeating(`{"model": `+normal+`, "sweep": {"grid": {"/seed": [`, "1,", 70_000_000, `1]}}}`)
-		return refusal(p.With("Content-Encoding", "gzip").Send(http.MethodPost, "/v1/jobs", []byte(body), io.Discard), "cells")
+		err := p.With("Content-Encoding", "gzip").Send(http.MethodPost, "/v1/jobs", []byte(body), io.Discard)
+		return refusal(err, "cells")
 	})
 	try("100,000 cells that print", func() (string, error) {
 		program := `transformed data { print(rep_vector(1, 40000)); } generated quantities { real x = 1; }`

@@ -16,7 +16,8 @@ const normal = `{"distribution": "normal", "params": {"mean": 0, "sd": 1}}`
 func (g *generator) model() string {
 	return oneOf(g, g.program, g.program, g.program, g.program, g.program,
 		func() string {
-			return f(`{"parameters": [{"name": "x"}, {"name": %q, "size": %d, "prior": "normal(0, 1)"}], "log_density": %q}`,
+			return f(`{"parameters": [{"name": "x"}, {"name": %q, "size": %d, "prior": "normal(0, 1)"}], `+
+				`"log_density": %q}`,
 				g.name(), g.n(elements), g.nested("-(", "x * x", ")"))
 		},
 		func() string {
@@ -24,13 +25,15 @@ func (g *generator) model() string {
 				list(g.n(items), f(`{"name":"%s#","prior":"normal(0,1)"}`, g.name())))
 		},
 		func() string {
-			return f(`{"mixture": [%s]}`, list(g.n(items), `{"weight":1,"distribution":"normal","params":{"mean":#,"sd":1}}`))
+			return f(`{"mixture": [%s]}`, list(g.n(items),
+				`{"weight":1,"distribution":"normal","params":{"mean":#,"sd":1}}`))
 		})
 }
 
 func (g *generator) program() string {
 	program := func(data, parameters, model, generated string) string {
-		return f("transformed data { %s } parameters { real x; %s } model { x ~ normal(0, 1); %s } generated quantities { %s }",
+		return f("transformed data { %s } parameters { real x; %s } model { x ~ normal(0, 1); %s } "+
+			"generated quantities { %s }",
 			data, parameters, model, generated)
 	}
 	words := func() string { return strings.Repeat(g.pick("w ", "<<", "ww"), g.n(output)/2) }
@@ -42,7 +45,8 @@ func (g *generator) program() string {
 		func() string { return program("", f("simplex[%d] %s;", g.n(elements), g.name()), "", "") },
 		func() string { return program("", f("cov_matrix[%d] %s;", side(), g.name()), "", "") },
 		func() string {
-			return program("", f("array[%s,%d] real<lower=0, upper=1> p;", list(g.n(nesting), "1"), g.n(elements)), "", "")
+			return program("", f("array[%s,%d] real<lower=0, upper=1> p;", list(g.n(nesting), "1"), g.n(elements)),
+				"", "")
 		},
 		func() string {
 			return program("", "", "", f("vector[%d] %s = rep_vector(x, %[1]d);", g.n(elements), g.name()))
@@ -51,7 +55,8 @@ func (g *generator) program() string {
 			return program("", "", "", f("array[%d] %s t;", g.n(elements), g.nested("tuple(real,", "real", ")")))
 		},
 		func() string {
-			return program("", "", "", f("array[%d] vector[0] e; array[%[1]d, %d, 0] real z;", g.n(elements), g.n(items)))
+			return program("", "", "", f("array[%d] vector[0] e; array[%[1]d, %d, 0] real z;", g.n(elements),
+				g.n(items)))
 		},
 		func() string { return program("", "", "", joined(g.n(items), f("real %s# = x;", g.name()), "")) },
 		func() string { return program(f(`print("%s");`, words()), "", g.pick("", "print(x);"), "") },
@@ -61,7 +66,8 @@ func (g *generator) program() string {
 		},
 		func() string { return program("", "", f(`%s("%s");`, g.pick("reject", "fatal_error"), words()), "") },
 		func() string {
-			return program(f("vector[%d] s = sort_desc(sin(linspaced_vector(%[1]d, 0, 1e6)));", g.n(elements)), "", "", "")
+			return program(f("vector[%d] s = sort_desc(sin(linspaced_vector(%[1]d, 0, 1e6)));", g.n(elements)), "",
+				"", "")
 		},
 		func() string {
 			return program("", "", f("for (i in 1:%d) target += -sin(x * i) / 1e9;", g.n(elements)), "")
@@ -91,7 +97,8 @@ func (g *generator) chainSampler() string {
 			return f(`"sampler": {"name": "nuts", "metric": %q}`, g.pick("auto", "dense", "low_rank"))
 		},
 		func() string {
-			return `"sampler": ` + g.nested(f(`{"name":"tempering","temperatures":%d,"sampler":`, g.n(rungs)), `{"name":"mh"}`, "}")
+			return `"sampler": ` + g.nested(f(`{"name":"tempering","temperatures":%d,"sampler":`, g.n(rungs)),
+				`{"name":"mh"}`, "}")
 		},
 		ladder("mc3", `"hot_chains": true, "proposals": true, "swaps": true`),
 		ladder("mchmc", `"hot_chains": true, "momenta": true`))
@@ -140,7 +147,8 @@ func (g *generator) sweep() string {
 		func() string { return f(`"replicates": %d`, g.n(cells)) },
 		func() string { return f(`"replicates": %d`, g.n(cells)) },
 		func() string {
-			return f(`"replicates": %d, "grid": {%s}`, g.n(cells), list(g.n(pointers), f(`"/data/%s#":[%s]`, g.name(), value())))
+			return f(`"replicates": %d, "grid": {%s}`, g.n(cells), list(g.n(pointers), f(`"/data/%s#":[%s]`,
+				g.name(), value())))
 		},
 		func() string {
 			return f(`"replicates": %d, "list": [{%s}]`, g.n(cells), list(g.n(pointers), f(`"/data/p#":%s`, value())))
@@ -150,7 +158,8 @@ func (g *generator) sweep() string {
 		func() string {
 			return f(`"replicates": %d, "grid": {"/data%s": [1]}`, g.n(cells), strings.Repeat("/a", g.n(nesting)))
 		})
-	return f(`%s, "sweep": {%s}}`, strings.TrimSuffix(oneOf(g, g.fit, g.finishedFit, g.finishedFit, g.perStep), "}"), varied)
+	return f(`%s, "sweep": {%s}}`, strings.TrimSuffix(oneOf(g, g.fit, g.finishedFit, g.finishedFit, g.perStep),
+		"}"), varied)
 }
 
 func (g *generator) perStep() string {
@@ -222,7 +231,8 @@ func (g *generator) table(header, row string) string {
 	return oneOf(g,
 		func() string { return f("%s,%s\n%s\n", header, g.name(), joined(g.n(items), row+",0.#", "\n")) },
 		func() string {
-			return f("%s,%s\n%s\n", header, list(g.n(pointers), "c#"), joined(g.n(items), row+","+list(g.n(pointers), "1"), "\n"))
+			return f("%s,%s\n%s\n", header, list(g.n(pointers), "c#"), joined(g.n(items),
+				row+","+list(g.n(pointers), "1"), "\n"))
 		},
 		func() string {
 			return f("%s,note\n%s,%s\n%s\n", header, joined(1, row, ""), g.name(), joined(g.n(items), row+",n#", "\n"))
@@ -243,7 +253,8 @@ func (g *generator) analysis() call {
 	drawsRoute := g.pick("/v1/diagnostics", "/v1/diagnostics?format=csv", "/v1/loo")
 	return oneOf(g,
 		func() call {
-			return post(drawsRoute, `{"draws": {%s}}`, list(g.n(pointers), f(`"log_lik[#]%s":[%s]`, g.pick("", g.name()), numbers())))
+			return post(drawsRoute, `{"draws": {%s}}`, list(g.n(pointers), f(`"log_lik[#]%s":[%s]`, g.pick("",
+				g.name()), numbers())))
 		},
 		func() call {
 			return post(drawsRoute, `{"draws": {%q: [%s]}}`, g.name(), list(g.n(items), g.nested("[", "1,2", "]")))
@@ -255,14 +266,17 @@ func (g *generator) analysis() call {
 				list(g.n(items), "["+list(g.n(pointers), "1")+",#]"), g.n(rungs))
 		},
 		func() call {
-			return post("/v1/analyses/z-identities", "%s", g.table("id,a,b,a_and_b,a_or_b", g.name()+",0.5,0.5,0.2,0.7"))
+			return post("/v1/analyses/z-identities", "%s", g.table("id,a,b,a_and_b,a_or_b",
+				g.name()+",0.5,0.5,0.2,0.7"))
 		},
 		func() call {
 			return post("/v1/analyses/bayesian-sampler", `{"a_and_b": [%s], "b_and_not_a": 0.25, "a_and_not_b": 0.25, `+
-				`"not_a_and_not_b": 0.25, "beta": 1, "N": %d, "simulations": %d}`, list(g.n(items), "0.25"), g.n(elements), g.n(draws))
+				`"not_a_and_not_b": 0.25, "beta": 1, "N": %d, "simulations": %d}`, list(g.n(items), "0.25"),
+				g.n(elements), g.n(draws))
 		},
 		func() call {
-			return post("/v1/analyses/mean-variance", "%s", g.table("id,first,second", g.name()+g.pick("#", "a,0.1,0.2,1\nb,0.#,0.3,1\nb")+",0.#,0.5"))
+			return post("/v1/analyses/mean-variance", "%s", g.table("id,first,second", g.name()+g.pick("#",
+				"a,0.1,0.2,1\nb,0.#,0.3,1\nb")+",0.#,0.5"))
 		})
 }
 
@@ -289,9 +303,12 @@ var bombs = []struct{ path, before, unit, after string }{
 	{"/v1/jobs", `{"model": ` + normal + `, "data": {"g": [`, `"a",`, `"b"]}}`},
 	{"/v1/jobs", `{"model": ` + normal + `, "`, "a", `": 1}`},
 	{"/v1/jobs", `{"model": {"distribution": "categorical", "params": {"theta": [`, "0,", `1]}}}`},
-	{"/v1/jobs", `{"model": {"parameters": [{"name": "x"}], "likelihood": "y ~ normal(x, 1)"}, "data": {"y": [`, "1,", `1]}}`},
-	{"/v1/jobs", `{"abs": {"lambda": 1, "proposal_sd": 1, "stopping_rule": "fixed", "n_sample": 1, "stimuli": [`, "1,", `1]}}`},
-	{"/v1/jobs", `{"abs": {"lambda": 1, "proposal_sd": 1, "stopping_rule": "fixed", "n_sample": 1, "models": [`, "{},", `{}]}}`},
+	{"/v1/jobs", `{"model": {"parameters": [{"name": "x"}], "likelihood": "y ~ normal(x, 1)"}, "data": {"y": [`,
+		"1,", `1]}}`},
+	{"/v1/jobs", `{"abs": {"lambda": 1, "proposal_sd": 1, "stopping_rule": "fixed", "n_sample": 1, "stimuli": [`,
+		"1,", `1]}}`},
+	{"/v1/jobs", `{"abs": {"lambda": 1, "proposal_sd": 1, "stopping_rule": "fixed", "n_sample": 1, "models": [`,
+		"{},", `{}]}}`},
 	{"/v1/models/evaluate", `{"model": ` + normal + `, "points": [`, `{"x":1},`, `{"x":1}]}`},
 	{"/v1/models/evaluate", `{"model": ` + normal + `, "unconstrained": [`, `[],`, `[]]}`},
 	{"/v1/diagnostics", `{"draws": {"x": [`, `[1],`, `[1]]}}`},

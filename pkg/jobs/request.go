@@ -44,8 +44,8 @@ func (m *Manager) await(ctx context.Context, t *ticket, memory int64) error {
 	patience, cancel := context.WithTimeout(ctx, m.config.RequestTime/4)
 	defer cancel()
 	if m.admission.reserve(patience, t, memory) != nil {
-		return Faultf(Unavailable, "the request needs about %s of memory, which running jobs are using; try again later",
-			mebibytes(memory))
+		return Faultf(Unavailable,
+			"the request needs about %s of memory, which running jobs are using; try again later", mebibytes(memory))
 	}
 	return nil
 }

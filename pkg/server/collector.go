@@ -26,7 +26,9 @@ const overMemory = "over-memory"
 
 // watchMemory keeps that file up to date. It is only evidence, so a failure to write it is no error.
 func watchMemory(ctx context.Context, dir string, limit int64) {
-	held := []runtimemetrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	held := []runtimemetrics.Sample{
+		{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"},
+	}
 	ticks := time.Tick(50 * time.Millisecond)
 	for marked := false; ctx.Err() == nil; <-ticks {
 		runtimemetrics.Read(held)

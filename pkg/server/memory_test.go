@@ -26,7 +26,8 @@ func TestAResultIsReadUnderTheLimitsThatAcceptedIt(t *testing.T) {
 		t.Errorf("the table has %d rows", rows)
 	}
 	whole := c.call("GET "+j.path(), "").body
-	if events := c.call("GET "+j.path()+"/events", "").body; string(events) != "event: done\ndata: "+string(whole)+"\n" {
+	events := c.call("GET "+j.path()+"/events", "").body
+	if string(events) != "event: done\ndata: "+string(whole)+"\n" {
 		t.Errorf("the last event is %.200s", events)
 	}
 	c.awaitMetric("chainmill_memory_reserved_bytes 0")
@@ -44,9 +45,11 @@ func TestAListingQuotesNoLongNames(t *testing.T) {
 	c := start(t)
 	long := strings.Repeat("v", 100_000)
 	c.run(normal(fmt.Sprintf(`"data": {%q: 1}`, long)))
-	c.call("POST /v1/jobs?wait=1m", stan(`generated quantities { real x; reject("`+strings.Repeat("a ", 50_000)+`"); }`, ""))
+	c.call("POST /v1/jobs?wait=1m",
+		stan(`generated quantities { real x; reject("`+strings.Repeat("a ", 50_000)+`"); }`, ""))
 	listing := c.call("GET /v1/jobs", "").body
-	if len(listing) > 5000 || !bytes.Contains(listing, []byte("unused_data")) || !bytes.Contains(listing, []byte("a a a")) {
+	if len(listing) > 5000 || !bytes.Contains(listing, []byte("unused_data")) ||
+		!bytes.Contains(listing, []byte("a a a")) {
 		t.Errorf("the listing has %d bytes: %.2000s", len(listing), listing)
 	}
 }
@@ -74,7 +77,8 @@ func TestAJobThatExhaustedTheMemoryDoesNotRunAgain(t *testing.T) {
 	})
 	c.stop()
 	c, _ = spawn(t, dir)
-	if got := c.get(j, "?wait=1m"); got.State != jobs.Failed || !strings.Contains(got.Error.Detail, "ran out of memory") {
+	got := c.get(j, "?wait=1m")
+	if got.State != jobs.Failed || !strings.Contains(got.Error.Detail, "ran out of memory") {
 		t.Errorf("the job is %s, with %v", got.State, got.Error)
 	}
 }

@@ -50,7 +50,8 @@ const (
 const DefaultPrinted = 64 << 10
 
 func (o Options) withDefaults() Options {
-	o.Memory, o.Printed, o.Steps = cmp.Or(o.Memory, 1<<30), cmp.Or(o.Printed, DefaultPrinted), cmp.Or(o.Steps, DefaultSteps)
+	o.Memory, o.Printed = cmp.Or(o.Memory, 1<<30), cmp.Or(o.Printed, DefaultPrinted)
+	o.Steps = cmp.Or(o.Steps, DefaultSteps)
 	o.CompileSteps, o.CallDepth = cmp.Or(o.CompileSteps, DefaultCompileSteps), cmp.Or(o.CallDepth, DefaultCallDepth)
 	return o
 }

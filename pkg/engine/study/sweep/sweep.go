@@ -193,7 +193,9 @@ func (s *study) newCell(i int, values map[string]json.RawMessage) Cell {
 	}
 }
 
-func (s *study) prepareCell(ctx context.Context, variation int, seed uint64, scheduler run.Scheduler) (CellPlan, error) {
+func (s *study) prepareCell(ctx context.Context, variation int, seed uint64,
+	scheduler run.Scheduler,
+) (CellPlan, error) {
 	if s.cells() > cellsThatPrintAll {
 		limits := run.LimitsOf(ctx, scheduler)
 		limits.Model.Printed = max(1, cmp.Or(limits.Model.Printed, lower.DefaultPrinted)*cellsThatPrintAll/s.cells())

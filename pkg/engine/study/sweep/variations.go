@@ -96,7 +96,8 @@ func readVariations(w *run.Worker, r *run.Request) (*variations, error) {
 	}
 	if changes := v.changed * v.replicates; changes > maxChanges {
 		return nil, fault.New(fault.TooLarge, "the cells of the sweep set %d pointers together, and the limit is %d; "+
-			"put what does not vary in the request itself, or set a list or an object whole", changes, maxChanges).At("/sweep")
+			"put what does not vary in the request itself, or set a list or an object whole",
+			changes, maxChanges).At("/sweep")
 	}
 	base := *r
 	base.Sweep, base.Seed = nil, nil
@@ -118,7 +119,8 @@ func items(list []byte) (values []jsontext.Value) {
 }
 
 func tooManyPointers(at string) error {
-	return fault.New(fault.TooLarge, "a cell may set at most %d pointers; set a list or an object whole", maxPointers).At(at)
+	return fault.New(fault.TooLarge, "a cell may set at most %d pointers; set a list or an object whole",
+		maxPointers).At(at)
 }
 
 func tooManyCells(cells float64) error {
@@ -184,7 +186,8 @@ func (v *variations) checkChange(pointer, at string) error {
 	case pointer == "" || !jsontext.Pointer(pointer).IsValid() || strings.Count(pointer, "/") > maxPointerDepth:
 		return fault.At(at, `%.100q is not a JSON pointer to a field of the request, such as "/sampler/proposal_variance"`, pointer)
 	case len(pointer) > longestPointer:
-		return fault.New(fault.TooLarge, "the pointer has %d bytes, and the limit is %d", len(pointer), longestPointer).At(at)
+		return fault.New(fault.TooLarge, "the pointer has %d bytes, and the limit is %d",
+			len(pointer), longestPointer).At(at)
 	case slices.Contains([]string{"sweep", "levels", "timeout", "ttl", "label"}, field):
 		return fault.At(at, "%s belongs to the whole job, and cannot vary between cells", field)
 	case field == "seed" && v.replicates > 1:
