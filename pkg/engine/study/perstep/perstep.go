@@ -130,12 +130,10 @@ func (s *study) Run(c *run.Crew) (*run.Output, error) {
 	}
 	bands := make([]*band, min(chains, c.Size()))
 	for i := range bands {
-		b := &band{
+		bands[i] = &band{
 			from: i * chains / len(bands), to: (i + 1) * chains / len(bands), pacer: run.NewPacer(1 << 12),
 			points: make([]float64, s.round*m.Size), draws: run.NewRows(variables, s.round),
 		}
-		poll := func() error { return b.worker.Poll() }
-		b.Starter, b.recorder, bands[i] = m.NewStarter(poll), m.Kept.NewRecorder(poll), b
 	}
 	eachBand := func(task func(*band) error) error {
 		return c.Each(len(bands), func(w *run.Worker, i int) error {
@@ -184,6 +182,9 @@ func (s *study) Run(c *run.Crew) (*run.Output, error) {
 }
 
 func (r *stepRun) begin(b *band) error {
+	// Making a workspace may compile, and so needs a worker to poll.
+	poll := func() error { return b.worker.Poll() }
+	b.Starter, b.recorder = r.NewStarter(poll), r.Kept.NewRecorder(poll)
 	for index := b.from; index < b.to; index++ {
 		r.records[index] = r.NewChain(index, nil)
 		chain, err := b.Start(index, &r.records[index])

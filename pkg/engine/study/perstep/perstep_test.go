@@ -56,3 +56,14 @@ func TestPerStepHoldsNoDraws(t *testing.T) {
 		t.Errorf("after a warm-up the warnings are %v", out.Warnings)
 	}
 }
+
+// One cell compiles the output that they share, and the others poll while they wait for it.
+func TestCellsWaitForAnOutputThatIsBeingCompiled(t *testing.T) {
+	program := Stan(`parameters { real x; } model { x ~ normal(0, 1); }
+		generated quantities { real s = 0; for (i in 1:50000) s += sin(i * x); }`)
+	plan := Prepare(t, program, `"sampler": {"name": "mh", "proposal_sd": 1}, "warmup": 0, "draws": 2`,
+		`"per_step": {}, "sweep": {"replicates": 4}`)
+	if warning := WarningOf(RunPlan(t, plan, 4), "failed_cells"); warning != "" {
+		t.Error(warning)
+	}
+}
