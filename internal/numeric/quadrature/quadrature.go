@@ -77,10 +77,9 @@ func (q *Integrator) Integrate(f Integrand, a, b float64, tolerance Tolerance, s
 	over := func(side span) piece {
 		return piece{span: side, side: side, open: math.IsInf(b-a, 0), first: -reach, last: reach}
 	}
-	least, crossesZero := leastLevel, a < 0 && b > 0
+	crossesZero := a < 0 && b > 0
 	if crossesZero {
 		q.pieces = append(q.pieces, over(span{a, 0}), over(span{0, b}))
-		least-- // two sides have twice the nodes
 	} else {
 		q.pieces = append(q.pieces, over(span{a, b}))
 	}
@@ -90,7 +89,10 @@ func (q *Integrator) Integrate(f Integrand, a, b float64, tolerance Tolerance, s
 			q.crossSwitch(over(span{a, b}), cut{-blank, blank})
 		}
 	}
-	smooth := len(q.pieces)
+	smooth, least := len(q.pieces), leastLevel
+	if smooth > 1 {
+		least-- // two pieces have twice the nodes
+	}
 	leastIfBlank := q.splitAtPeaks()
 	if leastIfBlank == blankLevel && q.Signs != nil {
 		err := q.splitAtSigns()
