@@ -41,6 +41,11 @@ func (b *Builder) Dot(xs, ys []Real) Real {
 	for i := 1; i < len(xs); i++ {
 		total = b.MulAdd(xs[i], ys[i], total)
 	}
+	// Each term added about two values, so this holds as the tape passes a multiple of the stretch.
+	const stretch = 1 << 16
+	if t := b.tape; t != nil && t.Grown != nil && len(t.values) > stretch && len(t.values)%stretch < 2*len(xs) {
+		t.Grown()
+	}
 	return total
 }
 

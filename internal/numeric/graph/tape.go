@@ -13,6 +13,9 @@ type Tape struct {
 	Builder
 	// KeepEnds lets SetEnds and SetFactor work. Known numbers may then give results that are not.
 	KeepEnds bool
+	// Grown, if set, is called now and then as inner products lengthen the tape. They are how one step of
+	// a program records far more than the size of its operands. It may panic to stop.
+	Grown func()
 
 	values       []float64
 	adjoints     []float64

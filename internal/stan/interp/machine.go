@@ -106,7 +106,7 @@ type activation struct {
 // OnTape returns a machine that computes at once. Inputs that are known numbers record nothing.
 func (p *Program) OnTape(host *Host, tape *graph.Tape) *Machine {
 	m := p.machine(host, &tape.Builder)
-	m.tape = tape
+	m.tape, tape.Grown = tape, m.env.Poll
 	return m
 }
 

@@ -2,11 +2,14 @@ package engine_test
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 
 	. "github.com/chainmill/chainmill/internal/enginetest"
 	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/engine/model"
+	"github.com/chainmill/chainmill/pkg/engine/run"
 )
 
 func TestAColumnsNameIsBoundedWithItsIndices(t *testing.T) {
@@ -25,6 +28,21 @@ func TestAColumnsNameIsBoundedWithItsIndices(t *testing.T) {
 			WantRefusal(t, err, "/model/stan", fmt.Sprintf("a name of %d bytes", length))
 		} else if err != nil {
 			t.Error(err)
+		}
+	}
+}
+
+func TestOneDeclarationCannotOutgrowTheMemoryAllowed(t *testing.T) {
+	ctx := run.WithLimits(t.Context(), run.Limits{Model: model.Limits{Memory: 24 << 20}})
+	for _, structure := range []string{"cov_matrix", "corr_matrix"} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := engine.Run(ctx, Request(t, Stan("parameters { "+structure+"[300] v; }")))
+		runtime.ReadMemStats(&after)
+		WantRefusal(t, err, "/model/stan", "24 MiB of memory allowed")
+		// The whole product would hold 360 MiB, and take five times that as it grew.
+		if taken := (after.TotalAlloc - before.TotalAlloc) >> 20; taken > 600 {
+			t.Errorf("%s took %d MiB in all", structure, taken)
 		}
 	}
 }
