@@ -11,6 +11,7 @@ import (
 
 	"github.com/chainmill/chainmill/pkg/engine"
 	"github.com/chainmill/chainmill/pkg/export"
+	"github.com/chainmill/chainmill/pkg/fault"
 	"github.com/chainmill/chainmill/pkg/fit"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/jobs/sampling"
@@ -29,7 +30,7 @@ type jobView struct {
 	Request  json.RawMessage        `json:"request,omitempty"`
 	Progress jobs.Progress          `json:"progress"`
 	Result   json.RawMessage        `json:"result,omitempty"`
-	Warnings []jobs.Warning         `json:"warnings"`
+	Warnings []fault.Warning        `json:"warnings"`
 	Error    *problem               `json:"error"`
 	Preview  json.RawMessage        `json:"preview,omitempty"`
 	Plots    map[string]plot.Figure `json:"plots,omitempty"`
@@ -40,7 +41,7 @@ func outline(job jobs.Job) jobView {
 	return jobView{
 		ID: job.ID, State: job.State, Label: job.Label,
 		Created: job.Created, Started: job.Started, Finished: job.Finished, Expires: job.Expires(),
-		Progress: job.Progress, Warnings: append([]jobs.Warning{}, job.Warnings...), Error: problemOf(job.Fault),
+		Progress: job.Progress, Warnings: append([]fault.Warning{}, job.Warnings...), Error: problemOf(job.Fault),
 	}
 }
 

@@ -28,7 +28,7 @@ type labelOrder struct {
 // tableNotes is what a reply says of data that came as a table.
 type tableNotes struct {
 	model.FromTable
-	Warnings []model.Warning `json:"warnings,omitempty"`
+	Warnings []fault.Warning `json:"warnings,omitempty"`
 }
 
 func notesOf(binding *bind.Binding) tableNotes {

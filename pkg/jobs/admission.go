@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"sync"
+
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // admission bounds the work that is in the manager, and the memory of the part that runs.
@@ -46,10 +48,10 @@ func newAdmission(limits Limits) *admission {
 // Admits refuses one more job, given the unfinished ones of its owner and of everyone.
 func (l Limits) Admits(owned, all int) error {
 	if owned >= l.JobsPerOwner {
-		return Faultf(TooManyJobs, "you have %d unfinished jobs, which is the limit; wait for some, or cancel them", owned)
+		return fault.New(fault.TooManyJobs, "you have %d unfinished jobs, which is the limit; wait for some, or cancel them", owned)
 	}
 	if all >= l.Jobs {
-		return Faultf(Unavailable, "the queue is full, with %d unfinished jobs; try again shortly", all)
+		return fault.New(fault.Unavailable, "the queue is full, with %d unfinished jobs; try again shortly", all)
 	}
 	return nil
 }
@@ -91,7 +93,7 @@ func (a *admission) lease(owner string) *Lease { return &Lease{memory: &a.workin
 // fits refuses a job that could never be given its memory.
 func (a *admission) fits(memory int64) error {
 	if memory > a.reserved.largest() {
-		return Faultf(TooLarge, "the work needs about %s of memory and the limit is %s; keep fewer draws, chains or variables, or raise --max-memory",
+		return fault.New(fault.TooLarge, "the work needs about %s of memory and the limit is %s; keep fewer draws, chains or variables, or raise --max-memory",
 			mebibytes(memory), mebibytes(a.reserved.largest()))
 	}
 	return nil

@@ -3,6 +3,8 @@ package jobs
 import (
 	"fmt"
 	"sync"
+
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // budget shares bytes between owners by a dynamic threshold (Choudhury and Hahne 1998): an owner may
@@ -61,10 +63,10 @@ func (l *Lease) Grow(bytes int64) error {
 	case l.ended:
 		return nil
 	case total > m.largest():
-		return Faultf(TooLarge, "the request needs at least %s of working memory and the limit is %s; use less data or smaller variables, or raise --max-working-memory",
+		return fault.New(fault.TooLarge, "the request needs at least %s of working memory and the limit is %s; use less data or smaller variables, or raise --max-working-memory",
 			mebibytes(total), mebibytes(m.largest()))
 	case bytes > 0 && !m.allows(l.owner, bytes, total):
-		return Faultf(Unavailable, "the request needs at least %s of working memory, which other work is using; try again shortly, or cancel some jobs", mebibytes(total))
+		return fault.New(fault.Unavailable, "the request needs at least %s of working memory, which other work is using; try again shortly, or cancel some jobs", mebibytes(total))
 	}
 	l.bytes += bytes
 	m.add(l.owner, bytes)

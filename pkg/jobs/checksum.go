@@ -10,6 +10,8 @@ import (
 	"io"
 	"sync"
 	"sync/atomic"
+
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // A stored chunk is its content, and then a CRC-32C of each block of that, so that any part can be checked alone.
@@ -157,7 +159,7 @@ func DecodeRecord(text []byte, record any) bool {
 
 // Damaged is the error for a chunk that the store cannot give back. How completes a sentence about it.
 func (c Chunk) Damaged(how string) error {
-	return Faultf(Internal, "the job's stored data is damaged: its chunk %s (%s) %s; %s",
+	return fault.New(fault.Internal, "the job's stored data is damaged: its chunk %s (%s) %s; %s",
 		c.ID, c.Role, how, damageRemedy)
 }
 
@@ -165,6 +167,6 @@ const damageRemedy = "restore the store from a backup, or delete the job and sub
 
 // UnreadableJob stands in for a job whose record is damaged, so that it can still be listed and deleted.
 func UnreadableJob(id, owner string) Job {
-	fault := Faultf(Internal, "the job's stored data is damaged: the record of %s cannot be read; %s", id, damageRemedy)
-	return Job{ID: id, Submission: Submission{Owner: owner}, State: Failed, Fault: fault, Unreadable: true}
+	failure := fault.New(fault.Internal, "the job's stored data is damaged: the record of %s cannot be read; %s", id, damageRemedy)
+	return Job{ID: id, Submission: Submission{Owner: owner}, State: Failed, Fault: failure, Unreadable: true}
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 func storedForm(t testing.TB, size int) (chunk Chunk, content, stored []byte) {
@@ -28,7 +30,9 @@ func readRange(chunk Chunk, stored []byte, offset, length int) ([]byte, error) {
 	return io.ReadAll(io.NewSectionReader(reader, int64(offset), int64(length)))
 }
 
-func isDamage(err error) bool { return err != nil && strings.Contains(FaultOf(err).Message, "damaged") }
+func isDamage(err error) bool {
+	return err != nil && strings.Contains(fault.Of(err).Message, "damaged")
+}
 
 func TestAnyChangeToAStoredChunkIsFound(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))

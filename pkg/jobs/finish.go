@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // finish stores the end of a job, and only then shows it.
@@ -53,9 +55,9 @@ func (m *Manager) finish(r *run, outcome Outcome, err error) {
 
 // The warnings of a job whose result finds no room.
 var (
-	resultWaits = Warning{Code: string(StorageFull), Message: "the job has ended, but the server's storage is full; " +
+	resultWaits = fault.Warning{Code: string(fault.StorageFull), Message: "the job has ended, but the server's storage is full; " +
 		"its result appears once jobs are deleted or room is made"}
-	cancelledWithoutRoom = Warning{Code: string(StorageFull), Message: "the job was cancelled while the server's " +
+	cancelledWithoutRoom = fault.Warning{Code: string(fault.StorageFull), Message: "the job was cancelled while the server's " +
 		"storage was full; its draws so far appear once there is room, unless the server stops first"}
 )
 
@@ -69,10 +71,10 @@ func (m *Manager) putWhenThereIsRoom(r *run, bare, job Job) error {
 	}
 	m.config.Log.Error("a result waits for room in the store", zap.String("job", job.ID), zap.Error(err))
 	waiting := r.snapshot()
-	waiting.Warnings = []Warning{resultWaits}
+	waiting.Warnings = []fault.Warning{resultWaits}
 	if bare.State == Cancelled { // that holds at once, and after a restart
 		waiting = bare
-		waiting.Warnings = []Warning{cancelledWithoutRoom}
+		waiting.Warnings = []fault.Warning{cancelledWithoutRoom}
 		failure := put(waiting)
 		if failure != nil {
 			m.config.Log.Error("storing a cancellation", zap.String("job", job.ID), zap.Error(failure))
@@ -92,8 +94,8 @@ func (m *Manager) putWhenThereIsRoom(r *run, bare, job Job) error {
 }
 
 func (m *Manager) fail(job *Job, err error) {
-	job.State, job.Fault = Failed, FaultOf(err)
-	if job.Fault.Code == Internal {
+	job.State, job.Fault = Failed, fault.Of(err)
+	if job.Fault.Code == fault.Internal {
 		m.config.Log.Error("job failed", zap.String("job", job.ID), zap.Error(err))
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"time"
+
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // Idempotency makes a submission safe to repeat.
@@ -28,7 +30,7 @@ func (m *Manager) earlier(ctx context.Context, s Submission, wait time.Duration)
 	case job.Expired():
 		return Job{}, cmp.Or(m.config.Store.Delete(ctx, job.ID), ErrNotFound)
 	case job.Idempotency != s.Idempotency:
-		return Job{}, Faultf(Invalid, "this Idempotency-Key was used for a different request, job %s; use a new key for each new request", job.ID)
+		return Job{}, fault.New(fault.Invalid, "this Idempotency-Key was used for a different request, job %s; use a new key for each new request", job.ID)
 	}
 	if cluster := m.config.Cluster; cluster != nil {
 		if err := cluster.Confirm(ctx, job.ID); err != nil {

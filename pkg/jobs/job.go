@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // State is where a job is in its life.
@@ -43,14 +45,14 @@ type Job struct {
 	// ID sorts in the order of submission.
 	ID string `json:"id"`
 	Submission
-	State    State     `json:"state"`
-	Created  time.Time `json:"created"`
-	Started  time.Time `json:"started,omitzero"`
-	Finished time.Time `json:"finished,omitzero"`
-	Progress Progress  `json:"progress"`
-	Warnings []Warning `json:"warnings,omitempty"`
+	State    State           `json:"state"`
+	Created  time.Time       `json:"created"`
+	Started  time.Time       `json:"started,omitzero"`
+	Finished time.Time       `json:"finished,omitzero"`
+	Progress Progress        `json:"progress"`
+	Warnings []fault.Warning `json:"warnings,omitempty"`
 	// Fault says why a job failed.
-	Fault *Fault `json:"fault,omitempty"`
+	Fault *fault.Error `json:"fault,omitempty"`
 	// Promised is the bytes of storage that are set aside for the outputs. It is zero once the job has ended.
 	Promised int64 `json:"promised,omitempty"`
 	// Attempt counts the times that a replica has taken a shared job up.
@@ -88,10 +90,4 @@ func (j Job) Expired() bool {
 type Progress struct {
 	Done  int64 `json:"done"`
 	Total int64 `json:"total"`
-}
-
-// Warning says what happened, where, and what to try.
-type Warning struct {
-	Code    string `json:"code"`
-	Message string `json:"message"`
 }

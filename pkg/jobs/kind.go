@@ -2,6 +2,8 @@ package jobs
 
 import (
 	"context"
+
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // Kind is one sort of job.
@@ -28,7 +30,7 @@ type Plan struct {
 	// Work is the first total of the job's progress.
 	Work int64
 	// Warnings are shown until the job ends.
-	Warnings []Warning
+	Warnings []fault.Warning
 	// Run computes, only while it holds permits. When ctx ends it should return what it has so far,
 	// along with the context's error.
 	Run func(ctx context.Context, workers *Workers) (Outcome, error)
@@ -43,7 +45,7 @@ type Plan struct {
 type Outcome struct {
 	// Result is the JSON that is shown as the job's result.
 	Result   []byte
-	Warnings []Warning
+	Warnings []fault.Warning
 	Chunks   Chunks
 	Tally    Tally
 }

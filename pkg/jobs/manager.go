@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // Limits bound a manager's work. All but Storage must be positive.
@@ -48,7 +50,7 @@ type Config struct {
 var (
 	errCancelled       = errors.New("cancelled")
 	errDiscarded       = errors.New("discarded")
-	errClosed    error = Faultf(Unavailable, "the server is shutting down; try again shortly")
+	errClosed    error = fault.New(fault.Unavailable, "the server is shutting down; try again shortly")
 )
 
 const sweepInterval = time.Minute
@@ -169,9 +171,9 @@ func NothingToCancel(job Job) error {
 	case job.Unreadable:
 		return job.Fault
 	case job.State.Final():
-		return Faultf(WrongState, "the job has already %s, so there is nothing to cancel", job.State)
+		return fault.New(fault.WrongState, "the job has already %s, so there is nothing to cancel", job.State)
 	case slices.Contains(job.Warnings, resultWaits):
-		return Faultf(WrongState, "there is nothing to cancel: %s", resultWaits.Message)
+		return fault.New(fault.WrongState, "there is nothing to cancel: %s", resultWaits.Message)
 	}
 	return nil
 }
@@ -229,7 +231,7 @@ func (m *Manager) sweep() {
 				err = errors.Join(err, m.config.Store.Delete(m.ctx, id))
 			}
 		}
-		if err != nil && FaultOf(err).Code != Unavailable {
+		if err != nil && fault.Of(err).Code != fault.Unavailable {
 			m.config.Log.Error("removing expired jobs", zap.Error(err))
 		}
 		select {

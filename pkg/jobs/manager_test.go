@@ -12,6 +12,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/chainmill/chainmill/pkg/fault"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/jobs/local"
 )
@@ -25,7 +26,7 @@ func (s scripted) Plan(ctx context.Context, inputs jobs.Chunks, _ *jobs.Workers)
 	script := strings.TrimRight(string(input), "+")
 	switch script {
 	case "invalid":
-		err = jobs.Faultf(jobs.Invalid, "no")
+		err = fault.New(fault.Invalid, "no")
 	case "endless plan":
 		<-ctx.Done()
 		err = ctx.Err()
@@ -138,10 +139,10 @@ func (f *fixture) wantResult(job jobs.Job, computed time.Duration) {
 	}
 }
 
-func (f *fixture) wantFault(code jobs.Code) func(jobs.Job, error) {
+func (f *fixture) wantFault(code fault.Code) func(jobs.Job, error) {
 	return func(_ jobs.Job, err error) {
 		f.Helper()
-		if err == nil || jobs.FaultOf(err).Code != code {
+		if err == nil || fault.Of(err).Code != code {
 			f.Errorf("got %v, want a fault with the code %s", err, code)
 		}
 	}
@@ -181,8 +182,8 @@ func TestCancelAndTimeoutKeepTheWorkSoFar(t *testing.T) {
 		limited.Timeout = 2 * time.Second
 		job = f.want(f.submit(limited), time.Minute, jobs.Failed)
 		f.wantResult(job, 2*time.Second)
-		f.wantFault(jobs.TimedOut)(job, job.Fault)
-		f.wantFault(jobs.WrongState)(f.manager.Cancel(f.Context(), "ann", job.ID))
+		f.wantFault(fault.TimedOut)(job, job.Fault)
+		f.wantFault(fault.WrongState)(f.manager.Cancel(f.Context(), "ann", job.ID))
 		f.wantIdle()
 	})
 }
@@ -190,7 +191,7 @@ func TestCancelAndTimeoutKeepTheWorkSoFar(t *testing.T) {
 func TestPanicFailsOneJob(t *testing.T) {
 	test(t, func(f *fixture) {
 		job := f.want(f.submit(submission("ann", "panic")), time.Second, jobs.Failed)
-		if job.Fault.Code != jobs.Internal || strings.Contains(job.Fault.Message, "secret") {
+		if job.Fault.Code != fault.Internal || strings.Contains(job.Fault.Message, "secret") {
 			f.Errorf("the fault is %+v", job.Fault)
 		}
 		f.want(f.submit(submission("ann", "1ms")), time.Second, jobs.Succeeded)
@@ -215,11 +216,11 @@ func TestJobsWaitForMemory(t *testing.T) {
 
 func TestRefusalsLeaveNothing(t *testing.T) {
 	test(t, func(f *fixture) {
-		for script, code := range map[string]jobs.Code{"invalid": jobs.Invalid, "1s+++++": jobs.TooLarge, "endless plan": jobs.TooLarge} {
+		for script, code := range map[string]fault.Code{"invalid": fault.Invalid, "1s+++++": fault.TooLarge, "endless plan": fault.TooLarge} {
 			f.wantFault(code)(f.manager.Submit(f.Context(), submission("ann", script), 0))
 		}
 		f.store.full.Store(true)
-		f.wantFault(jobs.StorageFull)(f.manager.Submit(f.Context(), submission("ann", "1h"), 0))
+		f.wantFault(fault.StorageFull)(f.manager.Submit(f.Context(), submission("ann", "1h"), 0))
 		time.Sleep(time.Second)
 		f.wantIdle()
 		if page, _, err := f.manager.List(f.Context(), "ann", "", 10); len(page) > 0 || err != nil {
@@ -234,13 +235,13 @@ func TestQueueIsBounded(t *testing.T) {
 		for range 4 {
 			job = f.submit(submission("ann", "1h++++"))
 		}
-		f.wantFault(jobs.TooManyJobs)(f.manager.Submit(f.Context(), submission("ann", "1h"), 0))
+		f.wantFault(fault.TooManyJobs)(f.manager.Submit(f.Context(), submission("ann", "1h"), 0))
 		f.submit(submission("bob", "1h"))
-		f.wantFault(jobs.Unavailable)(f.manager.Submit(f.Context(), submission("bob", "1h"), 0))
+		f.wantFault(fault.Unavailable)(f.manager.Submit(f.Context(), submission("bob", "1h"), 0))
 		if err := f.manager.Delete(f.Context(), "ann", job.ID); err != nil {
 			f.Fatal(err)
 		}
-		f.wantFault(jobs.NotFound)(f.manager.Get(f.Context(), "ann", job.ID, 0))
+		f.wantFault(fault.NotFound)(f.manager.Get(f.Context(), "ann", job.ID, 0))
 		f.submit(submission("ann", "1h"))
 	})
 }
@@ -251,7 +252,7 @@ func TestRestartRunsUnfinishedJobsAgain(t *testing.T) {
 		running, queued := f.submit(submission("ann", "1s++++")), f.submit(submission("ann", "2s++++"))
 		time.Sleep(time.Second / 2)
 		f.manager.Close()
-		f.wantFault(jobs.Unavailable)(f.manager.Submit(f.Context(), submission("ann", "1ms"), 0))
+		f.wantFault(fault.Unavailable)(f.manager.Submit(f.Context(), submission("ann", "1ms"), 0))
 		f.start()
 		f.wantResult(f.want(running, time.Minute, jobs.Succeeded), time.Second)
 		f.wantResult(f.want(queued, time.Minute, jobs.Succeeded), 2*time.Second)
@@ -269,12 +270,12 @@ func TestResultWaitsForRoom(t *testing.T) {
 		if job = f.want(job, time.Minute, jobs.Running); len(job.Warnings) != 1 {
 			f.Errorf("the warnings are %v", job.Warnings)
 		}
-		f.wantFault(jobs.WrongState)(f.manager.Cancel(f.Context(), "ann", job.ID))
+		f.wantFault(fault.WrongState)(f.manager.Cancel(f.Context(), "ann", job.ID))
 		if err := f.manager.Delete(f.Context(), "ann", deleted.ID); err != nil {
 			f.Fatal(err)
 		}
 		f.store.full.Store(false)
-		f.wantFault(jobs.StorageFull)(f.manager.Submit(f.Context(), submission("bob", "1s++"), 0))
+		f.wantFault(fault.StorageFull)(f.manager.Submit(f.Context(), submission("bob", "1s++"), 0))
 		f.wantResult(f.want(job, time.Minute, jobs.Succeeded), time.Second)
 		f.wantIdle()
 	})
@@ -312,7 +313,7 @@ func TestJobsExpire(t *testing.T) {
 		brief.TTL = time.Second
 		kept, job := f.submit(submission("ann", "1ms")), f.want(f.submit(brief), time.Second, jobs.Succeeded)
 		time.Sleep(2 * time.Second)
-		f.wantFault(jobs.NotFound)(f.manager.Get(f.Context(), "ann", job.ID, 0))
+		f.wantFault(fault.NotFound)(f.manager.Get(f.Context(), "ann", job.ID, 0))
 		if page, _, _ := f.manager.List(f.Context(), "ann", "", 10); len(page) != 1 {
 			f.Errorf("the list is %v", page)
 		}

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 const (
@@ -93,11 +95,11 @@ func (m *Manager) resume(unfinished []Job) error {
 
 func (m *Manager) planAgain(r *run, job Job, turn <-chan struct{}) (Plan, error) {
 	if job.CrashesAlone >= mostCrashes && m.config.DiedOfMemory {
-		return Plan{}, Faultf(TooLarge, "the server ran out of memory while running only this job, "+
+		return Plan{}, fault.New(fault.TooLarge, "the server ran out of memory while running only this job, "+
 			"so it was not run again; try a smaller one, and tell the operator")
 	}
 	if job.CrashesAlone >= mostCrashes {
-		return Plan{}, Faultf(Internal, "the server died %d times while running only this job, so it was not run again; try a smaller one, and tell the operator", job.CrashesAlone)
+		return Plan{}, fault.New(fault.Internal, "the server died %d times while running only this job, so it was not run again; try a smaller one, and tell the operator", job.CrashesAlone)
 	}
 	select {
 	case <-turn:

@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/chainmill/chainmill/pkg/fault"
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
@@ -79,7 +80,7 @@ func TestRepeatedSubmissionGivesTheSameJob(t *testing.T) {
 		if again := f.submit(keyed("a")); again.ID != first.ID {
 			f.Error("the repetition is a new job")
 		}
-		f.wantFault(jobs.Invalid)(f.manager.Submit(f.Context(), keyed("b"), 0))
+		f.wantFault(fault.Invalid)(f.manager.Submit(f.Context(), keyed("b"), 0))
 		time.Sleep(2 * time.Second)
 		f.want(f.submit(keyed("b")), time.Second, jobs.Succeeded)
 	})
@@ -90,8 +91,8 @@ func TestNoOwnerTakesAllMemory(t *testing.T) {
 		greedy := f.manager.Lease("ann")
 		for greedy.Grow(50) == nil {
 		}
-		f.wantFault(jobs.Unavailable)(jobs.Job{}, f.manager.Lease("ann").Grow(50))
-		f.wantFault(jobs.TooLarge)(jobs.Job{}, f.manager.Lease("bob").Grow(750))
+		f.wantFault(fault.Unavailable)(jobs.Job{}, f.manager.Lease("ann").Grow(50))
+		f.wantFault(fault.TooLarge)(jobs.Job{}, f.manager.Lease("bob").Grow(750))
 		f.want(f.submit(submission("ann", "1ms")), time.Second, jobs.Succeeded)
 		if err := f.manager.Lease("bob").Grow(50); err != nil {
 			f.Error(err)
@@ -117,6 +118,6 @@ func TestRunTimeIsBounded(t *testing.T) {
 	test(t, func(f *fixture) {
 		long := submission("ann", "1ms")
 		long.Timeout = 3 * time.Hour
-		f.wantFault(jobs.TooLarge)(f.manager.Submit(f.Context(), long, 0))
+		f.wantFault(fault.TooLarge)(f.manager.Submit(f.Context(), long, 0))
 	})
 }

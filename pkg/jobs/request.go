@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"io"
+
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // Do runs work that belongs to a request rather than to a job, under the same queue, memory and
@@ -44,7 +46,7 @@ func (m *Manager) await(ctx context.Context, t *ticket, memory int64) error {
 	patience, cancel := context.WithTimeout(ctx, m.config.RequestTime/4)
 	defer cancel()
 	if m.admission.reserve(patience, t, memory) != nil {
-		return Faultf(Unavailable,
+		return fault.New(fault.Unavailable,
 			"the request needs about %s of memory, which running jobs are using; try again later", mebibytes(memory))
 	}
 	return nil
@@ -56,7 +58,7 @@ func (m *Manager) withinRequest(ctx context.Context, work func(context.Context) 
 		return err
 	}
 	limit := m.config.RequestTime
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, Faultf(TooLarge,
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fault.New(fault.TooLarge,
 		"the request was still being worked on after %s, which is the limit; look for a loop that does not end, or raise --max-request-time", limit))
 	defer cancel()
 	defer context.AfterFunc(m.ctx, cancel)()

@@ -9,6 +9,8 @@ import (
 	"runtime/debug"
 	"sync"
 	"time"
+
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // run is a job in this process.
@@ -125,7 +127,7 @@ func (m *Manager) conduct(r *run, plan func() (Plan, error)) {
 
 // isPassing reports whether a job failed for want of working memory or of the store, which is no fault of its own.
 func isPassing(err error) bool {
-	return err != nil && !errors.Is(err, errClosed) && FaultOf(err).Code == Unavailable
+	return err != nil && !errors.Is(err, errClosed) && fault.Of(err).Code == fault.Unavailable
 }
 
 // requeue gives up all that a job holds but its place.
@@ -166,7 +168,7 @@ func (m *Manager) execute(r *run, makePlan func() (Plan, error)) (Outcome, error
 	r.set(job)
 	timeout := cmp.Or(job.Timeout, m.config.RunTime)
 	defer time.AfterFunc(timeout, func() {
-		r.cancel(Faultf(TimedOut, "the job was stopped at its timeout of %s, and keeps what it had computed; allow more time or ask for less", timeout).At("/timeout"))
+		r.cancel(fault.New(fault.TimedOut, "the job was stopped at its timeout of %s, and keeps what it had computed; allow more time or ask for less", timeout).At("/timeout"))
 	}).Stop()
 	return plan.Run(r.ctx, &r.ticket.workers)
 }

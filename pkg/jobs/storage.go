@@ -3,6 +3,8 @@ package jobs
 import (
 	"context"
 	"sync"
+
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // storage accepts a job only if the store has room for what it is expected to leave, beside what is
@@ -61,10 +63,10 @@ func (s *storage) fits(owner string, need int64, usage Usage) error {
 	}
 	switch free := max(0, room.size-room.used); {
 	case need > free:
-		return Faultf(StorageFull, "the job needs about %s of storage and %s are left, with %s set aside for unfinished jobs; keep fewer draws, delete jobs that are no longer needed, or %s",
+		return fault.New(fault.StorageFull, "the job needs about %s of storage and %s are left, with %s set aside for unfinished jobs; keep fewer draws, delete jobs that are no longer needed, or %s",
 			mebibytes(need), mebibytes(free), mebibytes(usage.Promised), remedy)
 	case owner != "" && !room.allows(owner, need, need): // without tokens there is nobody to leave room for
-		return Faultf(StorageFull, "the job needs about %s of storage, and your jobs have %s, which is your share; keep fewer draws, delete jobs that are no longer needed, or %s",
+		return fault.New(fault.StorageFull, "the job needs about %s of storage, and your jobs have %s, which is your share; keep fewer draws, delete jobs that are no longer needed, or %s",
 			mebibytes(need), mebibytes(usage.Owned), remedy)
 	}
 	return nil

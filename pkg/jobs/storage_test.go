@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chainmill/chainmill/pkg/fault"
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
@@ -28,7 +29,7 @@ func TestRoomIsSetAsideForUnfinishedJobs(t *testing.T) {
 				if job, err := f.manager.Submit(f.Context(), submission("", "1s++"), 0); err == nil {
 					accepted.Add(1)
 				} else {
-					f.wantFault(jobs.StorageFull)(job, err)
+					f.wantFault(fault.StorageFull)(job, err)
 				}
 			})
 		}
@@ -45,7 +46,7 @@ func TestNoOwnerTakesAllStorage(t *testing.T) {
 		f.withQuota(8.5)
 		f.submit(submission("ann", "1h++++"))
 		f.submit(submission("ann", "1h+++"))
-		f.wantFault(jobs.StorageFull)(f.manager.Submit(f.Context(), submission("ann", "1h+"), 0))
+		f.wantFault(fault.StorageFull)(f.manager.Submit(f.Context(), submission("ann", "1h+"), 0))
 		f.submit(submission("bob", "1h+"))
 	})
 }
@@ -82,7 +83,7 @@ func TestStagedDrawsAreKeptOnlyWithTheirJob(t *testing.T) {
 		}, 0},
 		"a full store": {func(f *fixture, job jobs.Job) error {
 			f.store.full.Store(true)
-			f.wantFault(jobs.StorageFull)(f.manager.Submit(f.Context(), staged, 0))
+			f.wantFault(fault.StorageFull)(f.manager.Submit(f.Context(), staged, 0))
 			f.want(job, time.Minute, jobs.Running)
 			f.store.full.Store(false)
 			f.want(job, time.Minute, jobs.Succeeded)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // Format is the version of all that a [Store] holds: its layout, the records and the kinds' chunks.
@@ -19,9 +21,9 @@ func CheckFormat(found string) error {
 
 // Errors that a [Store] returns or wraps.
 var (
-	ErrNotFound    error = Faultf(NotFound, "there is no such job; it may have been deleted or have passed its ttl")
-	ErrStorageFull error = Faultf(StorageFull, "the server's storage is full; delete jobs that are no longer needed")
-	ErrKeyTaken    error = Faultf(WrongState, "another job has this idempotency key")
+	ErrNotFound    error = fault.New(fault.NotFound, "there is no such job; it may have been deleted or have passed its ttl")
+	ErrStorageFull error = fault.New(fault.StorageFull, "the server's storage is full; delete jobs that are no longer needed")
+	ErrKeyTaken    error = fault.New(fault.WrongState, "another job has this idempotency key")
 )
 
 // Store keeps jobs and their chunks. It is safe for concurrent use. Package storetest has the tests

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // Submit plans a job, starts it and stores it, unless it repeats an earlier one. It returns the job as
@@ -22,7 +24,7 @@ func (m *Manager) Submit(ctx context.Context, submission Submission, wait time.D
 
 func (m *Manager) submit(ctx context.Context, submission Submission, wait time.Duration) (Job, error) {
 	if submission.Timeout > m.config.RunTime {
-		return Job{}, Faultf(TooLarge, "the timeout is %s and the limit is %s; ask for less, or raise --max-run-time", submission.Timeout, m.config.RunTime).At("/timeout")
+		return Job{}, fault.New(fault.TooLarge, "the timeout is %s and the limit is %s; ask for less, or raise --max-run-time", submission.Timeout, m.config.RunTime).At("/timeout")
 	}
 	t, err := m.admission.tryEnter(submission.Owner)
 	if err != nil {
@@ -77,7 +79,7 @@ func (m *Manager) submit(ctx context.Context, submission Submission, wait time.D
 func (m *Manager) plan(ctx context.Context, submission Submission, t *ticket) (Plan, error) {
 	kind, ok := m.config.Kinds[submission.Kind]
 	if !ok {
-		return Plan{}, Faultf(Invalid, "this server runs no jobs of the kind %q", submission.Kind)
+		return Plan{}, fault.New(fault.Invalid, "this server runs no jobs of the kind %q", submission.Kind)
 	}
 	plan, err := kind.Plan(ctx, submission.Chunks, &t.workers)
 	if err != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/getkin/kin-openapi/routers/gorillamux"
 
 	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/fault"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/server"
 )
@@ -166,9 +167,9 @@ func decode[T any](r reply) (value T) {
 
 type problem struct {
 	Status int
-	Code   jobs.Code
+	Code   fault.Code
 	Detail string
-	jobs.Location
+	fault.Location
 }
 
 // refusal checks the status and that the detail has some words, and returns the problem.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 
-	"github.com/chainmill/chainmill/pkg/jobs"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 var generatedCount = flag.Int("generated", 40, "requests generated for each operation that has a body; a quarter as many for the others")
@@ -134,7 +134,7 @@ func TestGeneratedRequestsGetNoServerError(t *testing.T) {
 		}
 		if r.header.Get("Location") != "" {
 			j := c.get(decode[job](r), "?wait=1m")
-			if ids = append(ids, j.ID); j.Error != nil && j.Error.Code == jobs.Internal {
+			if ids = append(ids, j.ID); j.Error != nil && j.Error.Code == fault.Internal {
 				t.Errorf("%s %s: the job failed: %s", line, body, j.Error.Detail)
 			}
 		}

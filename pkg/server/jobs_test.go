@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chainmill/chainmill/pkg/fault"
 	"github.com/chainmill/chainmill/pkg/fit"
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
@@ -145,7 +146,7 @@ func TestEventsFollowAJobToItsTimeout(t *testing.T) {
 		c.conforms("Job", []byte(data))
 		c.must(json.Unmarshal([]byte(data), &j))
 	}
-	if j.State != jobs.Failed || j.Error.Code != jobs.TimedOut || j.Result == nil || j.Request.Timeout != "500ms" {
+	if j.State != jobs.Failed || j.Error.Code != fault.TimedOut || j.Result == nil || j.Request.Timeout != "500ms" {
 		t.Errorf("the job ended as %+v", j)
 	}
 }

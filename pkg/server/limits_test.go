@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/chainmill/chainmill/pkg/engine/study/sweep"
+	"github.com/chainmill/chainmill/pkg/fault"
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
@@ -130,7 +131,7 @@ func TestSlowClientsAreDropped(t *testing.T) {
 	stalled := c.dial("POST /v1/jobs HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100\r\n\r\n{")
 	// A wait is the server's slowness, not the client's.
 	timed := decode[job](c.call("POST /v1/jobs?wait=1m", endless(`, "timeout": "600ms"`)).want(http.StatusCreated))
-	if timed.Error.Code != jobs.TimedOut {
+	if timed.Error.Code != fault.TimedOut {
 		t.Errorf("the job ended with %+v", timed.Error)
 	}
 	if line, err := bufio.NewReader(stalled).ReadString('\n'); !strings.Contains(line, "408") {

@@ -15,6 +15,7 @@ import (
 	"github.com/chainmill/chainmill/pkg/engine/data"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/random"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 func never() error { return nil }
@@ -167,7 +168,7 @@ func TestTermsThatAreNoDensitiesFindTheirPart(t *testing.T) {
 }
 
 func lineOf(err error) int {
-	if e, ok := errors.AsType[*model.Error](err); ok {
+	if e, ok := errors.AsType[*fault.Error](err); ok {
 		return e.Line
 	}
 	return 0

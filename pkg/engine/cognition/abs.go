@@ -10,6 +10,7 @@ import (
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/sampler"
 	"github.com/chainmill/chainmill/pkg/engine/sampler/metropolis"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // The stopping rules.
@@ -67,7 +68,7 @@ type Experiment struct {
 	Settings ABS
 
 	// Warnings are those of compiling the request's model.
-	Warnings []model.Warning
+	Warnings []fault.Warning
 
 	seed   uint64
 	limits model.Limits

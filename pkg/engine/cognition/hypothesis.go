@@ -13,6 +13,7 @@ import (
 	"github.com/chainmill/chainmill/pkg/engine/data"
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/random"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // hypothesis is one goroutine's workspace for the density of the current trial.
@@ -175,12 +176,12 @@ func (c *compiler) add(all *customs, spec model.Spec, pointer string) (err error
 
 // locate moves a fault in a model to that model's place in the request.
 func (c *compiled) locate(err error) error {
-	fault, ok := errors.AsType[*model.Error](err)
-	if !ok || !strings.HasPrefix(fault.Pointer, "/model") {
+	failure, ok := errors.AsType[*fault.Error](err)
+	if !ok || !strings.HasPrefix(failure.Pointer, "/model") {
 		return err
 	}
-	moved := *fault
-	moved.Pointer = c.pointer + strings.TrimPrefix(fault.Pointer, "/model")
+	moved := *failure
+	moved.Pointer = c.pointer + strings.TrimPrefix(failure.Pointer, "/model")
 	return &moved
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/chainmill/chainmill/pkg/engine/diagnostics"
 	"github.com/chainmill/chainmill/pkg/engine/model"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // RandomEffects says which coefficients differ between participants.
@@ -46,7 +47,7 @@ type MeanVarianceFit struct {
 	Singular bool `json:"singular"`
 	// REMLCriterion is minus twice the restricted log likelihood.
 	REMLCriterion diagnostics.Stat `json:"reml_criterion"`
-	Warnings      []model.Warning  `json:"warnings"`
+	Warnings      []fault.Warning  `json:"warnings"`
 }
 
 // MeanVariance is the analysis of Sundh, Zhu, Chater and Sanborn (2023). Each row of estimates is one
@@ -77,7 +78,7 @@ func MeanVariance(poll model.Poll, ids Labels, estimates Rows, effects RandomEff
 	if slices.Max(x)-slices.Min(x) < 1e-12 {
 		return nil, refuse("/estimates", "every row has the same m(1-m), for its mean m, so there is no slope to fit; include queries of different probability")
 	}
-	fit := &MeanVarianceFit{RandomEffects: Correlated, Warnings: []model.Warning{}}
+	fit := &MeanVarianceFit{RandomEffects: Correlated, Warnings: []fault.Warning{}}
 	if effects == SlopeOnly {
 		fit.RandomEffects = SlopeOnly
 	}
@@ -87,7 +88,7 @@ func MeanVariance(poll model.Poll, ids Labels, estimates Rows, effects RandomEff
 	}
 	fit.Singular = mixed.singular
 	if fit.Singular {
-		fit.Warnings = append(fit.Warnings, model.Warning{Code: "singular_fit", Message: "The fit is singular: " +
+		fit.Warnings = append(fit.Warnings, fault.Warning{Code: "singular_fit", Message: "The fit is singular: " +
 			"between participants, a variance is zero or a correlation is plus or minus one. Add participants or queries."})
 	}
 	fit.Population, fit.REMLCriterion = coefficients("", mixed.population), diagnostics.Stat(mixed.criterion)
@@ -100,7 +101,7 @@ func MeanVariance(poll model.Poll, ids Labels, estimates Rows, effects RandomEff
 	}
 	slices.SortFunc(fit.Output, func(a, b Coefficients) int { return cmp.Compare(a.ID, b.ID) })
 	if implausible > 0 {
-		fit.Warnings = append(fit.Warnings, model.Warning{Code: "outside_model", Message: fmt.Sprintf("The lines of %d participants fit no "+
+		fit.Warnings = append(fit.Warnings, fault.Warning{Code: "outside_model", Message: fmt.Sprintf("The lines of %d participants fit no "+
 			"Bayesian Sampler: N or beta is negative or undefined. That needs a positive slope and an intercept a little below zero.", implausible)})
 	}
 	return fit, nil

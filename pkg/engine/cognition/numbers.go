@@ -1,6 +1,6 @@
 // Package cognition holds the models and measures with which people are compared to samplers: the
 // Autocorrelated Bayesian Sampler, the Bayesian Sampler, probabilistic identities, the
-// mean-variance relation, and statistics of sequences. A fault in an input is a *model.Error.
+// mean-variance relation, and statistics of sequences. A fault in an input is a *fault.Error.
 package cognition
 
 import (

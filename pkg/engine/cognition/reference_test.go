@@ -12,8 +12,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/chainmill/chainmill/pkg/engine/cognition"
-	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/random"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 func never() error { return nil }
@@ -84,7 +84,7 @@ func wantJSON(t testing.TB, got, want any, tolerance float64) {
 
 func wantRefusal(t testing.TB, err error, pointer, words string) {
 	t.Helper()
-	if fault, ok := errors.AsType[*model.Error](err); !ok || fault.Pointer != pointer || !strings.Contains(fault.Message, words) {
+	if failure, ok := errors.AsType[*fault.Error](err); !ok || failure.Pointer != pointer || !strings.Contains(failure.Message, words) {
 		t.Errorf("got %#v, want a refusal at %s with %q", err, pointer, words)
 	}
 }

@@ -8,12 +8,7 @@ import (
 	"github.com/chainmill/chainmill/pkg/fault"
 )
 
-// Error is a fault in a model or its data.
-type Error = fault.Error
-
-func errorAt(pointer, format string, args ...any) *Error { return fault.At(pointer, format, args...) }
-
-// locate turns the compiler's errors into an *Error, and returns any other as it is. Each source is
+// locate turns the compiler's errors into a *fault.Error, and returns any other as it is. Each source is
 // named by its JSON pointer, and has no text if the request's field is not one.
 func locate(err error) error {
 	if e, ok := errors.AsType[*data.Error](err); ok {

@@ -163,7 +163,7 @@ func (h *Hierarchy) NewRecentred(poll Poll) *Recentred {
 			return compile()
 		})
 		if program == nil {
-			r.err = cmp.Or(r.err, err, error(errorAt("/model", "the model's hierarchy is too large to compile; name a sampler, such as nuts")))
+			r.err = cmp.Or(r.err, err, error(fault.At("/model", "the model's hierarchy is too large to compile; name a sampler, such as nuts")))
 			return nil
 		}
 		return program.NewRunner(poll)

@@ -9,12 +9,13 @@ import (
 	"github.com/chainmill/chainmill/internal/stan/syntax"
 	"github.com/chainmill/chainmill/internal/stan/value"
 	"github.com/chainmill/chainmill/pkg/engine/data"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // readInline builds a model block of the priors and then one statement for the rest.
 func readInline(spec Spec) (*source, error) {
 	if len(spec.Parameters) == 0 {
-		return nil, errorAt("/model/parameters", "an inline model needs at least one parameter").WithHint(`list them, as in [{"name": "x"}]`)
+		return nil, fault.At("/model/parameters", "an inline model needs at least one parameter").WithHint(`list them, as in [{"name": "x"}]`)
 	}
 	s := &source{tree: new(syntax.Program), inline: true, density: spec.Density != ""}
 	s.bare = s.density || spec.LogDensity != ""
@@ -36,7 +37,7 @@ func readInlineDensity(spec Spec) (syntax.Stmt, error) {
 		{Name: "/model/density", Text: spec.Density},
 	} {
 		if field.Text != "" && text != nil {
-			return nil, errorAt(field.Name, "only one of likelihood, log_density and density can be given")
+			return nil, fault.At(field.Name, "only one of likelihood, log_density and density can be given")
 		}
 		if field.Text != "" {
 			text = field
@@ -62,7 +63,7 @@ func (s *source) addParameter(p Parameter, pointer string) error {
 	size := scalarSize
 	if p.Size != nil {
 		if size = *p.Size; size < 1 || size > math.MaxInt32 {
-			return errorAt(pointer+"/size", "the size of %s must be from 1 to %d, but is %d", p.Name, math.MaxInt32, size)
+			return fault.At(pointer+"/size", "the size of %s must be from 1 to %d, but is %d", p.Name, math.MaxInt32, size)
 		}
 	}
 	pos := fieldAt(pointer)
@@ -106,19 +107,19 @@ func (p Parameter) bounds(s support, pointer string) (lower, upper float64, err 
 			continue
 		}
 		if *b.dst = *b.given; s.integer && (*b.dst != math.Trunc(*b.dst) || math.Abs(*b.dst) > math.MaxInt32) {
-			return 0, 0, errorAt(pointer+"/"+b.field, "%s is an integer, so its %s bound must be one too, but is %v", p.Name, b.field, *b.dst)
+			return 0, 0, fault.At(pointer+"/"+b.field, "%s is an integer, so its %s bound must be one too, but is %v", p.Name, b.field, *b.dst)
 		}
 	}
 	isEmpty := func(lower, upper float64) bool { return lower > upper || lower == upper && !s.integer }
 	if isEmpty(lower, upper) {
-		return 0, 0, errorAt(pointer+"/upper", "the upper bound of %s, %v, must be above its lower bound, %v", p.Name, upper, lower)
+		return 0, 0, fault.At(pointer+"/upper", "the upper bound of %s, %v, must be above its lower bound, %v", p.Name, upper, lower)
 	}
 	if p.Lower != nil && s.exceeds(lower, lower) || p.Upper != nil && s.exceeds(upper, upper) {
-		return 0, 0, errorAt(pointer+"/prior", "this prior is for angles from -pi to pi, and the bounds of %s reach beyond", p.Name).
+		return 0, 0, fault.At(pointer+"/prior", "this prior is for angles from -pi to pi, and the bounds of %s reach beyond", p.Name).
 			WithHint("leave out the bounds, or state the prior in the likelihood")
 	}
 	if isEmpty(max(lower, s.lower.value), min(upper, s.upper.value)) {
-		return 0, 0, errorAt(pointer+"/prior", "the prior of %s has no mass between its bounds, %v and %v", p.Name, lower, upper)
+		return 0, 0, fault.At(pointer+"/prior", "the prior of %s has no mass between its bounds, %v and %v", p.Name, lower, upper)
 	}
 	return lower, upper, nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/random"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 func never() error { return nil }
@@ -138,7 +139,7 @@ func TestErrorsPointIntoTheRequest(t *testing.T) {
 		{"model {\n  y ~ normal(0, 1);\n}", "", "/model/stan 2:3", "no variable named y"},
 	} {
 		_, err := model.Compile(never, parseSpec(c.spec), json.RawMessage(c.data), model.Options{})
-		e, ok := errors.AsType[*model.Error](err)
+		e, ok := errors.AsType[*fault.Error](err)
 		if !ok || fmt.Sprintf("%s %d:%d", e.Pointer, e.Line, e.Column) != c.where || !strings.Contains(e.Error(), c.message) {
 			t.Errorf("%s: got %#v, want %q at %s", c.spec, err, c.message, c.where)
 		}
@@ -240,7 +241,7 @@ func TestPartialStart(t *testing.T) {
 	}
 	for text, pointer := range map[string]string{`{"aa": 1}`: "/start/aa", `{"m": [[1], [2]]}`: "/start/m/0", `{"a": "NaN"}`: "/start/a"} {
 		_, err := m.ReadValues(json.RawMessage(text), "/start")
-		if e, _ := errors.AsType[*model.Error](err); e == nil || e.Pointer != pointer {
+		if e, _ := errors.AsType[*fault.Error](err); e == nil || e.Pointer != pointer {
 			t.Errorf("%s: got %#v", text, err)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/chainmill/chainmill/internal/stan/syntax"
 	"github.com/chainmill/chainmill/internal/stan/value"
 	"github.com/chainmill/chainmill/pkg/engine/random"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // Named is a named distribution or a mixture of them. Its points are on the natural scale. It is
@@ -86,7 +87,7 @@ func readNamed(spec Spec) (*source, error) {
 		total += w
 	}
 	if total == 0 || math.IsInf(total, 1) {
-		return nil, errorAt("/model/mixture", "a mixture needs weights with a positive, finite sum")
+		return nil, fault.At("/model/mixture", "a mixture needs weights with a positive, finite sum")
 	}
 	for i := range n.weights {
 		n.weights[i] /= total
@@ -97,18 +98,18 @@ func readNamed(spec Spec) (*source, error) {
 
 func (n *Named) add(c Component, pointer string) error {
 	if c.Weight < 0 || math.IsNaN(c.Weight) {
-		return errorAt(pointer+"/weight", "a weight must not be negative, but is %v", c.Weight)
+		return fault.At(pointer+"/weight", "a weight must not be negative, but is %v", c.Weight)
 	}
 	d, err := dist.NewNamed(c.Distribution, c.Params)
 	if e, ok := errors.AsType[*dist.NamedError](err); ok {
-		return errorAt(pointer+"/"+e.Field, "%s", e.Message).WithHint(e.Hint)
+		return fault.At(pointer+"/"+e.Field, "%s", e.Message).WithHint(e.Hint)
 	}
 	n.components, n.weights = append(n.components, d), append(n.weights, c.Weight)
 	switch first := n.components[0]; {
 	case d.Discrete != first.Discrete:
-		return errorAt(pointer, "discrete and continuous distributions cannot be mixed, as the mixture would have no density")
+		return fault.At(pointer, "discrete and continuous distributions cannot be mixed, as the mixture would have no density")
 	case max(d.Size, 1) != max(first.Size, 1):
-		return errorAt(pointer, "this component has %d dimensions, but the first has %d", max(d.Size, 1), max(first.Size, 1))
+		return fault.At(pointer, "this component has %d dimensions, but the first has %d", max(d.Size, 1), max(first.Size, 1))
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/chainmill/chainmill/internal/stan/syntax"
 	"github.com/chainmill/chainmill/internal/stan/value"
 	"github.com/chainmill/chainmill/pkg/engine/data"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // family is what models share that differ only in their open data.
@@ -148,7 +149,7 @@ func (b *OpenBatch) rebind() {
 	next, err := m.Rebind(b.poll, m.data.With(changed...), m.options.Seed, limits)
 	scale := b.target.scale
 	if err == nil && len(next.coordinates[scale]()) != len(m.coordinates[scale]()) {
-		err = errorAt("/model", "the number of parameters changes with the data that varies")
+		err = fault.At("/model", "the number of parameters changes with the data that varies")
 	}
 	if earlier := b.Err(); earlier != nil {
 		err = earlier

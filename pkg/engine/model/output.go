@@ -11,6 +11,7 @@ import (
 	"github.com/chainmill/chainmill/internal/stan/syntax"
 	"github.com/chainmill/chainmill/internal/stan/value"
 	"github.com/chainmill/chainmill/pkg/engine/random"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // Output turns points into draws.
@@ -55,7 +56,7 @@ func (m *Model) Output(scale Scale, keep []string) (*Output, error) {
 	}
 	for i, name := range keep {
 		if kept[name] {
-			return nil, errorAt(fmt.Sprintf("/keep/variables/%d", i), "the model has no variable named %q", name).
+			return nil, fault.At(fmt.Sprintf("/keep/variables/%d", i), "the model has no variable named %q", name).
 				WithHint(syntax.DidYouMean(name, names))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/chainmill/chainmill/internal/stan/syntax"
 	"github.com/chainmill/chainmill/internal/stan/value"
 	"github.com/chainmill/chainmill/pkg/engine/data"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // OverDraws returns a model that computes more derived quantities from m's draws. It has m's functions
@@ -42,10 +43,10 @@ func (m *Model) overDraws(poll Poll, derived map[string]string, declareAll bool)
 	for _, v := range m.bound.Variables() {
 		switch _, taken := derived[v.Name]; {
 		case taken:
-			return nil, errorAt("/derived"+data.Pointer(v.Name), "the model already has a variable named %s", v.Name).WithHint("choose another name")
+			return nil, fault.At("/derived"+data.Pointer(v.Name), "the model already has a variable named %s", v.Name).WithHint("choose another name")
 		case v.Block < syntax.Parameters:
 		case v.Type.Kind == value.Tuple && named[v.Name]:
-			return nil, errorAt("/derived", "%s is a tuple, which only the derived of a new job can use", v.Name)
+			return nil, fault.At("/derived", "%s is a tuple, which only the derived of a new job can use", v.Name)
 		case v.Type.Kind != value.Tuple && (named[v.Name] || declareAll):
 			tree.Blocks[syntax.Parameters] = append(tree.Blocks[syntax.Parameters], &syntax.Declaration{Pos: pos, Name: v.Name, Type: typeOf(pos, v.Type, v.Shape.Dims)})
 		}

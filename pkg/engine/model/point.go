@@ -10,6 +10,7 @@ import (
 	"github.com/chainmill/chainmill/internal/stan/syntax"
 	"github.com/chainmill/chainmill/internal/stan/value"
 	"github.com/chainmill/chainmill/pkg/engine/data"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // Convert returns the point x, of the scale from, on the scale to. A point on the natural scale may
@@ -45,7 +46,7 @@ func (v *Values) Interior() bool { return v.interior }
 func (m *Model) ReadValues(object json.RawMessage, pointer string) (*Values, error) {
 	values, err := m.readValues(object)
 	if e, ok := errors.AsType[*data.Error](err); ok {
-		return nil, errorAt(pointer+e.Pointer, "%s", e.Message)
+		return nil, fault.At(pointer+e.Pointer, "%s", e.Message)
 	}
 	return values, err
 }
@@ -93,12 +94,12 @@ func (v *Values) read(set *data.Set, p lower.Variable) error {
 	return err
 }
 
-func (m *Model) noParameter(pointer, name string) *Error {
+func (m *Model) noParameter(pointer, name string) *fault.Error {
 	names := make([]string, len(m.parameters))
 	for i, p := range m.parameters {
 		names[i] = p.Name
 	}
-	return errorAt(pointer, "the model has no parameter named %q", name).WithHint(syntax.DidYouMean(name, names))
+	return fault.At(pointer, "the model has no parameter named %q", name).WithHint(syntax.DidYouMean(name, names))
 }
 
 // Place returns a point on a scale. It takes the parameters that values names from there, and the

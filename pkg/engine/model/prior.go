@@ -11,6 +11,7 @@ import (
 	"github.com/chainmill/chainmill/internal/stan/library"
 	"github.com/chainmill/chainmill/internal/stan/lower"
 	"github.com/chainmill/chainmill/pkg/engine/random"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // ErrImproper is among the errors, for errors.Is, of whatever needs a proper prior and is known to lack one.
@@ -27,7 +28,7 @@ type planKey factor.Support
 
 func (m *Model) plan(poll Poll, support factor.Support) (*factor.Plan, error) {
 	if m.source.named != nil {
-		return nil, errorAt("/model", "a named distribution has no prior")
+		return nil, fault.At("/model", "a named distribution has no prior")
 	}
 	a, err := m.analyse(poll)
 	if err != nil {

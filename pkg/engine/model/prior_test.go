@@ -12,6 +12,7 @@ import (
 
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/random"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 var phi, bigPhi = distuv.UnitNormal.Prob, distuv.UnitNormal.CDF
@@ -265,7 +266,7 @@ func TestPriorsThatCannotBeDrawnFromAreRefused(t *testing.T) {
 		{"real a;", "a ~ normal(0, 1); target += -a^2;", "not clear", false},
 	} {
 		_, err := compile(t, program(c.parameters, c.statements), "").PriorDraws(never)
-		e, located := errors.AsType[*model.Error](err)
+		e, located := errors.AsType[*fault.Error](err)
 		if !located || e.Line != 1 || !strings.Contains(e.Message, c.want) || errors.Is(err,
 			model.ErrImproper) != c.improper {
 			t.Errorf("%s %s: got %v, want %q", c.parameters, c.statements, err, c.want)

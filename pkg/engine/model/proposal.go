@@ -9,6 +9,7 @@ import (
 	"github.com/chainmill/chainmill/internal/stan/syntax"
 	"github.com/chainmill/chainmill/pkg/engine/data"
 	"github.com/chainmill/chainmill/pkg/engine/random"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // naturalTarget is a ProposalCompiler.
@@ -17,7 +18,7 @@ type naturalTarget struct{ *target }
 func (t naturalTarget) CompileProposal(poll Poll, distributions map[string]string, pointer string) (Proposal, error) {
 	m := t.model
 	if len(distributions) == 0 {
-		return nil, errorAt(pointer, "the proposal names no parameter").WithHint(`write it as {"x": "normal(x, 1)"}`)
+		return nil, fault.At(pointer, "the proposal names no parameter").WithHint(`write it as {"x": "normal(x, 1)"}`)
 	}
 	if err := m.limits.admitText(pointer, Spec{}, distributions); err != nil {
 		return nil, err

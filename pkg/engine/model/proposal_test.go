@@ -9,6 +9,7 @@ import (
 
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/random"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 func propose(m *model.Model, distributions map[string]string) (model.Proposal, error) {
@@ -63,7 +64,7 @@ func TestProposalMustCoverTheSupport(t *testing.T) {
 		{"s", "gamma(2, widht)", `"width"`},
 	} {
 		_, err := propose(m, map[string]string{c.name: c.text})
-		e, _ := errors.AsType[*model.Error](err)
+		e, _ := errors.AsType[*fault.Error](err)
 		if (err == nil) != (c.refusal == "") || err != nil && (e.Pointer != "/sampler/proposal/"+c.name || !strings.Contains(e.Error(), c.refusal)) {
 			t.Errorf("%s from %s: got %#v, want %q", c.name, c.text, err, c.refusal)
 		}

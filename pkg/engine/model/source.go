@@ -8,6 +8,7 @@ import (
 	"github.com/chainmill/chainmill/internal/stan/library"
 	"github.com/chainmill/chainmill/internal/stan/syntax"
 	"github.com/chainmill/chainmill/pkg/engine/data"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 const stanPointer = "/model/stan"
@@ -39,11 +40,11 @@ func read(spec Spec) (*source, error) {
 	}, func(f form) bool { return !f.given })
 	switch len(forms) {
 	case 0:
-		return nil, errorAt("/model", "the model is empty").WithHint("give one of distribution, mixture, parameters and stan")
+		return nil, fault.At("/model", "the model is empty").WithHint("give one of distribution, mixture, parameters and stan")
 	case 1:
 		return forms[0].read(spec)
 	default:
-		return nil, errorAt("/model", "the model is stated in two forms, %s and %s", forms[0].field, forms[1].field).WithHint("give only one")
+		return nil, fault.At("/model", "the model is stated in two forms, %s and %s", forms[0].field, forms[1].field).WithHint("give only one")
 	}
 }
 
@@ -74,7 +75,7 @@ func checkName(name, pointer string) error {
 	if syntax.IsName(name) {
 		return nil
 	}
-	return errorAt(pointer, "%q cannot be a variable's name", name).
+	return fault.At(pointer, "%q cannot be a variable's name", name).
 		WithHint("use letters, digits and _, begin with a letter, and avoid Stan's keywords")
 }
 

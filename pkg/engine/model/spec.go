@@ -2,11 +2,7 @@
 // parameters, a Stan program) into one Model, and defines what a sampler sees of it.
 package model
 
-import (
-	"encoding/json"
-
-	"github.com/chainmill/chainmill/pkg/fault"
-)
+import "encoding/json"
 
 // Spec states a model in exactly one of its forms.
 type Spec struct {
@@ -83,9 +79,6 @@ type Column struct {
 	Role     Role
 	Integer  bool
 }
-
-// Warning is something about a model or its data that does not stop a run.
-type Warning = fault.Warning
 
 // Description is what can be told of a model without its data.
 type Description struct {

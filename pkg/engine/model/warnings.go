@@ -16,11 +16,11 @@ const Interpreted = "interpreted"
 
 // Warnings lists what has been noticed in compiling so far: data that the model does not use, and parts
 // that are left to the interpreter.
-func (m *Model) Warnings() []Warning {
+func (m *Model) Warnings() []fault.Warning {
 	return slices.Concat(m.unusedData(), m.slowdowns.warnings())
 }
 
-func (m *Model) unusedData() []Warning {
+func (m *Model) unusedData() []fault.Warning {
 	const mostListed = 20
 	used := map[string]bool{}
 	for _, v := range m.bound.Variables() {
@@ -34,7 +34,7 @@ func (m *Model) unusedData() []Warning {
 	if len(unused) > mostListed {
 		list += fmt.Sprintf(" and %d more", len(unused)-mostListed)
 	}
-	return []Warning{fault.Warn("unused_data",
+	return []fault.Warning{fault.Warn("unused_data",
 		"The model does not use this data: %s. Check the spelling, or leave it out.", list)}
 }
 
@@ -76,7 +76,7 @@ func describePlace(pos syntax.Pos) string {
 	return fmt.Sprintf("line %d of %s", pos.Line(), pos.Source.Name)
 }
 
-func (s *slowdowns) warnings() (warnings []Warning) {
+func (s *slowdowns) warnings() (warnings []fault.Warning) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for _, message := range s.messages {

@@ -16,6 +16,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"go.uber.org/zap"
 
+	"github.com/chainmill/chainmill/pkg/fault"
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
@@ -52,7 +53,7 @@ const (
 )
 
 var (
-	errAway     error = jobs.Faultf(jobs.Unavailable, "the cluster's broker cannot be reached; accepted jobs are safe, so try again shortly")
+	errAway     error = fault.New(fault.Unavailable, "the cluster's broker cannot be reached; accepted jobs are safe, so try again shortly")
 	errConflict       = errors.New("the record has changed")
 )
 

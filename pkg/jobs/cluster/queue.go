@@ -7,6 +7,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/chainmill/chainmill/pkg/fault"
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
@@ -39,8 +40,8 @@ type holding struct {
 	attempt jobs.Attempt
 }
 
-func (r *record) end(state jobs.State, fault *jobs.Fault) {
-	r.State, r.Fault, r.Finished, r.Holder, r.Promised = state, fault, time.Now().UTC(), "", 0
+func (r *record) end(state jobs.State, failure *fault.Error) {
+	r.State, r.Fault, r.Finished, r.Holder, r.Promised = state, failure, time.Now().UTC(), "", 0
 }
 
 // amend changes the record of a job that has not ended.
@@ -190,7 +191,7 @@ func (r *Replica) take(job *record) error {
 		if next.Cancelling {
 			next.end(jobs.Cancelled, nil)
 		} else if next.Crashes >= mostCrashes {
-			next.end(jobs.Failed, jobs.Faultf(jobs.Internal, "%d replicas died while running this job, so it was not run again; try a smaller one, and tell the operator", next.Crashes))
+			next.end(jobs.Failed, fault.New(fault.Internal, "%d replicas died while running this job, so it was not run again; try a smaller one, and tell the operator", next.Crashes))
 		}
 		claimed = next.Job
 		return nil

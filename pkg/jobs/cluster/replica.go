@@ -9,6 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/chainmill/chainmill/pkg/fault"
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
@@ -232,7 +233,7 @@ func (r *Replica) Cancel(ctx context.Context, owner, id string) (jobs.Job, error
 	}
 	ended, err := r.await(ctx, id, 2*r.store.lease+brokerTimeout)
 	if err == nil && !ended.State.Final() {
-		return jobs.Job{}, jobs.Faultf(jobs.Unavailable, "the job has been told to stop, but its end is not stored yet; ask for it again shortly")
+		return jobs.Job{}, fault.New(fault.Unavailable, "the job has been told to stop, but its end is not stored yet; ask for it again shortly")
 	}
 	r.settle(ctx, id)
 	return ended, err

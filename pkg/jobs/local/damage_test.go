@@ -14,6 +14,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/chainmill/chainmill/pkg/fault"
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
@@ -25,7 +26,7 @@ func must(t *testing.T, err error) {
 }
 
 func isDamage(err error) bool {
-	return err != nil && strings.Contains(jobs.FaultOf(err).Message, "damaged")
+	return err != nil && strings.Contains(fault.Of(err).Message, "damaged")
 }
 
 func jobOf(id string, content []byte) jobs.Job {

@@ -14,7 +14,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 
-	"github.com/chainmill/chainmill/pkg/jobs"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 // database is bbolt, with errors where that would panic or stay out of use.
@@ -28,7 +28,7 @@ type database struct {
 }
 
 func damaged(cause any) error {
-	return jobs.Faultf(jobs.Internal,
+	return fault.New(fault.Internal,
 		"the store's jobs.db is damaged (%v); restore the data directory from a backup", cause)
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/chainmill/chainmill/pkg/engine/run"
 	"github.com/chainmill/chainmill/pkg/engine/study/perstep"
 	"github.com/chainmill/chainmill/pkg/engine/study/sweep"
+	"github.com/chainmill/chainmill/pkg/fault"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/table"
 	"github.com/chainmill/chainmill/pkg/table/bind"
@@ -108,9 +109,7 @@ func (k Kind) Plan(ctx context.Context, inputs jobs.Chunks, workers *jobs.Worker
 		shown.Request.Request, shown.Continues = p.Request(), more.Job
 		cost := p.Cost()
 		plan.Memory, plan.Output, plan.Work = int64(min(cost.Memory, 1<<62)), int64(min(cost.Output, 1<<62)), cost.Work
-		for _, warning := range p.Warnings() {
-			plan.Warnings = append(plan.Warnings, jobs.Warning(warning))
-		}
+		plan.Warnings = p.Warnings()
 		plan.Request, err = json.Marshal(shown)
 		return err
 	})
@@ -145,9 +144,7 @@ func execute(ctx context.Context, plan *engine.Plan, binding bind.Binding, worke
 	}
 	outcome := jobs.Outcome{Tally: jobs.Tally{Sampler: plan.Sampler()}}
 	outcome.Tally.Draws, outcome.Tally.Gradients, outcome.Tally.Divergences = totals(&output.Result)
-	for _, warning := range output.Warnings {
-		outcome.Warnings = append(outcome.Warnings, jobs.Warning(warning))
-	}
+	outcome.Warnings = output.Warnings
 	if outcome.Chunks = draws; draws == nil {
 		outcome.Chunks = tableChunks(output.Added)
 	}
@@ -179,7 +176,7 @@ func totals(result *engine.Result) (draws, gradients, divergences int64) {
 // AsFault turns the refusals of tables into faults, and returns any other error as it is.
 func AsFault(err error) error {
 	if refusal, ok := errors.AsType[*table.Error](err); ok {
-		return jobs.Faultf(jobs.Invalid, "%s", refusal.Message).At("/data")
+		return fault.New(fault.Invalid, "%s", refusal.Message).At("/data")
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/chainmill/chainmill/pkg/engine"
+	"github.com/chainmill/chainmill/pkg/fault"
 	"github.com/chainmill/chainmill/pkg/jobs"
 	"github.com/chainmill/chainmill/pkg/table/bind"
 )
@@ -63,7 +64,7 @@ func duration(pointer, text string) (time.Duration, error) {
 	}
 	d, err := time.ParseDuration(text)
 	if err != nil || d <= 0 {
-		return 0, jobs.Faultf(jobs.Invalid, `%q is not a positive duration; write one such as "500ms", "90s", "10m" or "48h"`, text).At(pointer)
+		return 0, fault.New(fault.Invalid, `%q is not a positive duration; write one such as "500ms", "90s", "10m" or "48h"`, text).At(pointer)
 	}
 	return d, nil
 }
@@ -77,10 +78,10 @@ type continuation struct {
 // shares the earlier one's chunks, and has its label, timeout and ttl.
 func Continuation(earlier jobs.Job, draws int) (jobs.Submission, error) {
 	if !earlier.State.Final() {
-		return jobs.Submission{}, jobs.Faultf(jobs.WrongState, "the job is still %s; continue it once it has succeeded", earlier.State)
+		return jobs.Submission{}, fault.New(fault.WrongState, "the job is still %s; continue it once it has succeeded", earlier.State)
 	}
 	if len(earlier.Chunks.WithRole(roleState)) == 0 {
-		return jobs.Submission{}, jobs.Faultf(jobs.WrongState,
+		return jobs.Submission{}, fault.New(fault.WrongState,
 			"the job has %s and left no state to continue from, as only a completed run of a Markov sampler does; submit it again with more draws", earlier.State)
 	}
 	more, err := json.Marshal(continuation{Job: earlier.ID, Draws: draws})

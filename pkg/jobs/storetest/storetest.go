@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chainmill/chainmill/pkg/fault"
 	"github.com/chainmill/chainmill/pkg/jobs"
 )
 
@@ -112,7 +113,7 @@ func survivesRestart(f fixture) {
 	f.put(job)
 	job.Chunks = append(job.Chunks.Stored(), chunksOfEachSize()[2:]...)
 	job.State, job.Finished, job.Label, job.Timeout = jobs.Failed, epoch.Add(time.Second), "naïve\n\x00", time.Minute
-	job.Fault, job.Warnings = jobs.Faultf(jobs.TimedOut, "late").At("/timeout"), []jobs.Warning{{Code: "a", Message: "b"}}
+	job.Fault, job.Warnings = fault.New(fault.TimedOut, "late").At("/timeout"), []fault.Warning{{Code: "a", Message: "b"}}
 	f.put(job)
 
 	f.store = f.reopen()

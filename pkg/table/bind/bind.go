@@ -38,7 +38,7 @@ const (
 // Binding says how a table became data.
 type Binding struct {
 	model.FromTable
-	Warnings []model.Warning `json:"warnings,omitempty"`
+	Warnings []fault.Warning `json:"warnings,omitempty"`
 	// Dropped are the rows that were left out, as a spreadsheet numbers them.
 	Dropped []int `json:"dropped,omitempty"`
 	// IndexedBy has, for a variable that labels index, as in mu[group], the key of those in Labels.

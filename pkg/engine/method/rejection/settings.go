@@ -4,13 +4,13 @@ package rejection
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/chainmill/chainmill/pkg/engine/model"
 	"github.com/chainmill/chainmill/pkg/engine/sampler"
+	"github.com/chainmill/chainmill/pkg/fault"
 )
 
 func definition() sampler.Definition {
@@ -102,14 +102,14 @@ func (p *Plan) chooseProposal(poll model.Poll, prior func(model.Poll) (model.Pro
 	if p.Proposal.Distributions != nil {
 		return p.compileProposal(poll)
 	}
-	var noPrior *model.Error
+	var noPrior *fault.Error
 	if p.Proposal.Name != Box {
 		proposal, err := prior(poll)
 		if err == nil {
 			p.Proposal.Name, p.first = Prior, compiled(proposal)
 			return nil
 		}
-		if !errors.As(err, &noPrior) {
+		if noPrior, _ = fault.InRequest(err); noPrior == nil {
 			return err
 		}
 		if p.Proposal.Name == Prior {
