@@ -117,7 +117,7 @@ func (o Object) validate(schema *openapi3.Schema, members Members) (map[string]a
 	values := make(map[string]any, len(members))
 	for name, text := range members {
 		var value any
-		if err := json.Unmarshal(text, &value); err != nil { // the text is valid JSON
+		if err := jsonv2.Unmarshal(text, &value); err != nil { // the text is valid JSON
 			return nil, fault.At(o.Pointer+Pointer(name), "%.100s holds a number that is too large to represent", name)
 		}
 		values[name] = value
@@ -130,7 +130,7 @@ func (o Object) validate(schema *openapi3.Schema, members Members) (map[string]a
 
 // assign writes the values again, which turns integers that were spelled 1e+05 or 10.0 into ones that decode.
 func (o Object) assign(values map[string]any, into any) error {
-	text, err := json.Marshal(values)
+	text, err := jsonv2.Marshal(values, jsonv2.Deterministic(true))
 	if err != nil {
 		return err
 	}

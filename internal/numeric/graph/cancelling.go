@@ -35,7 +35,7 @@ func (b *Builder) Whole(x Real) Real { return b.Min(x, Const(math.Inf(1))) }
 // LostDigits reports whether the last Run of a Hasty trace's program may have lost the digits of an
 // output, so that the point needs a tape. Far from its mode a density is itself huge, and loses none.
 func (w *Workspace) LostDigits() bool {
-	size := w.program.totalSize.of(w.memory)
+	size := w.totalSize
 	if len(size) == 0 || size[0] <= safeSize {
 		return false
 	}

@@ -55,6 +55,7 @@ type Workspace struct {
 
 	stages    []stage
 	memory    []float64
+	totalSize []float64
 	env       *Env
 	instances []Instance
 	scratch   []float64
@@ -73,7 +74,7 @@ func (p *Program) NewWorkspace(env *Env) *Workspace {
 	}
 	w := &Workspace{
 		In: p.in.of(memory), Out: p.out.of(memory), Gradient: p.gradient.of(memory),
-		stages: p.stages, memory: memory, env: env, program: p,
+		stages: p.stages, memory: memory, totalSize: p.totalSize.of(memory), env: env, program: p,
 	}
 	for _, op := range p.operations {
 		w.instances = append(w.instances, op.Instance(env))

@@ -1,10 +1,11 @@
 package diagnostics
 
 import (
-	"encoding/json"
 	"math"
 	"sort"
 	"strconv"
+
+	jsonv2 "github.com/go-json-experiment/json"
 )
 
 // Stats is a list of [Stat] that is quick to encode.
@@ -30,7 +31,7 @@ func (s Stats) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (s *Stats) UnmarshalJSON(text []byte) error {
 	var stats []Stat
-	err := json.Unmarshal(text, &stats)
+	err := jsonv2.Unmarshal(text, &stats)
 	*s = make(Stats, len(stats))
 	for i, x := range stats {
 		(*s)[i] = float64(x)

@@ -6,6 +6,7 @@ package diagnostics
 import (
 	"encoding/json"
 	"math"
+	"strconv"
 )
 
 // Stat is a statistic. NaN means that it is undefined, and is null in JSON; the infinities
@@ -41,7 +42,9 @@ func (s *Stat) UnmarshalJSON(text []byte) error {
 	case `"-Infinity"`:
 		*s = Stat(math.Inf(-1))
 	default:
-		return json.Unmarshal(text, (*float64)(s))
+		x, err := strconv.ParseFloat(string(text), 64)
+		*s = Stat(x)
+		return err
 	}
 	return nil
 }

@@ -1,10 +1,11 @@
 package run
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
+
+	jsonv2 "github.com/go-json-experiment/json"
 
 	"github.com/chainmill/chainmill/internal/decode"
 )
@@ -59,7 +60,7 @@ func (r *Reports) read(object []byte) error {
 			continue
 		}
 		value := reflect.New(form.Type)
-		if err := json.Unmarshal(text, value.Interface()); err != nil {
+		if err := jsonv2.Unmarshal(text, value.Interface()); err != nil {
 			return err
 		}
 		(*r)[name] = value.Elem().Interface()

@@ -72,7 +72,7 @@ func (r Result) MarshalJSONTo(encoder *jsontext.Encoder) error {
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (r *Result) UnmarshalJSON(object []byte) error {
-	if err := json.Unmarshal(object, (*plainResult)(r)); err != nil {
+	if err := jsonv2.Unmarshal(object, (*plainResult)(r)); err != nil {
 		return err
 	}
 	return r.Reports.read(object)
