@@ -136,7 +136,7 @@ func (t *Table) showsDecimal(mark byte) (some, sure bool) {
 			continue
 		}
 		if _, numeric := parseNumber(cell); numeric {
-			if !couldBeCode(cell[:at], cell[at+1:]) {
+			if !couldBeCode(cell[:at], mark, cell[at+1:]) {
 				return true, true
 			}
 			some = true
@@ -145,13 +145,18 @@ func (t *Table) showsDecimal(mark byte) (some, sure bool) {
 	return some, false
 }
 
-// couldBeCode reports whether digits around a mark could be a date, a time, or the numbers of items: 01.02,
-// 2024.03, 3.2024, 12.30 or 1,2.
-func couldBeCode(whole, fraction string) bool {
+// couldBeCode reports whether digits around a mark could be a date, a time, a code or the numbers of items:
+// 01.02, 2024.03, 3.2024, 0.30, 401.9 or 1,2.
+func couldBeCode(whole string, mark byte, fraction string) bool {
 	before, err := strconv.ParseUint(whole, 10, 32)
 	after, otherErr := strconv.ParseUint(fraction, 10, 32)
-	if err != nil || otherErr != nil || whole == "0" {
+	switch {
+	case err != nil || otherErr != nil:
 		return false
+	case whole == "0":
+		return mark == '.' && len(fraction) == 2 && after < 60
+	case mark == '.' && len(fraction) <= 2:
+		return true
 	}
 	return (before < 60 || isYear(float64(before))) && (len(fraction) <= 2 && after < 60 || isYear(float64(after)))
 }

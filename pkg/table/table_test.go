@@ -108,6 +108,8 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		"g;rt;note\nb;c;2;\na;1;\n":                          `row 2, "b;c;2;", has 4 cells`,
 		"d;rt\n01.02;1.234\n02.02;987\n03.02;2.450\n":        "decimal mark or a thousands separator",
 		"d;rt\n2024.01;1.234\n9.30;987\n":                    "decimal mark or a thousands separator",
+		"icd;rt\n250.01;1.234\n401.9;987\n":                  "decimal mark or a thousands separator",
+		"time;rt\n0.30;1.234\n0.45;987\n":                    "decimal mark or a thousands separator",
 		"items\trt\n1,2\t1,234\n3\t987\n":                    "decimal mark or a thousands separator",
 		"# data\nN <- 2\nrt <-\nc(1, 2)\n":                   "R dump",
 		"\"rt\" <- structure(c(1, 2), .Dim = c(1, 2))":       "R dump",
@@ -172,7 +174,7 @@ func TestLabelsThatDifferUnseenAreRefused(t *testing.T) {
 
 func TestPointsThatCannotGroupThousands(t *testing.T) {
 	for _, text := range []string{"rt\n1.234\n987\n", "a,rt\nx,1.234\ny,987\n", "a;rt\n0.5;1.234\n2;987\n",
-		"a;rt\n12.75;1.234\n2;987\n"} {
+		"a;rt\n-12.75;1.234\n2;987\n", "a;rt\n12.7512;1.234\n2;987\n"} {
 		if got, err := numbers(text, "rt", NoGaps); err != nil || !slices.Equal(got, []float64{1.234, 987}) {
 			t.Errorf("%q: got %v, %v", text, got, err)
 		}
