@@ -84,7 +84,7 @@ func (c *command) kills(dir string) error {
 		}
 		for range jobsEach {
 			// Some of these keep their draws in the database, and some in files.
-			request := walk(`"seed": %d, "draws": %d, "thin": %d`, len(l.requests), 500+rand.IntN(5000), 1+rand.IntN(200))
+			request := walk(`"seed": %d, "draws": %d, "thin": %d`, len(l.requests), 500+rand.IntN(5000), 1+rand.IntN(600))
 			job, err := p.submit("", request)
 			if err != nil {
 				return err
@@ -106,7 +106,10 @@ func (c *command) kills(dir string) error {
 			return err
 		}
 	}
-	fmt.Printf("%d jobs, %d kills, %d runs interrupted: none lost, failed or altered, and all draws equal an undisturbed server's\n", len(l.requests), kills, interrupted)
+	if interrupted == 0 {
+		return errors.New("every job had ended before its kill, so the trial shows nothing")
+	}
+	fmt.Printf("%d jobs, %d kills, %d times a job was unfinished: none lost, failed or altered, and all draws equal an undisturbed server's\n", len(l.requests), kills, interrupted)
 	return nil
 }
 
