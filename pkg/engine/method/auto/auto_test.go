@@ -75,6 +75,17 @@ func TestHardPosteriorsComeOutRight(t *testing.T) {
 	}
 }
 
+// Nothing in this model's form tells of its second mode, so only a start that is far enough finds it.
+func TestAShortSearchStillLooksFar(t *testing.T) {
+	conflict := Stan(`parameters { real x; } model { x ~ student_t(6, 0, 1); -120 ~ student_t(6, x, 1); }`)
+	for seed := range 20 {
+		out := Run(t, conflict, named, fmt.Sprintf(`"seed": %d`, seed+1))
+		if modes := auto.ModesReport.Of(out.Result.Reports); len(modes) != 2 {
+			t.Errorf("seed %d: the modes are %v", seed+1, modes)
+		}
+	}
+}
+
 func TestAnImproperPosteriorIsNamed(t *testing.T) {
 	for name, program := range map[string]string{
 		"b":   `parameters { real a; real b; } model { a ~ normal(0, 1); {0, 0, 1, 1} ~ bernoulli_logit(a + b * [-2, -1, 1, 2]'); }`,

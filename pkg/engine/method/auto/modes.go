@@ -55,7 +55,7 @@ func (s *survey) findRegions(scouts []*scout, m mixing, plain float64) (_ []*sco
 // search climbs from the scouts and from further starts. It takes a small share of the run, unless the
 // form of the model or a second peak says that there may be more. reached has each scout's own peak.
 func (s *survey) search(work *workspace, scouts []*scout, m mixing, plain float64) (peaks, reached []*search.Peak, err error) {
-	const fewestClimbs, quietClimbs, mostClimbs = 18, 240, 5000
+	const fewestClimbs, quietClimbs, mostClimbs = 2 * search.Round, 240, 5000
 	found, err := search.New(work.poll, work, s.space, s.stream())
 	if err != nil {
 		return nil, nil, err

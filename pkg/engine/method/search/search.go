@@ -116,13 +116,21 @@ func (s *Search) Weigh() error {
 	return nil
 }
 
+// The kinds of start and their radii are counts with no common factor, so that a few starts try every
+// radius, and a Round of them every pair.
+const (
+	kinds = 6
+	Round = kinds * len(radii)
+)
+
+var radii = [...]float64{3, 100, 10, 2, 1000, 30, 5}
+
 // Start returns the nth of an endless series of starts. They take turns: around the origin and around a
-// known point, on ever wider scales; that point with a few coordinates thrown far, with signs flipped, or with
+// known point, on narrow and wide scales; that point with a few coordinates thrown far, with signs flipped, or with
 // elements exchanged; and a draw of the prior, if prior gives one. Spread is how far the draws near known lie from it.
 func (s *Search) Start(n int, known, spread []float64, prior func() []float64) []float64 {
-	const kinds = 6
 	x, rng := slices.Clone(known), s.rng
-	radius := []float64{3, 10, 2, 30, 5, 100, 4, 1000}[n/kinds%8]
+	radius := radii[n%len(radii)]
 	switch n % kinds {
 	case 0:
 		for i := range x {
