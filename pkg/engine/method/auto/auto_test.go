@@ -75,9 +75,9 @@ func TestHardPosteriorsComeOutRight(t *testing.T) {
 	}
 }
 
-// Nothing in this model's form tells of its second mode, so only a start that is far enough finds it.
-func TestAShortSearchStillLooksFar(t *testing.T) {
-	conflict := Stan(`parameters { real x; } model { x ~ student_t(6, 0, 1); -120 ~ student_t(6, x, 1); }`)
+// Nothing in this model's form tells of its second mode, and its chains stray far into the valley.
+func TestAFarModeOfHeavyTailsIsFoundAndKept(t *testing.T) {
+	conflict := Stan(`parameters { real x; } model { x ~ student_t(3, 0, 1); -90 ~ student_t(3, x, 1); }`)
 	for seed := range 20 {
 		out := Run(t, conflict, named, fmt.Sprintf(`"seed": %d`, seed+1))
 		if modes := auto.ModesReport.Of(out.Result.Reports); len(modes) != 2 {

@@ -206,12 +206,16 @@ func (s *survey) visited(work *workspace, group []*scout, peaks []*search.Peak) 
 func covers(work *workspace, space search.Space, group []*scout, p *search.Peak) bool {
 	const deep = 1.5
 	draws, logDensities := pooled(group)
-	if p.LogDensity > stat.Mean(logDensities, nil)+0.65*float64(len(p.X))+1.5 {
+	lowest := p.LogDensity - 0.65*float64(len(p.X)) - 1.5
+	if stat.Mean(logDensities, nil) < lowest {
 		return false
 	}
 	z, distances := make([]float64, len(p.X)), make([]float64, len(draws))
 	for k, x := range draws {
-		distances[k] = p.Shape.Standardise(space, z, x)
+		// A draw that strayed down into the valley has none between it and the peak.
+		if distances[k] = math.Inf(1); logDensities[k] >= lowest {
+			distances[k] = p.Shape.Standardise(space, z, x)
+		}
 	}
 	nearest := floats.MinIdx(distances)
 	return search.Joined(work, space, p, &search.Peak{X: draws[nearest], LogDensity: logDensities[nearest]}, deep)
