@@ -32,6 +32,15 @@ func TestAColumnsNameIsBoundedWithItsIndices(t *testing.T) {
 	}
 }
 
+func TestTheLimitOnNamesCanBeRaised(t *testing.T) {
+	name := strings.Repeat("x", 300)
+	ctx := run.WithLimits(t.Context(), run.Limits{Model: model.Limits{Name: len(name)}})
+	out, err := engine.Run(ctx, Request(t, Stan("generated quantities { real "+name+" = 1; }")))
+	if err != nil || out.Draws[engine.KindDraws].Variables()[0] != name {
+		t.Errorf("the name was not kept: %v", err)
+	}
+}
+
 func TestOneDeclarationCannotOutgrowTheMemoryAllowed(t *testing.T) {
 	ctx := run.WithLimits(t.Context(), run.Limits{Model: model.Limits{Memory: 24 << 20}})
 	for _, structure := range []string{"cov_matrix", "corr_matrix"} {

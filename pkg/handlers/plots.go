@@ -2,6 +2,7 @@ package handlers
 
 import (
 	"bytes"
+	"math"
 	"net/http"
 	"slices"
 
@@ -133,6 +134,7 @@ func (s *service) figure(c *call, job jobs.Job, kind plot.Kind, source plot.Sour
 		if err != nil {
 			return plot.Figure{}, err
 		}
+		limits.Name = math.MaxInt // the job's names have been admitted already
 		source.Poll, source.Labels, source.Origin, source.Limits = poll, binding.ElementLabels(), &origin, limits
 		return kind.Figure(source)
 	})

@@ -19,6 +19,7 @@ type Limits struct {
 	Steps        int // the same, in one evaluation
 	Memory       int // bytes, for the variables of one evaluation, for its gradient, and for one compilation
 	Printed      int // bytes of print output that are kept
+	Name         int // bytes of a name in the draws, with its indices; default 256
 
 	// Claim, if set, is told of memory that is about to be taken, and with a negative number of what
 	// is free again. Its error ends the work. Small amounts are not told, nor Model.WorkspaceBytes.
@@ -26,7 +27,10 @@ type Limits struct {
 }
 
 func (l Limits) lowering() lower.Options {
-	return lower.Options{Memory: l.Memory, Printed: l.Printed, Steps: l.Steps, CompileSteps: l.CompileSteps, CallDepth: l.CallDepth, Claim: l.Claim}
+	return lower.Options{
+		Memory: l.Memory, Printed: l.Printed, Name: l.Name,
+		Steps: l.Steps, CompileSteps: l.CompileSteps, CallDepth: l.CallDepth, Claim: l.Claim,
+	}
 }
 
 func (l Limits) checking(poll Poll) check.Options {

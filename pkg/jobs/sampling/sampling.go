@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/chainmill/chainmill/pkg/engine"
@@ -64,6 +65,11 @@ func (k Kind) Plan(ctx context.Context, inputs jobs.Chunks, workers *jobs.Worker
 	}
 	if err != nil {
 		return jobs.Plan{}, err
+	}
+	if more.Draws > 0 { // the names of a stored job's draws have been admitted already
+		limits := run.LimitsOf(ctx, Scheduler(workers))
+		limits.Model.Name = math.MaxInt
+		ctx = run.WithLimits(ctx, limits)
 	}
 	base, err := engine.Prepare(ctx, request, Scheduler(workers))
 	if err != nil {
